@@ -1,0 +1,1 @@
+"""One interface to train, run, convert and cross-check tokenizers."""

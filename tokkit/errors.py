@@ -1,0 +1,48 @@
+"""The errors and warnings that tokkit raises."""
+
+from collections.abc import Iterable
+
+
+class TokkitError(Exception):
+    """The base of every error that tokkit raises on purpose."""
+
+
+class ConfigError(TokkitError, ValueError):
+    """A name, option or setting is wrong."""
+
+
+class FormatError(TokkitError, ValueError):
+    """A tokenizer file, or another stored file, is missing, damaged or too new."""
+
+
+class InputError(TokkitError, ValueError):
+    """A text, an id or a corpus cannot be used."""
+
+
+class UnsupportedError(TokkitError):
+    """This backend or format cannot do what was asked."""
+
+
+class DifferenceWarning(UserWarning):
+    """This backend or format gives other results than the spec, in named ways."""
+
+
+class PluginWarning(UserWarning):
+    """A plugin is broken and was left out."""
+
+
+def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
+    """The message for a name that is not one of `known`: the nearest, then all of them."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"Unknown {what} {name!r}.{hint} Known: {', '.join(names) or 'none'}."
+
+
+def missing_extra(purpose: str, extra: str) -> UnsupportedError:
+    """The error for an optional library that is not installed."""
+    return UnsupportedError(
+        f"{purpose} needs the {extra!r} extra. In a clone of tokkit, run: pip install '.[{extra}]'"
+    )
