@@ -1,0 +1,12 @@
+"""Regular expressions, read as the library that owns them would read them.
+
+Dialects: "literal" (plain text), "oniguruma" (tokenizers 0.23) and "fancy" (the Rust crate
+fancy-regex, which tiktoken and tokenizers 1.0 use).
+"""
+
+from tokkit.patterns.conversion import convert
+from tokkit.patterns.dialects import DIALECTS, PEER_UNICODE
+from tokkit.patterns.known import KNOWN, known_name
+from tokkit.patterns.matching import find_all, validate
+
+__all__ = ["DIALECTS", "KNOWN", "PEER_UNICODE", "convert", "find_all", "known_name", "validate"]
