@@ -1,1 +1,62 @@
 """One interface to train, run, convert and cross-check tokenizers."""
+
+import pkgutil
+
+# In a checkout this folder hides the installed package, which holds the kernel.
+__path__ = pkgutil.extend_path(__path__, __name__)
+
+from tokkit.errors import (
+    ConfigError,
+    DifferenceWarning,
+    FormatError,
+    InputError,
+    PluginWarning,
+    TokkitError,
+    UnsupportedError,
+)
+from tokkit.kernel import has_kernel
+from tokkit.loading import load
+from tokkit.registry import algorithms, backends, formats, register
+from tokkit.spec import Spec
+from tokkit.tokenizer import Token, Tokenizer
+from tokkit.training.train import train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ConfigError",
+    "DifferenceWarning",
+    "FormatError",
+    "InputError",
+    "PluginWarning",
+    "Spec",
+    "Token",
+    "Tokenizer",
+    "TokkitError",
+    "UnsupportedError",
+    "algorithms",
+    "backends",
+    "formats",
+    "has_kernel",
+    "load",
+    "register",
+    "train",
+]
+
+# The tools are imported on first use, which keeps `import tokkit` quick.
+_TOOLS = {
+    "check": "tokkit.conformance",
+    "diff": "tokkit.conformance",
+    "read_texts": "tokkit.corpus",
+}
+_SUBPACKAGES = ("conformance", "corpus", "plugin", "stats", "vocab")
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name in _SUBPACKAGES:
+        return import_module(f"tokkit.{name}")
+    if name in _TOOLS:
+        return getattr(import_module(_TOOLS[name]), name)
+    raise AttributeError(f"module 'tokkit' has no attribute {name!r}")

@@ -1,0 +1,138 @@
+"""A backend runs a spec, and may train one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, ClassVar
+
+from tokkit.contracts.algorithm import TrainRequest
+from tokkit.contracts.difference import Difference
+from tokkit.errors import UnsupportedError
+from tokkit.spec import Spec
+from tokkit.stages.base import Match
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Flat = tuple[NDArray[np.uint32], NDArray[np.int64]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    """The spec that a backend is asked to run."""
+
+    spec: Spec
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class EncodeRequest:
+    """Texts to encode. A special token that is not allowed is plain text, to the model too."""
+
+    texts: Sequence[str] = ()
+    add_special_tokens: bool = False
+    allowed_special: frozenset[str] = frozenset()
+    threads: int = 1
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class DecodeRequest:
+    """Rows of ids to decode."""
+
+    rows: Sequence[Sequence[int]] = ()
+    skip_special_tokens: bool = False
+
+
+class Stream(ABC):
+    """Decodes one id at a time. The parts returned add up to the whole decoded text."""
+
+    @abstractmethod
+    def push(self, id: int) -> str:
+        """Take one id, and return the text that has become final."""
+
+    @abstractmethod
+    def finish(self) -> str:
+        """Return the text still held back."""
+
+
+class Runner(ABC):
+    """One spec, ready to run on one backend. It must be thread-safe and safe across `fork`."""
+
+    implementation: str = ""
+    """The code that really runs, such as "tokenizers". Empty means the backend's name."""
+    version: str = ""
+    differences: Sequence[Difference] = ()
+    """The ways in which results depart from this spec's."""
+    checks_input: ClassVar[bool] = False
+    """Whether bad texts and ids raise `TypeError` or `ValueError` here, so need no check first."""
+
+    @abstractmethod
+    def encode_batch(self, request: EncodeRequest) -> list[list[int]]: ...
+
+    @abstractmethod
+    def decode_batch(self, request: DecodeRequest) -> list[str]: ...
+
+    def encode_flat(self, request: EncodeRequest) -> Flat:
+        """All ids in one array, and where each row starts."""
+        import numpy as np
+
+        rows = self.encode_batch(request)
+        starts = np.cumsum([0, *map(len, rows)], dtype=np.int64)
+        return np.fromiter(chain.from_iterable(rows), np.uint32, starts[-1]), starts
+
+    def encoder(self, request: EncodeRequest) -> Callable[[str], list[int]]:
+        """A function that encodes one text with the request's settings. It is kept and reused."""
+        add, allowed = request.add_special_tokens, request.allowed_special
+        return lambda text: self.encode_batch(
+            EncodeRequest(texts=[text], add_special_tokens=add, allowed_special=allowed)
+        )[0]
+
+    def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
+        """The (id, start, end) of each token, in code points of the input."""
+        raise UnsupportedError("This backend gives no offsets. Use the native backend.")
+
+    def decode_bytes(self, request: DecodeRequest) -> list[bytes]:
+        """Each row's bytes, with no stray byte replaced."""
+        raise UnsupportedError("This backend cannot decode to bytes. Use the native backend.")
+
+    def stream(self, request: DecodeRequest) -> Stream:
+        """A streaming decoder. By default it holds everything until `finish`."""
+        return _WholeStream(self, request.skip_special_tokens)
+
+
+class _WholeStream(Stream):
+    def __init__(self, runner: Runner, skip_special_tokens: bool) -> None:
+        self._runner = runner
+        self._skip = skip_special_tokens
+        self._ids: list[int] = []
+
+    def push(self, id: int) -> str:
+        self._ids.append(id)
+        return ""
+
+    def finish(self) -> str:
+        request = DecodeRequest(rows=[self._ids], skip_special_tokens=self._skip)
+        return self._runner.decode_batch(request)[0]
+
+
+class Backend(ABC):
+    """A way to run specs, chosen by `name`. It must pickle, as a tokenizer carries it along."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def load(self, request: RunRequest) -> Runner:
+        """Prepare the spec, or raise `UnsupportedError` with the reason."""
+
+    def trains(self, algorithm: str) -> bool:
+        """Whether `train` takes the algorithm of this name."""
+        return False
+
+    def train(self, request: TrainRequest) -> Spec:
+        raise UnsupportedError(
+            f"The {self.name} backend cannot train. Train on the native backend, "
+            f"then call with_backend({self.name!r})."
+        )

@@ -1,0 +1,50 @@
+"""The named ways in which a backend or format departs from a spec."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tokkit.errors import DifferenceWarning
+from tokkit.spec import Spec
+
+Aspect = Literal["ids", "offsets", "decoded"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mismatch:
+    """One input on which a library and the spec disagree."""
+
+    spec: Spec
+    aspect: Aspect
+    text: str
+    ids: tuple[int, ...]
+    """The spec's ids for `text`, which are also what was decoded."""
+    expected: Any
+    """The spec's answer: a list of ids, a list of (start, end), or a string."""
+    actual: Any
+    add_special_tokens: bool = False
+    allowed_special: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """A known difference. It excuses only the mismatches that `explains` accepts."""
+
+    name: str
+    cause: str
+    aspect: Aspect
+    """The first thing that differs. Only a difference in ids emits `DifferenceWarning`."""
+    library: str
+    """The library and the versions in which it was seen."""
+    example: str
+    """A minimal input."""
+    explains: Callable[[Mismatch], bool] = field(compare=False)
+
+
+def warn_of(differences: Iterable[Difference], subject: str, stacklevel: int) -> None:
+    """Emit one `DifferenceWarning` if any of the differences changes ids."""
+    causes = [f"{item.name}: {item.cause}" for item in differences if item.aspect == "ids"]
+    if causes:
+        message = f"{subject} gives other ids for some texts. " + " ".join(causes)
+        warnings.warn(message, DifferenceWarning, stacklevel=stacklevel + 1)

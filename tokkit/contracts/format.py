@@ -1,0 +1,87 @@
+"""A format turns a spec into files, and back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tokkit.contracts.difference import Difference
+from tokkit.records import Record
+from tokkit.spec import Spec
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions(Record):
+    """A format's options for `tokkit.load`. Subclass it to have some."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadRequest:
+    """The main file to read. Any others lie beside it."""
+
+    path: Path
+    options: Any = LoadOptions()
+    """An instance of the format's `options` class."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteRequest:
+    """A spec, and where its main file goes."""
+
+    spec: Spec
+    path: Path
+    is_folder: bool = False
+    """The caller named a folder, so companion files under fixed names are welcome."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    """What `save` puts on disk: the content of each file, the main one last."""
+
+    files: Mapping[Path, bytes]
+    differences: Sequence[Difference] = ()
+    """How the library that owns the format departs from the spec when it runs these files."""
+    load_options: Mapping[str, Any] | None = None
+    """What `tokkit.load` must be told, because the files do not hold it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Owner:
+    """A file opened by the library that owns its format."""
+
+    library: str
+    """Its name and version."""
+    encode_batch: Callable[[Sequence[str]], list[list[int]]]
+    """Ids without the template, padding or truncation."""
+    matches_special: bool = False
+    """Whether those ids are as with `allowed_special="all"`."""
+
+
+class Format(ABC):
+    """A file format, chosen by `name` or by the file's name."""
+
+    name: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    file_names: ClassVar[tuple[str, ...]] = ()
+    """Names that mean this format whatever their suffix. The first is written into a folder."""
+    folder_rank: ClassVar[int] = 100
+    """A folder is read by the format of lowest rank that finds a file in it."""
+    options: ClassVar[type[LoadOptions]] = LoadOptions
+
+    @abstractmethod
+    def read(self, request: ReadRequest) -> Spec:
+        """A `ConfigError` from building the spec is reported as a `FormatError` of this file."""
+
+    @abstractmethod
+    def write(self, request: WriteRequest) -> Written:
+        """Render the files without touching the disk, or raise `UnsupportedError`."""
+
+    def find(self, folder: Path) -> list[Path]:
+        """The files of `folder` that could be the main file."""
+        named = [folder / name for name in self.file_names[:1] if (folder / name).is_file()]
+        return named or sorted(p for suffix in self.suffixes for p in folder.glob(f"[!.]*{suffix}"))
+
+    def open_with_owner(self, request: ReadRequest) -> Owner | None:
+        """Open a written file in the library that owns the format, if there is one."""
+        return None

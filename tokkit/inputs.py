@@ -1,0 +1,86 @@
+"""Checks on what callers pass, so that one mistake gives one error on every backend."""
+
+import operator
+import os
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from tokkit.errors import ConfigError, InputError
+
+
+def check_text(text: object, row: int | None = None) -> str:
+    """`text`, if it is a string of valid Unicode."""
+    if isinstance(text, str) and text.isascii():
+        return text
+    which = "The text" if row is None else f"Text {row}"
+    if not isinstance(text, str):
+        fix = " Decode it first." if isinstance(text, bytes) else ""
+        if row is None and isinstance(text, list | tuple):
+            fix = " For several texts, use encode_batch."
+        raise InputError(f"{which} must be a str, not {type(text).__name__}.{fix}")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{which} has a lone surrogate, U+{ord(text[error.start]):04X}, at position "
+            f"{error.start}. It was probably decoded with the wrong encoding, or cut in two."
+        ) from None
+    return text
+
+
+def checked_texts(texts: Iterable[object]) -> Iterator[str]:
+    for row, text in enumerate(texts):
+        yield check_text(text, row)
+
+
+def require_texts(texts: object) -> None:
+    """Refuse anything but an iterable, and a bare string, which would be read letter by letter."""
+    if isinstance(texts, str | os.PathLike):
+        raise InputError(
+            f"texts must be an iterable of str, not one {type(texts).__name__}. "
+            "Pass [text], or tokkit.read_texts([path]) for a file."
+        )
+    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        raise InputError(f"texts must be an iterable of str, not {type(texts).__name__}.")
+
+
+def as_list(values: Any, what: str) -> list[Any]:
+    """A list of `values`; arrays and tensors give plain numbers."""
+    if type(values) is list:
+        return values
+    if hasattr(values, "tolist"):
+        values = values.tolist()
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"Expected a list of {what}, not {reprlib.repr(values)}.")
+    return list(values)
+
+
+def check_id(value: Any, pieces: Sequence[str | None]) -> int:
+    """`value` as an int, if it is the id of a piece."""
+    try:
+        token = operator.index(value)
+    except TypeError:
+        fix = " For rows of ids, use decode_batch." if isinstance(value, list | tuple) else ""
+        raise InputError(f"An id must be an integer, not {reprlib.repr(value)}.{fix}") from None
+    if not 0 <= token < len(pieces):
+        raise InputError(
+            f"The id {token} is not in the vocabulary: ids run 0 to {len(pieces) - 1}."
+        )
+    if pieces[token] is None:
+        raise InputError(f"The id {token} is unused in this vocabulary.")
+    return token
+
+
+def thread_count(threads: object) -> int:
+    """The number of threads to use. None means every core that this process may run on."""
+    if threads is None:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return positive_int(threads, "threads")
+
+
+def positive_int(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
+        raise ConfigError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return operator.index(value)

@@ -1,0 +1,140 @@
+"""All that a plugin may use: the hooks, base classes, stage kinds and training helpers."""
+
+from tokkit.contracts.algorithm import Algorithm, Options, Progress, TrainRequest
+from tokkit.contracts.backend import (
+    Backend,
+    DecodeRequest,
+    EncodeRequest,
+    Runner,
+    RunRequest,
+    Stream,
+)
+from tokkit.contracts.check import Check
+from tokkit.contracts.difference import Difference, Mismatch
+from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, WriteRequest, Written
+from tokkit.errors import missing_extra
+from tokkit.files import read_bytes, read_json, read_text
+from tokkit.hooks import hookimpl
+from tokkit.stages.added_tokens import AddedToken
+from tokkit.stages.aligned import Aligned
+from tokkit.stages.base import Decoder, Match, Model, Normalizer, Splitter, Stage, Word
+from tokkit.stages.bpe import MergeBpe, RankBpe
+from tokkit.stages.byte_pieces import BYTE_ALPHABET, BYTE_PIECES, spell_bytes, spelled_bytes
+from tokkit.stages.decoders import (
+    ByteFallbackDecoder,
+    ByteLevelDecoder,
+    CtcDecoder,
+    Join,
+    MetaspaceDecoder,
+    ReplaceDecoder,
+    StripDecoder,
+    SuffixDecoder,
+    WordPieceDecoder,
+)
+from tokkit.stages.lookup import Lookup
+from tokkit.stages.normalizers import (
+    CleanControls,
+    Lowercase,
+    Nmt,
+    Prepend,
+    Replace,
+    SpaceIdeographs,
+    SpellBytes,
+    Strip,
+    StripMarks,
+    UnicodeForm,
+)
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.splitters import (
+    ByteLevel,
+    Digits,
+    FixedLength,
+    Metaspace,
+    PrefixSpace,
+    Punctuation,
+    Split,
+    Whitespace,
+    WordRuns,
+)
+from tokkit.stages.template import Template, TemplatePart
+from tokkit.stages.unigram import Unigram
+from tokkit.stages.wordpiece import WordPiece
+from tokkit.training.pipelines import chosen_normalizers, marked_spaces
+
+__all__ = [
+    "BYTE_ALPHABET",
+    "BYTE_PIECES",
+    "AddedToken",
+    "Algorithm",
+    "Aligned",
+    "Backend",
+    "ByteFallbackDecoder",
+    "ByteLevel",
+    "ByteLevelDecoder",
+    "Check",
+    "CleanControls",
+    "CtcDecoder",
+    "DecodeRequest",
+    "Decoder",
+    "Difference",
+    "Digits",
+    "EncodeRequest",
+    "FixedLength",
+    "Format",
+    "Join",
+    "LoadOptions",
+    "Lookup",
+    "Lowercase",
+    "Match",
+    "MergeBpe",
+    "Metaspace",
+    "MetaspaceDecoder",
+    "Mismatch",
+    "Model",
+    "Nmt",
+    "Normalizer",
+    "Options",
+    "Owner",
+    "Pattern",
+    "PrefixSpace",
+    "Prepend",
+    "Progress",
+    "Punctuation",
+    "RankBpe",
+    "ReadRequest",
+    "Replace",
+    "ReplaceDecoder",
+    "RunRequest",
+    "Runner",
+    "SpaceIdeographs",
+    "SpellBytes",
+    "Split",
+    "Splitter",
+    "Stage",
+    "Stream",
+    "Strip",
+    "StripDecoder",
+    "StripMarks",
+    "SuffixDecoder",
+    "Template",
+    "TemplatePart",
+    "TrainRequest",
+    "UnicodeForm",
+    "Unigram",
+    "Whitespace",
+    "Word",
+    "WordPiece",
+    "WordPieceDecoder",
+    "WordRuns",
+    "WriteRequest",
+    "Written",
+    "chosen_normalizers",
+    "hookimpl",
+    "marked_spaces",
+    "missing_extra",
+    "read_bytes",
+    "read_json",
+    "read_text",
+    "spell_bytes",
+    "spelled_bytes",
+]

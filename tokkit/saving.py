@@ -1,0 +1,67 @@
+"""Chooses the format for a path, and writes a spec there."""
+
+import os
+from pathlib import Path
+
+from tokkit.contracts.difference import warn_of
+from tokkit.contracts.format import Format, WriteRequest, Written
+from tokkit.errors import ConfigError
+from tokkit.files import write_files
+from tokkit.registry import registry
+from tokkit.spec import Spec
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise ConfigError(f"Expected a path, not {path!r}.")
+    return Path(os.path.expanduser(path))
+
+
+def formats_named_like(path: Path) -> list[Format]:
+    """The formats that claim a file's whole name or, failing that, its suffix."""
+    formats: list[Format] = registry.items("format")
+    name = path.name.lower()
+    return [f for f in formats if name in f.file_names] or [
+        f for f in formats if name.endswith(f.suffixes)
+    ]
+
+
+def format_for(path: Path, name: str | None) -> Format:
+    """The format called `name`, or else the one that the file's name implies."""
+    if name is not None:
+        return registry.get("format", name)  # type: ignore[no-any-return]
+    found = formats_named_like(path)
+    if len(found) != 1:
+        suffixes = sorted({s for f in registry.items("format") for s in f.suffixes})
+        raise ConfigError(
+            f"The name of {path} does not tell its format. End it in one of {', '.join(suffixes)}, "
+            f"or name the format: {', '.join(registry.names('format'))}."
+        )
+    return found[0]
+
+
+def destination(path: str | os.PathLike[str], name: str | None) -> tuple[Format, Path, bool]:
+    """The format, its main file, and whether `path` means a folder.
+
+    It does if it is one, ends in a slash, or has no suffix while the format is named.
+    """
+    target = as_path(path)
+    is_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
+    if is_folder and name is None:
+        raise ConfigError(
+            f"{target} is a folder. Give a file name, or name the format to write into it: "
+            f"{', '.join(registry.names('format'))}."
+        )
+    format = format_for(target, name)
+    is_folder |= not target.suffix and not target.exists() and name is not None
+    if is_folder:
+        target /= (*format.file_names, "tokenizer" + "".join(format.suffixes[:1]))[0]
+    return format, target, is_folder
+
+
+def save(spec: Spec, path: str | os.PathLike[str], name: str | None) -> Written:
+    format, target, is_folder = destination(path, name)
+    written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
+    warn_of(written.differences, f"Saved as {format.name}, this tokenizer", stacklevel=3)
+    write_files(written.files)
+    return written

@@ -1,0 +1,141 @@
+"""A tokenizer as data."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+from tokkit.errors import ConfigError
+from tokkit.limits import MAX_STAGES
+from tokkit.records import freeze
+from tokkit.stages.added_tokens import AddedToken
+from tokkit.stages.base import Decoder, Model, Normalizer, Splitter
+from tokkit.stages.splitters import ByteLevel
+from tokkit.stages.template import Template
+
+STAGE_LISTS: dict[str, type] = {
+    "normalizers": Normalizer,
+    "splitters": Splitter,
+    "decoders": Decoder,
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Spec:
+    """Everything that decides ids, and `metadata`, which decides nothing.
+
+    Immutable: derive one from another with `dataclasses.replace`. The keys of `metadata` that
+    tokkit reads are `roles` (such as `{"pad_token": "[PAD]"}`), `chat_template`, `padding`,
+    `truncation` and `training`.
+    """
+
+    model: Model
+    _: KW_ONLY
+    added_tokens: tuple[AddedToken, ...] = ()
+    normalizers: tuple[Normalizer, ...] = ()
+    splitters: tuple[Splitter, ...] = ()
+    template: Template = field(default_factory=Template)
+    decoders: tuple[Decoder, ...] = ()
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        for name, base in {**STAGE_LISTS, "added_tokens": AddedToken}.items():
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+            for item in getattr(self, name):
+                _require(item, base, f"Each of {name}")
+        _require(self.model, Model, "model")
+        _require(self.template, Template, "template")
+        _require(self.metadata, Mapping, "metadata")
+        object.__setattr__(self, "metadata", freeze(self.metadata))
+        in_order = tuple(sorted(self.added_tokens, key=lambda token: token.id))
+        object.__setattr__(self, "added_tokens", in_order)
+        if sum(len(getattr(self, name)) for name in STAGE_LISTS) > MAX_STAGES:
+            raise ConfigError(f"The tokenizer is over the limit of {MAX_STAGES} stages.")
+        self._check_ids()
+
+    def _check_ids(self) -> None:
+        seen: dict[str, int] = {}
+        for token in self.added_tokens:
+            if self.pieces[token.id] != token.content:
+                raise ConfigError(
+                    f"The id {token.id} is given to both {self.pieces[token.id]!r} "
+                    f"and {token.content!r}."
+                )
+            if token.content in seen:
+                raise ConfigError(f"The added token {token.content!r} is listed twice.")
+            seen[token.content] = token.id
+        if not self.pieces:
+            raise ConfigError("The vocabulary is empty.")
+        for part in self.template.single + self.template.pair:
+            for token_id in part.ids:
+                if not 0 <= token_id < len(self.pieces) or self.pieces[token_id] is None:
+                    raise ConfigError(f"The template uses the id {token_id}, which has no piece.")
+
+    @cached_property
+    def pieces(self) -> tuple[str | None, ...]:
+        """The piece of each id, added tokens included; None where an id is unused."""
+        pieces = list(self.model.vocab)
+        for token in self.added_tokens:
+            pieces += [None] * (token.id + 1 - len(pieces))
+            if pieces[token.id] is None:
+                pieces[token.id] = token.content
+        while pieces and pieces[-1] is None:
+            pieces.pop()
+        return tuple(pieces)
+
+    @cached_property
+    def special_tokens(self) -> Mapping[str, int]:
+        """The id of each special token."""
+        return freeze({t.content: t.id for t in self.added_tokens if t.special})  # type: ignore[no-any-return]
+
+    @property
+    def is_byte_level(self) -> bool:
+        """Whether the model sees bytes spelled in GPT-2's alphabet."""
+        return any(isinstance(splitter, ByteLevel) for splitter in self.splitters)
+
+    def hidden_ids(self, allowed_special: frozenset[str]) -> frozenset[int]:
+        """The model's ids that text may not match, being special and not allowed.
+
+        A single byte of a byte-level vocabulary stays, since nothing else could spell it.
+        """
+        return frozenset(
+            token_id
+            for content, token_id in self.special_tokens.items()
+            if content not in allowed_special
+            and self.model.ids.get(content) == token_id
+            and not (self.is_byte_level and len(content) == 1)
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all but the metadata, the same in every release."""
+        data = self.to_json(defaults=False)
+        data = {key: value for key, value in data.items() if value and key != "metadata"}
+        canonical = json.dumps(data, sort_keys=True, separators=(",", ":"))
+        return "v1-" + hashlib.sha256(canonical.encode()).hexdigest()
+
+    def to_json(self, *, defaults: bool = True) -> dict[str, Any]:
+        """The spec as JSON values; with `defaults=False`, only the settings that were changed."""
+        return {
+            "metadata": self.metadata,
+            "added_tokens": [token.to_json(defaults=defaults) for token in self.added_tokens],
+            "normalizers": [stage.to_json(defaults=defaults) for stage in self.normalizers],
+            "splitters": [stage.to_json(defaults=defaults) for stage in self.splitters],
+            "template": self.template.to_json(defaults=defaults),
+            "decoders": [stage.to_json(defaults=defaults) for stage in self.decoders],
+            "model": self.model.to_json(defaults=defaults),
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    def __repr__(self) -> str:
+        stages = (*self.normalizers, *self.splitters, self.model)
+        return f"<Spec {' > '.join(stage.kind for stage in stages)}, {len(self.pieces):,} ids>"
+
+
+def _require(value: object, base: type, what: str) -> None:
+    if not isinstance(value, base):
+        raise ConfigError(f"{what} must be a {base.__name__}, not a {type(value).__name__}.")

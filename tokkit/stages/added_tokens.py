@@ -1,0 +1,68 @@
+"""Tokens that are cut out of the text before the model sees it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from tokkit.errors import ConfigError
+from tokkit.limits import MAX_VOCAB_SIZE
+from tokkit.records import Record
+from tokkit.stages.characters import WHITESPACE, is_word
+
+
+@dataclass(frozen=True)
+class AddedToken(Record):
+    """A special token matches only where the caller allows it; any other always does."""
+
+    id: int
+    content: str
+    special: bool = False
+    normalized: bool = False
+    """Matched after the normalizers, its own text normalized too."""
+    single_word: bool = False
+    """Refuses a match that touches a word character."""
+    lstrip: bool = False
+    rstrip: bool = False
+
+    def validate(self) -> None:
+        if not self.content:
+            raise ConfigError("An added token cannot be empty.")
+        if not 0 <= self.id < MAX_VOCAB_SIZE:
+            raise ConfigError(
+                f"The id of {self.content!r} is {self.id}; it must be from 0 to the limit of "
+                f"{MAX_VOCAB_SIZE - 1:,}."
+            )
+
+
+WORD_UNICODE = 16
+"""The Unicode version of the word characters that `single_word` looks for."""
+
+
+class AddedTokenMatcher:
+    """Finds added tokens by their spelling: leftmost, then longest."""
+
+    def __init__(self, tokens: Mapping[str, AddedToken]) -> None:
+        self._tokens = tokens
+        spellings = sorted(filter(None, tokens), key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, spellings)) or "(?!)")
+
+    def split(self, text: str) -> Iterator[tuple[int | None, int, int]]:
+        """(id, start, end) for each token, and (None, start, end) for each stretch between."""
+        done = 0
+        for match in self._pattern.finditer(text):
+            token = self._tokens[match[0]]
+            start, end = match.span()
+            neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
+            if token.single_word and any(is_word(char, WORD_UNICODE) for char in neighbours):
+                continue
+            if token.lstrip:
+                start = done + len(text[done:start].rstrip(WHITESPACE))
+            while token.rstrip and end < len(text) and text[end] in WHITESPACE:
+                end += 1
+            if done < start:
+                yield None, done, start
+            if start < end:
+                yield token.id, start, end
+            done = end
+        if done < len(text):
+            yield None, done, len(text)

@@ -1,0 +1,130 @@
+"""The base class of each place in the pipeline."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from tokkit.errors import ConfigError
+from tokkit.limits import MAX_VOCAB_SIZE
+from tokkit.records import Record
+from tokkit.stages.aligned import Aligned
+
+Match = tuple[int, int, int]
+"""A token id, and the half-open range of code points that it covers."""
+
+
+class Stage(Record, ABC):
+    """One step of a tokenizer: a frozen dataclass, stored as its `kind` and its fields."""
+
+    kind: ClassVar[str]
+
+    def to_json(self, *, defaults: bool = True) -> dict[str, Any]:
+        return {"kind": self.kind, **super().to_json(defaults=defaults)}
+
+
+class Normalizer(Stage):
+    """Rewrites each stretch of text between added tokens."""
+
+    @abstractmethod
+    def normalize(self, text: Aligned) -> Aligned: ...
+
+
+class Splitter(Stage):
+    """Cuts text into words, which no token crosses. It may also rewrite them."""
+
+    @abstractmethod
+    def split(self, text: Aligned) -> Iterable[Aligned]:
+        """The words of a text that is not empty. Empty words are dropped."""
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """What a model is asked to tokenize."""
+
+    text: str
+    hidden: frozenset[int] = frozenset()
+    """Ids that no text may match: the special tokens that the caller did not allow."""
+
+
+@dataclass(frozen=True)
+class Model(Stage):
+    """Turns one word into ids. `vocab[id]` is a piece, or None where the id is unused."""
+
+    vocab: tuple[str | None, ...]
+
+    @abstractmethod
+    def tokenize(self, word: Word) -> list[Match]: ...
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """The id of each piece."""
+        ids = dict(zip(self.vocab, range(len(self.vocab)), strict=True))
+        ids.pop(None, None)
+        return ids  # type: ignore[return-value]
+
+    def visible_id(self, piece: str, word: Word) -> int | None:
+        """The id of `piece`, if text may match it."""
+        found = self.ids.get(piece)
+        return None if found in word.hidden else found
+
+    def validate(self) -> None:
+        if len(self.vocab) > MAX_VOCAB_SIZE:
+            raise ConfigError(f"The vocabulary is over the limit of {MAX_VOCAB_SIZE:,} ids.")
+        if len(self.ids) != len(self.vocab) - self.vocab.count(None):
+            repeated = Counter(p for p in self.vocab if p is not None).most_common(1)[0][0]
+            raise ConfigError(f"The piece {repeated!r} is in the vocabulary twice.")
+
+    def require(self, piece: str | None, role: str) -> None:
+        """Raise `ConfigError` if `piece` is given and is not in the vocabulary."""
+        if piece is not None and piece not in self.ids:
+            raise ConfigError(f"The {role} {piece!r} is not in the vocabulary.")
+
+
+class Decoder(Stage):
+    """Rewrites the list of pieces. The last decoder's pieces are concatenated.
+
+    A raw byte that is not yet part of a character travels as a `surrogateescape` code point.
+    """
+
+    fuses: ClassVar[bool] = False
+    """Whether the result is one piece for the decoders that follow."""
+
+    replaces_each_byte: ClassVar[bool] = False
+    """Whether a cut character gives U+FFFD for each of its bytes, rather than once."""
+
+    @abstractmethod
+    def decode(self, pieces: list[str]) -> list[str]: ...
+
+    def start(self, place: "Place") -> "DecoderRun":
+        """Begin decoding a stream. By default nothing is final until the stream ends."""
+        return DecoderRun(self, place)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a decoder stands in its chain."""
+
+    after_fuse: bool
+    """What arrives are the parts of one piece."""
+    before_fuse: bool
+    """What leaves is concatenated, so the cuts between pieces no longer matter."""
+
+
+class DecoderRun:
+    """One decoder working on a stream. `push` and `finish` return what has become final."""
+
+    def __init__(self, decoder: Decoder, place: Place) -> None:
+        self.decoder = decoder
+        self.place = place
+        self.held: list[str] = []
+
+    def push(self, piece: str) -> list[str]:
+        self.held.append(piece)
+        return []
+
+    def finish(self) -> list[str]:
+        held, self.held = self.held, []
+        return self.decoder.decode(["".join(held)] if self.place.after_fuse else held)

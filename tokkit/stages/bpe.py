@@ -1,0 +1,127 @@
+"""Byte-pair encoding from a list of merges, and from ranks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tokkit.errors import ConfigError, InputError
+from tokkit.stages.base import Match, Model, Word
+from tokkit.stages.byte_pieces import fallback_ids
+from tokkit.stages.merging import merge_all
+
+
+@dataclass(frozen=True)
+class MergeBpe(Model):
+    """BPE with an ordered list of merges.
+
+    A character outside the vocabulary becomes byte pieces, else `unknown`, else it vanishes.
+    """
+
+    kind = "merges"
+    merges: tuple[tuple[str, str], ...]
+    unknown: str | None = None
+    byte_fallback: bool = False
+    fuse_unknown: bool = False
+    ignore_merges: bool = False
+    """A word found whole in the vocabulary is one token, whatever the merges say."""
+    prefix: str = ""
+    """Marks every symbol but a word's first."""
+    suffix: str = ""
+    """Marks a word's end."""
+    separate_suffix: bool = False
+    """The suffix is a symbol of its own, not fused to the last character."""
+
+    @cached_property
+    def rules(self) -> dict[tuple[int, int], tuple[int, int]]:
+        """(left id, right id) -> (rank, merged id). A repeated merge takes its last rank."""
+        ids, skip = self.ids, len(self.prefix)
+        try:
+            return {
+                (ids[left], ids[right]): (rank, ids[left + right[skip:]])
+                for rank, (left, right) in enumerate(self.merges)
+            }
+        except KeyError as error:
+            raise ConfigError(f"A merge needs {error}, which is not in the vocabulary.") from None
+
+    def validate(self) -> None:
+        super().validate()
+        self.require(self.unknown, "unknown token")
+        self.require(self.suffix if self.separate_suffix else None, "end-of-word symbol")
+        self.rules  # noqa: B018 (building them checks them)
+
+    def tokenize(self, word: Word) -> list[Match]:
+        if self.ignore_merges and (whole := self.visible_id(word.text, word)) is not None:
+            return [(whole, 0, len(word.text))]
+
+        def join(left: Match, right: Match) -> tuple[int, int] | None:
+            rule = self.rules.get((left[0], right[0]))
+            return None if rule is None or rule[1] in word.hidden else rule
+
+        return _in_characters(merge_all(self.symbols(word), join), word.text)
+
+    def symbols(self, word: Word) -> list[Match]:
+        """The word before any merge, with ranges in bytes.
+
+        As in tokenizers, ranges are laid end to end, so a vanished character shifts later ones.
+        """
+        sized: list[tuple[int, int]] = []
+        unknown: list[tuple[int, int]] = []
+        for at, char in enumerate(word.text):
+            size = len(char.encode())
+            is_marked_end = at == len(word.text) - 1 and not self.separate_suffix
+            piece = (self.prefix if at else "") + char + (self.suffix if is_marked_end else "")
+            if (found := self.visible_id(piece, word)) is not None:
+                sized += [*unknown, (found, size)]
+                unknown = []
+            elif self.byte_fallback and (byte_ids := fallback_ids(piece, self.ids)):
+                sized += [(byte_id, 1) for byte_id in byte_ids]
+            elif self.unknown is not None:
+                if unknown and self.fuse_unknown:
+                    size += unknown.pop()[1]
+                sized += unknown
+                unknown = [(self.ids[self.unknown], size)]
+        sized += unknown
+        if self.separate_suffix:
+            sized.append((self.ids[self.suffix], 0))
+
+        symbols, start = [], 0
+        for symbol, size in sized:
+            symbols.append((symbol, start, start + size))
+            start += size
+        return symbols
+
+
+def _in_characters(matches: list[Match], text: str) -> list[Match]:
+    """Widen byte ranges to the characters that they touch."""
+    char_at = [at for at, char in enumerate(text) for _ in char.encode()]
+    size, last = len(char_at), len(text)
+    return [
+        (token, char_at[start], char_at[min(end, size) - 1] + 1)
+        if start < size
+        else (token, last, last)
+        for token, start, end in matches
+    ]
+
+
+@dataclass(frozen=True)
+class RankBpe(Model):
+    """tiktoken's BPE: join the neighbours whose concatenation has the lowest id.
+
+    Pieces are spelled in GPT-2's alphabet, so it follows a `ByteLevel` splitter.
+    """
+
+    kind = "ranks"
+
+    def tokenize(self, word: Word) -> list[Match]:
+        text = word.text
+        if (whole := self.visible_id(text, word)) is not None:
+            return [(whole, 0, len(text))]
+
+        def join(left: Match, right: Match) -> tuple[int, int] | None:
+            rank = self.visible_id(text[left[1] : right[2]], word)
+            return None if rank is None else (rank, rank)
+
+        matches = merge_all([(self.ids.get(c, -1), i, i + 1) for i, c in enumerate(text)], join)
+        for token, start, _ in matches:
+            if token < 0:
+                raise InputError(f"The vocabulary has no token for the byte {text[start]!r}.")
+        return matches

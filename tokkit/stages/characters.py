@@ -1,0 +1,22 @@
+"""Character classes that several stages share."""
+
+from tokkit import unicode
+
+WHITESPACE = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
+    "\u200a\u2028\u2029\u202f\u205f\u3000"
+)
+"""Unicode's White_Space, the same in every version since 6.3."""
+
+_ASCII_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+
+
+def is_punctuation(char: str, version: int) -> bool:
+    """BERT's punctuation: category P, and ASCII symbols such as `$`."""
+    return char in _ASCII_PUNCTUATION or unicode.has("P", char, version)
+
+
+def is_word(char: str, version: int) -> bool:
+    r"""`\w` as Unicode defines it, marks included."""
+    classes = ("Alphabetic", "M", "Nd", "Pc", "Join_Control")
+    return any(unicode.has(name, char, version) for name in classes)

@@ -1,0 +1,176 @@
+"""Splitters. A `unicode` field is the Unicode version whose tables the stage uses."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from tokkit import unicode
+from tokkit.errors import ConfigError
+from tokkit.stages.aligned import Aligned, Span
+from tokkit.stages.base import Splitter
+from tokkit.stages.byte_pieces import spell_bytes
+from tokkit.stages.characters import WHITESPACE, is_punctuation, is_word
+from tokkit.stages.pattern import Pattern
+
+Behavior = Literal["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
+"""What becomes of a delimiter."""
+
+
+def cut(
+    text: Aligned, delimiters: Iterable[Span], behavior: Behavior, *, invert: bool = False
+) -> list[Aligned]:
+    """Cut `text` at the delimiters or, with `invert`, at the stretches between them."""
+    parts: list[tuple[int, int, bool]] = []
+    done = 0
+    for start, end in delimiters:
+        if done < start:
+            parts.append((done, start, invert))
+        parts.append((start, end, not invert))
+        done = end
+    if done < len(text):
+        parts.append((done, len(text), invert))
+
+    words: list[Span] = []
+    previous = False
+    for start, end, is_delimiter in parts:
+        joins = {
+            "contiguous": is_delimiter == previous,
+            "merged_with_previous": is_delimiter and not previous,
+            "merged_with_next": previous and not is_delimiter,
+        }.get(behavior, False)
+        if joins and words:
+            words[-1] = words[-1][0], end
+        elif not (is_delimiter and behavior == "removed"):
+            words.append((start, end))
+        previous = is_delimiter
+    return [text[start:end] for start, end in words]
+
+
+def _where(text: Aligned, test: Callable[[str], bool]) -> list[Span]:
+    return [(i, i + 1) for i, char in enumerate(text.text) if test(char)]
+
+
+@dataclass(frozen=True)
+class Split(Splitter):
+    """Cuts at the matches of a pattern."""
+
+    kind = "split"
+    pattern: Pattern
+    behavior: Behavior = "isolated"
+    invert: bool = False
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        return cut(text, self.pattern.find_all(text.text), self.behavior, invert=self.invert)
+
+
+@dataclass(frozen=True)
+class Whitespace(Splitter):
+    """Keeps what lies between runs of whitespace."""
+
+    kind = "whitespace"
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        return cut(text, _where(text, WHITESPACE.__contains__), "removed")
+
+
+@dataclass(frozen=True)
+class WordRuns(Splitter):
+    """Keeps each run of word characters, and each run of others that are not whitespace."""
+
+    kind = "word_runs"
+    unicode: int = 16
+
+    def split(self, text: Aligned) -> Iterator[Aligned]:
+        start = 0
+        for group, run in groupby(text.text, self._group):
+            end = start + len(list(run))
+            if group is not None:
+                yield text[start:end]
+            start = end
+
+    def _group(self, char: str) -> bool | None:
+        return None if char in WHITESPACE else is_word(char, self.unicode)
+
+
+@dataclass(frozen=True)
+class Punctuation(Splitter):
+    """Cuts at each punctuation character. After `Whitespace`, this is BERT's split."""
+
+    kind = "punctuation"
+    behavior: Behavior = "isolated"
+    unicode: int = 8
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        return cut(text, _where(text, lambda c: is_punctuation(c, self.unicode)), self.behavior)
+
+
+@dataclass(frozen=True)
+class Digits(Splitter):
+    """Parts numeric characters from the rest, and from each other if `individual`."""
+
+    kind = "digits"
+    individual: bool = False
+    unicode: int = 17
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        digits = _where(text, lambda char: unicode.has("N", char, self.unicode))
+        return cut(text, digits, "isolated" if self.individual else "contiguous")
+
+
+@dataclass(frozen=True)
+class FixedLength(Splitter):
+    """Cuts after every `length` characters."""
+
+    kind = "fixed_length"
+    length: int
+
+    def validate(self) -> None:
+        if self.length < 1:
+            raise ConfigError(f"length must be 1 or more, not {self.length}.")
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        return [text[at : at + self.length] for at in range(0, len(text), self.length)]
+
+
+@dataclass(frozen=True)
+class Metaspace(Splitter):
+    """Writes U+0020 as `marker`, may put one in front, and may cut before each."""
+
+    kind = "metaspace"
+    marker: str = "▁"
+    prepend: Literal["always", "first", "never"] = "always"
+    cut: bool = True
+
+    def validate(self) -> None:
+        if len(self.marker) != 1:
+            raise ConfigError(f"marker must be one character, not {self.marker!r}.")
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        text = Aligned(text.text.replace(" ", self.marker), text.spans)
+        wanted = self.prepend == "always" or (self.prepend == "first" and text.spans[0][0] == 0)
+        if wanted and not text.text.startswith(self.marker):
+            text = text.prepend(self.marker)
+        if not self.cut:
+            return [text]
+        return cut(text, _where(text, self.marker.__eq__), "merged_with_next")
+
+
+@dataclass(frozen=True)
+class PrefixSpace(Splitter):
+    """Puts a space before each word that lacks one."""
+
+    kind = "prefix_space"
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        return [text if text.text.startswith(" ") else text.prepend(" ")]
+
+
+@dataclass(frozen=True)
+class ByteLevel(Splitter):
+    """Spells each word's UTF-8 bytes in GPT-2's alphabet. It cuts nothing."""
+
+    kind = "byte_level"
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        return [text.map(lambda char: spell_bytes(char.encode()))]

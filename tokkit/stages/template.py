@@ -1,0 +1,56 @@
+"""What surrounds a text's tokens, and how their offsets are trimmed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tokkit.errors import ConfigError
+from tokkit.records import Record
+from tokkit.stages.base import Match
+from tokkit.stages.characters import WHITESPACE
+
+
+@dataclass(frozen=True)
+class TemplatePart(Record):
+    """Either the tokens of text "A" or "B", or fixed ids."""
+
+    sequence: Literal["A", "B"] | None = None
+    ids: tuple[int, ...] = ()
+    type_id: int = 0
+
+    def validate(self) -> None:
+        if self.sequence is not None and self.ids:
+            raise ConfigError("A template part holds a sequence or fixed ids, not both.")
+
+
+@dataclass(frozen=True)
+class Template(Record):
+    """`single` and `pair` apply with `add_special_tokens=True`; trimming always does."""
+
+    single: tuple[TemplatePart, ...] = (TemplatePart("A"),)
+    pair: tuple[TemplatePart, ...] = (TemplatePart("A"), TemplatePart("B", type_id=1))
+    trim_offsets: bool = False
+    """Leave a token's leading and trailing spaces out of its span."""
+    keep_prefix_space: bool = False
+    """Do not trim the one space that starts the first token."""
+
+    def validate(self) -> None:
+        if any(part.sequence == "B" for part in self.single):
+            raise ConfigError("The template for a single text cannot hold sequence B.")
+
+    def apply(self, matches: list[Match]) -> list[Match]:
+        """One text's tokens inside the template. Fixed ids have the span (0, 0)."""
+        result: list[Match] = []
+        for part in self.single:
+            result += matches if part.sequence else [(token, 0, 0) for token in part.ids]
+        return result
+
+    def trim(self, match: Match, spelling: str, is_first: bool) -> Match:
+        """`match` without the spaces at the ends of its `spelling`."""
+        token, start, end = match
+        leading = len(spelling) - len(spelling.lstrip("Ġ" + WHITESPACE))
+        trailing = len(spelling) - len(spelling.rstrip("Ġ" + WHITESPACE))
+        if not (self.keep_prefix_space and leading == 1 and (is_first or start == 0)):
+            start = min(start + leading, end)
+        if trailing <= end:
+            end = max(end - trailing, start)
+        return token, start, end

@@ -1,0 +1,42 @@
+"""WordPiece: the longest match first."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tokkit.stages.base import Match, Model, Word
+
+
+@dataclass(frozen=True)
+class WordPiece(Model):
+    """A word that hits a dead end, or has over `max_word_length` characters, is one `unknown`."""
+
+    kind = "wordpiece"
+    unknown: str = "[UNK]"
+    prefix: str = "##"
+    max_word_length: int = 100
+
+    def validate(self) -> None:
+        super().validate()
+        self.require(self.unknown, "unknown token")
+
+    @cached_property
+    def _longest_piece(self) -> int:
+        return max(map(len, self.ids))
+
+    def tokenize(self, word: Word) -> list[Match]:
+        text = word.text
+        unknown = [(self.ids[self.unknown], 0, len(text))]
+        if len(text) > self.max_word_length:
+            return unknown
+        matches: list[Match] = []
+        start = 0
+        while start < len(text):
+            prefix = self.prefix if start else ""
+            for end in range(min(len(text), start + self._longest_piece), start, -1):
+                if (found := self.visible_id(prefix + text[start:end], word)) is not None:
+                    matches.append((found, start, end))
+                    start = end
+                    break
+            else:
+                return unknown
+        return matches

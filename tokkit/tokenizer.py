@@ -1,0 +1,267 @@
+"""A spec running on a backend."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
+
+from tokkit import inputs, saving
+from tokkit.contracts.backend import (
+    Backend,
+    DecodeRequest,
+    EncodeRequest,
+    Runner,
+    RunRequest,
+    Stream,
+)
+from tokkit.contracts.difference import warn_of
+from tokkit.errors import ConfigError, InputError, unknown_name
+from tokkit.registry import registry
+from tokkit.spec import Spec
+
+if TYPE_CHECKING:
+    from tokkit.contracts.backend import Flat
+
+AllowedSpecial = Literal["all"] | Collection[str]
+Result = TypeVar("Result")
+
+_MAX_KEPT_ENCODERS = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """`start` and `end` are a half-open range of code points in the text as it was typed.
+
+    `piece` is the vocabulary entry of `id`. Byte tokens that split a character share its span.
+    """
+
+    id: int
+    piece: str
+    start: int
+    end: int
+
+
+class Tokenizer:
+    """Immutable, thread-safe, safe across `fork`, and picklable.
+
+    A special token's spelling in a text is plain text, unless `allowed_special` ("all" or a
+    collection) names it. `add_special_tokens=True` applies the template.
+    """
+
+    _spec: Spec
+    _backend: Backend
+    _runner: Runner
+    _encoders: dict[Any, Callable[[str], list[int]]]
+
+    def __init__(self, spec: Spec, *, backend: str = "native") -> None:
+        if not isinstance(spec, Spec):
+            raise ConfigError(
+                f"Tokenizer takes a Spec, not {type(spec).__name__}. For a file, use tokkit.load."
+            )
+        self.__setstate__((spec, registry.get("backend", backend)))
+        warn_of(self._runner.differences, f"The {backend} backend", stacklevel=2)
+
+    def __getstate__(self) -> tuple[Spec, Backend]:
+        # The backend goes by class, not by name, so a spawned worker needs no `register` call.
+        return self._spec, self._backend
+
+    def __setstate__(self, state: tuple[Spec, Backend]) -> None:
+        spec, backend = state
+        runner = backend.load(RunRequest(spec=spec))
+        vars(self).update(_spec=spec, _backend=backend, _runner=runner, _encoders={})
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"A Tokenizer is immutable, so {name} cannot be set.")
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer {self._spec.model.kind}, {self.vocab_size:,} ids, on {self.backend}>"
+
+    @property
+    def spec(self) -> Spec:
+        return self._spec
+
+    @property
+    def backend(self) -> str:
+        return self._backend.name
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of all that decides ids, the same in every release."""
+        return self._spec.fingerprint
+
+    @cached_property
+    def vocab(self) -> Mapping[str, int]:
+        """The id of each piece. Byte-level pieces are spelled in GPT-2's alphabet."""
+        added = {token.content: token.id for token in self._spec.added_tokens}
+        return MappingProxyType({**self._spec.model.ids, **added})
+
+    @property
+    def vocab_size(self) -> int:
+        """The highest id plus one."""
+        return len(self._spec.pieces)
+
+    @property
+    def special_tokens(self) -> Mapping[str, int]:
+        return self._spec.special_tokens
+
+    def with_backend(self, backend: str) -> Tokenizer:
+        """The same spec on another backend."""
+        return Tokenizer(self._spec, backend=backend)
+
+    def save(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
+        """Write the tokenizer in `format`, or in the one that the file's name implies."""
+        saving.save(self._spec, path, format)
+
+    def encode(
+        self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
+    ) -> list[int]:
+        """The ids of one text."""
+        key: Any = add_special_tokens
+        if allowed_special != ():
+            named = "all" if allowed_special == "all" else self._allowed(allowed_special)
+            key = add_special_tokens, named
+        try:
+            encoder = self._encoders[key]
+        except KeyError:
+            encoder = self._new_encoder(key, add_special_tokens, allowed_special)
+        try:
+            return encoder(text)
+        except (TypeError, ValueError) as error:
+            failure = error
+        inputs.check_text(text)
+        raise failure
+
+    def encode_batch(
+        self,
+        texts: Iterable[str],
+        *,
+        add_special_tokens: bool = False,
+        allowed_special: AllowedSpecial = (),
+        threads: int | None = None,
+    ) -> list[list[int]]:
+        """The ids of each text."""
+        run = self._runner.encode_batch
+        return self._encode(run, texts, add_special_tokens, allowed_special, threads)
+
+    def encode_flat(
+        self,
+        texts: Iterable[str],
+        *,
+        add_special_tokens: bool = False,
+        allowed_special: AllowedSpecial = (),
+        threads: int | None = None,
+    ) -> Flat:
+        """`(ids, starts)`, as uint32 and int64: text i has `ids[starts[i] : starts[i + 1]]`."""
+        run = self._runner.encode_flat
+        return self._encode(run, texts, add_special_tokens, allowed_special, threads)
+
+    def segment(
+        self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
+    ) -> list[Token]:
+        """The tokens of one text, with their places in it."""
+        texts, run = [inputs.check_text(text)], self._runner.segment_batch
+        (matches,) = self._encode(run, texts, add_special_tokens, allowed_special, 1)
+        pieces: Any = self._spec.pieces
+        return [Token(token, pieces[token], start, end) for token, start, end in matches]
+
+    def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
+        """The text of `ids`. Bytes that make no character become U+FFFD."""
+        return self._decode(self._runner.decode_batch, [ids], skip_special_tokens)[0]
+
+    def decode_batch(
+        self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
+    ) -> list[str]:
+        """The text of each row of ids."""
+        rows = inputs.as_list(rows, "rows of ids")
+        return self._decode(self._runner.decode_batch, rows, skip_special_tokens)
+
+    def decode_bytes(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> bytes:
+        """The UTF-8 of `ids`, with any cut character left as it is."""
+        return self._decode(self._runner.decode_bytes, [ids], skip_special_tokens)[0]
+
+    def decoder(self, *, skip_special_tokens: bool = False) -> Stream:
+        """A stream whose `push(id)` and `finish()` each return the newly final text."""
+        request = DecodeRequest(skip_special_tokens=bool(skip_special_tokens))
+        return _CheckedStream(self._runner.stream(request), self._spec)
+
+    def _allowed(self, allowed: AllowedSpecial) -> frozenset[str]:
+        special = self._spec.special_tokens
+        if allowed == "all":
+            return frozenset(special)
+        if isinstance(allowed, str) or not isinstance(allowed, Collection):
+            raise ConfigError(
+                f'allowed_special takes "all" or a collection of special tokens, not {allowed!r}.'
+            )
+        for name in allowed:
+            if not isinstance(name, str) or name not in special:
+                raise ConfigError(unknown_name("special token", name, special))
+        return frozenset(allowed)
+
+    def _new_encoder(
+        self, key: Any, add_special_tokens: bool, allowed: AllowedSpecial
+    ) -> Callable[[str], list[int]]:
+        request = EncodeRequest(
+            add_special_tokens=bool(add_special_tokens), allowed_special=self._allowed(allowed)
+        )
+        run = self._runner.encoder(request)
+        encoder = run if self._runner.checks_input else lambda text: run(inputs.check_text(text))
+        if len(self._encoders) >= _MAX_KEPT_ENCODERS:
+            self._encoders.clear()
+        self._encoders[key] = encoder
+        return encoder
+
+    def _encode(
+        self,
+        run: Callable[[EncodeRequest], Result],
+        texts: Iterable[str],
+        add_special_tokens: bool,
+        allowed: AllowedSpecial,
+        threads: int | None,
+    ) -> Result:
+        inputs.require_texts(texts)
+        request = EncodeRequest(
+            texts=texts if type(texts) is list else list(texts),
+            add_special_tokens=bool(add_special_tokens),
+            allowed_special=self._allowed(allowed),
+            threads=inputs.thread_count(threads),
+        )
+        if self._runner.checks_input:
+            try:
+                return run(request)
+            except (TypeError, ValueError):
+                pass  # the check below finds the text and says what is wrong with it
+        for row, text in enumerate(request.texts):
+            inputs.check_text(text, row)
+        return run(request)
+
+    def _decode(
+        self, run: Callable[[DecodeRequest], Result], rows: list[Any], skip: bool
+    ) -> Result:
+        rows = [row if type(row) is list else inputs.as_list(row, "ids") for row in rows]
+        if self._runner.checks_input:
+            try:
+                return run(DecodeRequest(rows=rows, skip_special_tokens=bool(skip)))
+            except (TypeError, ValueError):
+                pass  # the check below converts NumPy's integers, or names the bad id
+        pieces = self._spec.pieces
+        rows = [[inputs.check_id(token, pieces) for token in row] for row in rows]
+        return run(DecodeRequest(rows=rows, skip_special_tokens=bool(skip)))
+
+
+class _CheckedStream(Stream):
+    def __init__(self, stream: Stream, spec: Spec) -> None:
+        self._stream: Stream | None = stream
+        self._pieces = spec.pieces
+
+    def push(self, id: int) -> str:
+        if self._stream is None:
+            raise InputError("This stream has finished. Call decoder() for a new one.")
+        return self._stream.push(inputs.check_id(id, self._pieces))
+
+    def finish(self) -> str:
+        stream, self._stream = self._stream, None
+        return "" if stream is None else stream.finish()

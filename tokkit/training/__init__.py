@@ -1,0 +1,1 @@
+"""`tokkit.train`, and the parts that trainers share."""

@@ -1,0 +1,78 @@
+"""Checks a training request and hands it to a backend."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from tokkit import inputs
+from tokkit.contracts.algorithm import Algorithm, Progress, TrainRequest
+from tokkit.contracts.backend import Backend
+from tokkit.errors import ConfigError, unknown_name
+from tokkit.limits import MAX_VOCAB_SIZE
+from tokkit.progress import listening
+from tokkit.records import field_types
+from tokkit.registry import registry
+from tokkit.tokenizer import Tokenizer
+
+
+def train(
+    algorithm: str,
+    texts: Iterable[str] | Mapping[str, int],
+    *,
+    vocab_size: int | None = None,
+    backend: str = "native",
+    special_tokens: Iterable[str] = (),
+    threads: int | None = None,
+    progress: bool | Callable[[Progress], None] = False,
+    **options: Any,
+) -> Tokenizer:
+    """Train a tokenizer on `texts`, which are read once, and run it on the same backend.
+
+    `vocab_size` counts special and byte tokens. Left out, it is 8,000 for the subword
+    algorithms, and all that the text holds for `word` and `char`.
+    """
+    trainer: Algorithm = registry.get("algorithm", algorithm)
+    engine: Backend = registry.get("backend", backend)
+    inputs.require_texts(texts)
+    valid = [*field_types(trainer.options), "progress", "threads"]
+    for name in options:
+        if name not in valid:
+            raise ConfigError(unknown_name(f"{algorithm} option", name, valid))
+    request = TrainRequest(
+        algorithm=trainer,
+        texts=texts,
+        vocab_size=None if vocab_size is None else _check_size(vocab_size),
+        special_tokens=_check_special_tokens(special_tokens),
+        options=trainer.options.from_json(options, what=f"{algorithm} option"),
+        given=options,
+        threads=inputs.thread_count(threads),
+    )
+    with listening(progress) as listener:
+        spec = engine.train(replace(request, progress=listener))
+    settings = {"algorithm": algorithm, "options": request.options.to_json(defaults=False)}
+    training = {**settings, **spec.metadata.get("training", {})}
+    return Tokenizer(
+        replace(spec, metadata={**spec.metadata, "training": training}), backend=backend
+    )
+
+
+def _check_size(vocab_size: object) -> int:
+    size = inputs.positive_int(vocab_size, "vocab_size")
+    if size > MAX_VOCAB_SIZE:
+        raise ConfigError(f"vocab_size={size} is over the limit of {MAX_VOCAB_SIZE:,}.")
+    return size
+
+
+def _check_special_tokens(tokens: Any) -> tuple[str, ...]:
+    if isinstance(tokens, str | set | frozenset) or not isinstance(tokens, Iterable):
+        raise ConfigError(
+            f"special_tokens must be a list of strings, in the order of their ids, not {tokens!r}."
+        )
+    checked: dict[str, None] = {}
+    for token in tokens:
+        if not isinstance(token, str) or not token:
+            raise ConfigError(f"A special token must be a string that is not empty, not {token!r}.")
+        if token in checked:
+            raise ConfigError(f"The special token {token!r} is listed twice.")
+        checked[inputs.check_text(token)] = None
+    return tuple(checked)
