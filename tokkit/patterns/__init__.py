@@ -1,7 +1,10 @@
 """Regular expressions, read as the library that owns them would read them.
 
-Dialects: "literal" (plain text), "oniguruma" (tokenizers 0.23) and "fancy" (the Rust crate
-fancy-regex, which tiktoken and tokenizers 1.0 use).
+Dialects:
+    "literal"          plain text
+    "oniguruma"        tokenizers 0.23
+    "fancy"            the Rust crate fancy-regex: tiktoken, and tokenizers 1.0's "fancy_regex"
+    "fancy-oniguruma"  that crate's partial imitation of Oniguruma: tokenizers 1.0's "oniguruma"
 """
 
 from tokkit.patterns.conversion import convert

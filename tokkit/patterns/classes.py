@@ -105,7 +105,7 @@ def named(name: str, oniguruma: bool, bracketed: bool, version: int) -> Ranges |
     key = _loose(name)
     if key == "word":
         return shorthand("w", oniguruma, bracketed, version)
-    if oniguruma and key in _ASCII_CLASSES and key != "punct":
+    if key in (_ASCII_CLASSES.keys() - {"punct"} if oniguruma else ("alnum", "blank")):
         return posix(key, True, version)
     prefix, equals, value = key.replace(":", "=").partition("=")
     if equals:

@@ -2,7 +2,7 @@
 
 from tokkit.errors import ConfigError, unknown_name
 
-DIALECTS = ("literal", "oniguruma", "fancy")
+DIALECTS = ("literal", "oniguruma", "fancy", "fancy-oniguruma")
 
 # The Unicode version of the classes in tokenizers 0.23, tokenizers 1.0 and tiktoken.
 PEER_UNICODE = 16

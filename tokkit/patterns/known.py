@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from tokkit.errors import ConfigError
-from tokkit.patterns.dialects import PEER_UNICODE, check_dialect
+from tokkit.patterns.dialects import DIALECTS, PEER_UNICODE, check_dialect
 from tokkit.patterns.parser import parse
 from tokkit.patterns.tree import alternatives
 from tokkit.unicode import LATEST
@@ -57,9 +57,7 @@ KNOWN = {name: "|".join(part[0] for part in row) for name, row in _ROWS.items()}
 
 # Recognised without parsing, which keeps loading quick.
 SPELLED_OUT = {
-    (pattern, dialect): name
-    for name, pattern in KNOWN.items()
-    for dialect in ("oniguruma", "fancy")
+    (pattern, dialect): name for name, pattern in KNOWN.items() for dialect in DIALECTS[1:]
 }
 
 

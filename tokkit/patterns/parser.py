@@ -46,21 +46,21 @@ def parse(pattern: str, dialect: str, version: int) -> Node:
     check_version(version)
     if dialect == "literal":
         return sequence(tree.char(ord(char)) for char in pattern)
-    parser = _Parser(pattern, dialect == "oniguruma", version, keep_captures=False)
+    parser = _Parser(pattern, dialect, version, keep_captures=False)
     node = parser.whole()
     if parser.has_backreference:
-        node = _Parser(pattern, dialect == "oniguruma", version, keep_captures=True).whole()
+        node = _Parser(pattern, dialect, version, keep_captures=True).whole()
     return node
 
 
 class _Parser(Reader):
-    def __init__(self, pattern: str, oniguruma: bool, version: int, keep_captures: bool) -> None:
-        super().__init__(pattern, oniguruma, version)
+    def __init__(self, pattern: str, dialect: str, version: int, keep_captures: bool) -> None:
+        super().__init__(pattern, dialect, version)
         self.keep_captures = keep_captures
         self.has_backreference = False
         self.group_names: list[str | None] = []
         self.closed_groups: set[int] = set()
-        self.looking_behind = False
+        self.looking = self.looking_behind = False
         self.range_count = 0
 
     def whole(self) -> Node:
@@ -129,9 +129,10 @@ class _Parser(Reader):
             if low != high and high != 1 and _prefers_empty(body):
                 self.refuse("it repeats something that tries to match nothing first")
             item = Repeat(body, low, high, lazy != ("U" in self.flags))
-            if not (self.oniguruma and (counted or lazy)) and self.take(r"\+"):
+            repeats_again = (self.like_oniguruma and counted) or (self.oniguruma and lazy)
+            if not repeats_again and self.take(r"\+"):
                 item = Atomic(item)
-            if not self.oniguruma:
+            if not self.like_oniguruma:
                 break
         self.depth = depth
         return item
@@ -166,7 +167,7 @@ class _Parser(Reader):
             return ANY if ("m" if self.oniguruma else "s") in self.flags else _NOT_NEWLINE
         if found := self.take(r"\\[bB]\{[a-z]"):
             self.refuse(f"the boundary {found[0]}...}} is not supported")
-        if found := self.take(r"[\^$]|\\[AzZbBRNO]" + ("" if self.oniguruma else r"|\\[<>]")):
+        if found := self.take(r"[\^$]|\\[AzZbBRNO]" + ("" if self.like_oniguruma else r"|\\[<>]")):
             return self.special(found[0][-1])
         if found := self.take(r"\\([1-9])(?![0-9])|\\k<(\w+)>"):
             return self.backreference(found[1] or found[2])
@@ -198,8 +199,13 @@ class _Parser(Reader):
     def special(self, name: str) -> Node:
         """An anchor or other fixed construct, by its last character."""
         by_line = self.oniguruma or "m" in self.flags
+        # The engines themselves are erratic in these two places.
+        if name == "R" and self.looking_behind:
+            self.refuse(r"\R inside a look-behind is not supported")
+        if name == "^" and self.looking and self.like_oniguruma and not self.oniguruma:
+            self.refuse("^ inside a look-around is not supported")
         match name:
-            case "^" if self.oniguruma:  # no line starts after a final newline
+            case "^" if by_line and self.like_oniguruma:  # no line starts after a final newline
                 return choice([TEXT_START, sequence([Look(_NEWLINE, behind=True), Look(ANY)])])
             case "^" | "$" if by_line:
                 return Look(_NOT_NEWLINE, behind=name == "^", negated=True)
@@ -238,13 +244,16 @@ class _Parser(Reader):
             if self.comes(opening):
                 self.refuse(f"{construct}, {opening}...), is not supported")
         if found := self.take(r"\(\?(<?)([=!])"):
-            outer = self.looking_behind
+            outer = self.looking, self.looking_behind
+            if self.looking_behind and found[1]:
+                self.refuse("a look-behind inside another is not supported")
+            self.looking = True
             self.looking_behind |= bool(found[1])
-            body = self.group_body("")
-            self.looking_behind = outer
+            body = self.group_body(None)
+            self.looking, self.looking_behind = outer
             return Look(body, behind=bool(found[1]), negated=found[2] == "!")
         if self.take(r"\(\?>"):
-            return Atomic(self.group_body(""))
+            return Atomic(self.group_body(None))
         if found := self.take(r"\(\?([a-zA-Z-]*):"):
             return self.group_body(found[1])
         found = self.take(r"\((?!\?)|\(\?P?<(\w+)>|\(\?'(\w+)'")
@@ -252,18 +261,19 @@ class _Parser(Reader):
             self.refuse(f"the group {self.pattern[self.at : self.at + 4]}...) is not supported")
         self.group_names.append(found[1] or found[2])
         number = len(self.group_names)
-        body = self.group_body("")
+        body = self.group_body(None)
         self.closed_groups.add(number)
         return Capture(body) if self.keep_captures else body
 
-    def group_body(self, flags: str) -> Node:
+    def group_body(self, flags: str | None) -> Node:
         outer = self.flags
         self.descend()
-        self.set_flags(flags)
+        self.set_flags(flags or "")
         body = self.alternatives()
         if not self.take(r"\)"):
             self.refuse("a ( is never closed")
-        self.flags = outer
+        if self.oniguruma or flags is not None:  # fancy-regex lets (?i) out of other groups
+            self.flags = outer
         self.depth -= 1
         return body
 

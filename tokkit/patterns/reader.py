@@ -14,13 +14,14 @@ _HEX = "[0-9a-fA-F]"
 
 
 class Reader:
-    def __init__(self, pattern: str, oniguruma: bool, version: int) -> None:
+    def __init__(self, pattern: str, dialect: str, version: int) -> None:
         self.pattern = pattern
-        self.oniguruma = oniguruma
+        self.oniguruma = dialect == "oniguruma"
+        self.like_oniguruma = dialect != "fancy"  # in what fancy-regex imitates
         self.version = version
         self.at = 0
         self.depth = 0
-        self.flags: frozenset[str] = frozenset()
+        self.flags: frozenset[str] = frozenset("m" if dialect == "fancy-oniguruma" else "")
 
     def refuse(self, problem: str) -> NoReturn:
         shown = self.pattern if len(self.pattern) <= 200 else self.pattern[:200] + "..."
