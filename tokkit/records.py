@@ -63,9 +63,13 @@ class Record:
         return cls(**data)
 
 
-@cache
 def field_types(cls: type) -> dict[str, Any]:
     """The annotation of each dataclass field."""
+    return _field_types(cls)
+
+
+@cache
+def _field_types(cls: type) -> dict[str, Any]:
     hints = typing.get_type_hints(cls)
     return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
 
