@@ -43,8 +43,20 @@ class TokkitFormat(Format):
             raise FormatError(f"{request.path} is nested too deeply.") from None
 
     def write(self, request: WriteRequest) -> Written:
-        text = _layout({"format": VERSION, **request.spec.to_json()}, "") + "\n"
+        spec = request.spec
+        for stage in (*spec.normalizers, *spec.splitters, spec.model, *spec.decoders):
+            _require_registered(type(stage))
+        text = _layout({"format": VERSION, **spec.to_json()}, "") + "\n"
         return Written(files={request.path: text.encode()})
+
+
+def _require_registered(cls: type[Stage]) -> None:
+    """A file must load as the very stages that were saved, not as a parent of the same kind."""
+    if cls not in registry.items("stage"):
+        raise ConfigError(
+            f"The stage {cls.__qualname__} could not be loaded again. Give it a kind of its own "
+            f"and call tokkit.register({cls.__qualname__})."
+        )
 
 
 def spec_from_json(data: dict[str, Any]) -> Spec:
