@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tokkit.errors import ConfigError, InputError
+from tokkit.limits import MAX_TEXT_CHARACTERS
 
 
 def check_text(text: object, row: int | None = None) -> str:
-    """`text`, if it is a string of valid Unicode."""
-    if isinstance(text, str) and text.isascii():
+    """`text`, if it is a string of valid Unicode and within the limit."""
+    if isinstance(text, str) and text.isascii() and len(text) <= MAX_TEXT_CHARACTERS:
         return text
     which = "The text" if row is None else f"Text {row}"
     if not isinstance(text, str):
@@ -19,6 +20,8 @@ def check_text(text: object, row: int | None = None) -> str:
         if row is None and isinstance(text, list | tuple):
             fix = " For several texts, use encode_batch."
         raise InputError(f"{which} must be a str, not {type(text).__name__}.{fix}")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise too_long(which)
     try:
         text.encode()
     except UnicodeEncodeError as error:
@@ -27,6 +30,13 @@ def check_text(text: object, row: int | None = None) -> str:
             f"{error.start}. It was probably decoded with the wrong encoding, or cut in two."
         ) from None
     return text
+
+
+def too_long(which: str) -> InputError:
+    return InputError(
+        f"{which} is over the limit of {MAX_TEXT_CHARACTERS:,} characters for one text. "
+        "Cut it into lines or documents."
+    )
 
 
 def checked_texts(texts: Iterable[object]) -> Iterator[str]:

@@ -1,0 +1,99 @@
+"""Finds a command, runs it, and turns whatever goes wrong into one message and a status."""
+
+import functools
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+import tokkit
+from tokkit.cli.output import note
+from tokkit.errors import TokkitError, unknown_name
+
+# Each is the function `command` of the module of that name in tokkit.cli.commands.
+COMMANDS = (
+    "list",
+    "train",
+)
+
+# Their output is their whole work, so a reader that has seen enough is no failure.
+_FILTERS = ("list", "encode", "decode")
+_FAILED, _CLOSED_PIPE = 2, 141
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    first = arguments[0] if arguments else "--help"
+    if first not in COMMANDS and not first.startswith("-"):
+        note(f"error: {unknown_name('command', first, COMMANDS)}")
+        return _FAILED
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in [first] if first in COMMANDS else COMMANDS:  # importing one starts quicker
+        command = import_module(f"tokkit.cli.commands.{name}").command
+        app.command(name)(_guarded(command, 0 if name in _FILTERS else _CLOSED_PIPE))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: note(f"warning: {message}")  # type: ignore[assignment]
+            typer.main.get_command(app).main(list(arguments) or [first], prog_name="tokkit")
+    except SystemExit as end:
+        return int(end.code or 0)
+    return 0
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tokkit {tokkit.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Train, run, convert and cross-check tokenizers.
+
+    Exit status: 0 fine, 1 differences found, 2 could not run.
+    """
+
+
+def _guarded(command: Callable[..., int | None], on_closed_pipe: int) -> Callable[..., None]:
+    @functools.wraps(command)
+    def guarded(**arguments: Any) -> None:
+        try:
+            status = command(**arguments) or 0
+            sys.stdout.flush()
+        except BrokenPipeError:
+            status = on_closed_pipe
+        except (typer.Exit, typer.BadParameter):
+            raise
+        except Exception as error:
+            if os.environ.get("TOKKIT_DEBUG"):
+                raise
+            note(f"error: {_describe(error)}")
+            status = _FAILED
+        raise typer.Exit(status)
+
+    return guarded
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, TokkitError | Warning):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Try a smaller input."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return (
+        f"{type(error).__name__}: {error}. This is a fault in tokkit or a plugin. "
+        "Set TOKKIT_DEBUG=1 to see where."
+    )

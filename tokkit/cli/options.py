@@ -1,0 +1,126 @@
+"""The arguments and options that mean the same in every command."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import tokkit
+from tokkit.errors import ConfigError
+from tokkit.loading import locate, read_spec
+from tokkit.records import Record, field_types
+from tokkit.registry import registry
+
+_FILES = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
+
+Source = Annotated[
+    str, Argument(metavar="TOKENIZER", help="A file, a folder, or hf://org/name[@revision].")
+]
+Files = Annotated[list[str], Argument(metavar="FILE", help=_FILES)]
+OptionalFiles = Annotated[list[str] | None, Argument(metavar="FILE", help=_FILES)]
+
+Backend = Annotated[
+    str, Option("--backend", metavar="NAME", help="The backend. `tokkit list` shows them.")
+]
+From = Annotated[
+    str | None,
+    Option("--from", metavar="FORMAT", help="The tokenizer's format, if its name does not tell."),
+]
+Format = Annotated[
+    str | None,
+    Option("--format", metavar="FORMAT", help="The format to write, if the name does not tell."),
+]
+LoadSet = Annotated[
+    list[str] | None,
+    Option("--load-set", metavar="OPTION=VALUE", help="A setting that the tokenizer's files lack."),
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="OPTION=VALUE", help="A training option. `tokkit list` shows them."),
+]
+Field = Annotated[
+    str | None,
+    Option("--field", metavar="NAME", help="The key or column that holds the text. Default: text."),
+]
+Encoding = Annotated[
+    str | None,
+    Option(
+        "--encoding", metavar="NAME", help="The files' encoding, such as cp949. Default: UTF-8."
+    ),
+]
+WholeFile = Annotated[bool, Option("--whole-file", help="Read each file as one text.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Html = Annotated[Path | None, Option("--html", metavar="PATH", help="Also write an HTML page.")]
+Threads = Annotated[
+    int | None, Option("--threads", metavar="N", help="Threads to use. Default: every core.")
+]
+AddSpecialTokens = Annotated[
+    bool, Option("--add-special-tokens", help="Apply the template, such as [CLS] ... [SEP].")
+]
+AllowedSpecial = Annotated[
+    list[str] | None,
+    Option(
+        "--allowed-special",
+        metavar="TOKEN",
+        help="Let this spelling in the text become its special id. Repeat it, or give `all`.",
+    ),
+]
+
+
+def allowed_special(given: list[str] | None) -> Any:
+    """`--allowed-special` as `encode` takes it."""
+    return "all" if given and "all" in given else tuple(given or ())
+
+
+def open_tokenizer(
+    source: str,
+    *,
+    backend: str = "native",
+    from_format: str | None = None,
+    load_set: list[str] | None = None,
+) -> tokkit.Tokenizer:
+    """The tokenizer that TOKENIZER, `--backend`, `--from` and `--load-set` name."""
+    registry.get("backend", backend)  # a misspelt name should not wait for a download
+    format, path = locate(source, from_format)
+    settings = parse_settings(load_set, format.options, flag="--load-set")
+    return tokkit.Tokenizer(read_spec(format, path, settings), backend=backend)
+
+
+def training_options(algorithm: str, given: list[str] | None) -> dict[str, Any]:
+    """`--set` as the keywords of `tokkit.train`."""
+    return parse_settings(given, registry.get("algorithm", algorithm).options, flag="--set")
+
+
+def parse_settings(given: list[str] | None, record: type[Record], *, flag: str) -> dict[str, Any]:
+    """Each OPTION=VALUE, read as the type of that field of `record`."""
+    settings: dict[str, Any] = {}
+    for item in given or ():
+        name, equals, value = item.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals or not name:
+            raise ConfigError(f"{flag} takes OPTION=VALUE, not {item!r}.")
+        if name in settings:
+            raise ConfigError(f"{flag} gives {name} twice. Keep one.")
+        settings[name] = _parse_value(value, field_types(record).get(name))
+    return settings
+
+
+def _parse_value(value: str, hint: Any) -> Any:
+    if hint in (str, str | None):
+        return value  # a regex such as [0] or a marker such as 1 is still text
+    words = {"true": True, "false": False, "none": None}
+    if value in _choices(hint):
+        return value
+    if value.lower() in words:
+        return words[value.lower()]
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def _choices(hint: Any) -> list[Any]:
+    """The leaves of a union or a `Literal`."""
+    parts = getattr(hint, "__args__", None)
+    return [leaf for part in parts for leaf in _choices(part)] if parts else [hint]
