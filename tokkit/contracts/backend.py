@@ -123,6 +123,10 @@ class Backend(ABC):
 
     name: ClassVar[str]
 
+    def known_differences(self) -> Sequence[Difference]:
+        """Every difference that a runner of this backend may declare, whatever the spec."""
+        return ()
+
     @abstractmethod
     def load(self, request: RunRequest) -> Runner:
         """Prepare the spec, or raise `UnsupportedError` with the reason."""

@@ -25,11 +25,16 @@ class Mismatch:
     actual: Any
     add_special_tokens: bool = False
     allowed_special: frozenset[str] = frozenset()
+    skip_special_tokens: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    """A known difference. It excuses only the mismatches that `explains` accepts."""
+    """A known difference. It excuses only the mismatches that `explains` accepts.
+
+    `explains` sees whole texts as well as shrunk ones, and must look at `actual`: one that accepts
+    a wrong answer for plain words fails the check, and excuses nothing.
+    """
 
     name: str
     cause: str

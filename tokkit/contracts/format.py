@@ -82,6 +82,10 @@ class Format(ABC):
         named = [folder / name for name in self.file_names[:1] if (folder / name).is_file()]
         return named or sorted(p for suffix in self.suffixes for p in folder.glob(f"[!.]*{suffix}"))
 
+    def known_differences(self) -> Sequence[Difference]:
+        """Every difference that `write` may declare, whatever the spec."""
+        return ()
+
     def open_with_owner(self, request: ReadRequest) -> Owner | None:
         """Open a written file in the library that owns the format, if there is one."""
         return None
