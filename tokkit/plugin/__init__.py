@@ -45,6 +45,10 @@ from tokkit.stages.normalizers import (
     UnicodeForm,
 )
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
+from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup
+from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
+from tokkit.stages.sentencepiece.pieces import PieceTypes
 from tokkit.stages.splitters import (
     ByteLevel,
     Digits,
@@ -76,6 +80,7 @@ __all__ = [
     "CtcDecoder",
     "DecodeRequest",
     "Decoder",
+    "Denormalizer",
     "Difference",
     "Digits",
     "EncodeRequest",
@@ -96,6 +101,8 @@ __all__ = [
     "Options",
     "Owner",
     "Pattern",
+    "PieceTypes",
+    "Precompiled",
     "PrefixSpace",
     "Prepend",
     "Progress",
@@ -106,6 +113,10 @@ __all__ = [
     "ReplaceDecoder",
     "RunRequest",
     "Runner",
+    "ScoredBpe",
+    "SentencePieceDecoder",
+    "SentencePieceLookup",
+    "SentencePieceNormalizer",
     "SpaceIdeographs",
     "SpellBytes",
     "Split",

@@ -3,6 +3,9 @@
 from tokkit.hooks import hookimpl
 from tokkit.stages import bpe, decoders, lookup, normalizers, splitters, unigram, wordpiece
 from tokkit.stages.base import Stage
+from tokkit.stages.sentencepiece import decoders as sentencepiece_decoders
+from tokkit.stages.sentencepiece import models as sentencepiece_models
+from tokkit.stages.sentencepiece import normalizers as sentencepiece_normalizers
 
 _MODULES = (
     normalizers,
@@ -12,6 +15,9 @@ _MODULES = (
     unigram,
     lookup,
     decoders,
+    sentencepiece_normalizers,
+    sentencepiece_models,
+    sentencepiece_decoders,
 )
 
 

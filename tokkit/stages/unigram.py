@@ -1,15 +1,19 @@
 """Unigram: the segmentation whose scores have the highest sum."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from tokkit.errors import ConfigError, InputError
 from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.byte_pieces import BYTE_PIECES, fallback_ids
+from tokkit.stages.sentencepiece.pieces import Path, PieceTypes, spell_unknown
 
 UNKNOWN_PENALTY = 10.0
-_BYTE_PIECES = frozenset(BYTE_PIECES)
+RESCALE_ABOVE = 100_000.0
+"""The size of sum at which sentencepiece starts again from zero, to keep float32 precise."""
+FLOAT32_MAX = 3.4028234663852886e38
 
 
 @dataclass(frozen=True)
@@ -22,55 +26,93 @@ class Unigram(Model):
     byte_fallback: bool = False
     match_byte_pieces: bool = False
     """With byte fallback, whether a typed `<0x41>` matches that piece, as in tokenizers."""
+    sentencepiece: PieceTypes | None = None
+    """Selects sentencepiece's rules: its piece types, float32 sums and offsets."""
 
     def validate(self) -> None:
         super().validate()
         self.require(self.unknown, "unknown token")
         if len(self.scores) != len(self.vocab):
             raise ConfigError(f"There are {len(self.vocab)} pieces but {len(self.scores)} scores.")
+        if self.sentencepiece is not None:
+            self.sentencepiece.check(self, self.unknown, self.byte_fallback)
+            if max(map(abs, self.scores)) > FLOAT32_MAX:
+                raise ConfigError("A score is too large for sentencepiece's float32.")
+
+    @cached_property
+    def unmatched(self) -> frozenset[int]:
+        """The ids that no text matches."""
+        if (types := self.sentencepiece) is not None:
+            return frozenset(
+                [*types.reserved(self, self.unknown, self.byte_fallback), *types.unused]
+            )
+        hides_bytes = self.byte_fallback and not self.match_byte_pieces
+        return frozenset(self.ids[p] for p in BYTE_PIECES if hides_bytes and p in self.ids)
+
+    @cached_property
+    def edge_scores(self) -> Sequence[float]:
+        """What each piece adds to a path. sentencepiece favours long user-defined pieces."""
+        if self.sentencepiece is None:
+            return self.scores
+        scores = array("f", self.scores)
+        for token in self.sentencepiece.user_defined:
+            scores[token] = 0.1 * (len((self.vocab[token] or "").encode()) - 1)
+        return scores
 
     @cached_property
     def unknown_score(self) -> float:
-        return min(self.scores, default=0.0) - UNKNOWN_PENALTY
+        """What a character adds that is no piece."""
+        if self.sentencepiece is None:
+            return min(self.scores, default=0.0) - UNKNOWN_PENALTY
+        normal = array("f", self.scores)
+        for token in self.unmatched.union(self.sentencepiece.user_defined):
+            normal[token] = FLOAT32_MAX
+        return _float32(min(normal) - UNKNOWN_PENALTY)
 
     @cached_property
-    def _prefixes(self) -> frozenset[str]:
-        return frozenset(piece[:end] for piece in self.ids for end in range(1, len(piece) + 1))
+    def _longest(self) -> dict[str, int]:
+        """The length of the longest piece that begins with each two characters."""
+        return {piece[:2]: len(piece) for piece in sorted(self.ids, key=len)}
 
     def edges(self, word: Word, start: int) -> Iterator[tuple[int | None, int, float]]:
         """The (id, end, score) of each token that can begin at `start`; None is unknown."""
-        has_single = False
-        for end in range(start + 1, len(word.text) + 1):
-            piece = word.text[start:end]
-            if piece not in self._prefixes:
-                break
-            if self.byte_fallback and not self.match_byte_pieces and piece in _BYTE_PIECES:
-                continue
-            if (found := self.visible_id(piece, word)) is not None:
+        text, has_single = word.text, False
+        last = min(start + self._longest.get(text[start : start + 2], 1), len(text))
+        for end in range(start + 1, last + 1):
+            found = self.ids.get(text[start:end])
+            if found is not None and found not in self.unmatched and found not in word.hidden:
                 has_single |= end == start + 1
-                yield found, end, self.scores[found]
+                yield found, end, self.edge_scores[found]
         if not has_single:
             yield None, start + 1, self.unknown_score
 
     def tokenize(self, word: Word) -> list[Match]:
-        # best[end] is the (score, id, start) of the best path to there and its last token.
-        best: dict[int, tuple[float, int | None, int]] = {0: (0.0, None, 0)}
+        in_float32 = self.sentencepiece is not None
+        # For each end that a token has reached: the best path's score, and its last token.
+        totals = {0: 0.0}
+        last: dict[int, tuple[int | None, int]] = {}
         for start in range(len(word.text)):
+            before = totals.pop(start)
+            if in_float32 and abs(before) > RESCALE_ABOVE:
+                totals = {end: _float32(total - before) for end, total in totals.items()}
+                before = 0.0
             for token, end, score in self.edges(word, start):
-                total = best[start][0] + score
-                if end not in best or total > best[end][0]:
-                    best[end] = total, token, start
+                total = _float32(before + score) if in_float32 else before + score
+                if end not in totals or total > totals[end]:
+                    totals[end], last[end] = total, (token, start)
         path, end = [], len(word.text)
         while end:
-            _, token, start = best[end]
+            token, start = last[end]
             path.append((token, start, end))
             end = start
         return self.resolve(path[::-1], word)
 
-    def resolve(self, path: list[tuple[int | None, int, int]], word: Word) -> list[Match]:
+    def resolve(self, path: Path, word: Word) -> list[Match]:
         """Fuse each run of unknown characters into one token, or spell it in byte pieces."""
+        if self.sentencepiece is not None:
+            return spell_unknown(path, word.text, self, self.unknown, self.byte_fallback)
         unknown = None if self.unknown is None else self.ids[self.unknown]
-        fused: list[tuple[int | None, int, int]] = []
+        fused: Path = []
         for token, start, end in path:
             if token is not None and token != unknown:
                 fused.append((token, start, end))
@@ -95,3 +137,7 @@ class Unigram(Model):
                     f"{text[:40]!r} is not in the vocabulary, which has no unknown token."
                 )
         return matches
+
+
+def _float32(value: float) -> float:
+    return array("f", (value,))[0]

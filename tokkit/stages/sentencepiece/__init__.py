@@ -1,0 +1,1 @@
+"""The stages that follow sentencepiece's rules."""
