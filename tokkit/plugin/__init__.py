@@ -1,6 +1,13 @@
 """All that a plugin may use: the hooks, base classes, stage kinds and training helpers."""
 
-from tokkit.contracts.algorithm import Algorithm, Options, Progress, TrainRequest
+from tokkit.contracts.algorithm import (
+    Algorithm,
+    Options,
+    Progress,
+    Summary,
+    TrainRequest,
+    WordPipeline,
+)
 from tokkit.contracts.backend import (
     Backend,
     DecodeRequest,
@@ -63,7 +70,15 @@ from tokkit.stages.splitters import (
 from tokkit.stages.template import Template, TemplatePart
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
+from tokkit.training.alphabet import choose_alphabet
+from tokkit.training.counting import count_words, report_summary
+from tokkit.training.layout import Layout
+from tokkit.training.merge_task import MergeTask
+from tokkit.training.merges import learn_merges
+from tokkit.training.options import MarkedSpaceOptions, MergeOptions
 from tokkit.training.pipelines import chosen_normalizers, marked_spaces
+from tokkit.training.word_counts import WordCounts
+from tokkit.training.wordpieces import learn_wordpieces
 
 __all__ = [
     "BYTE_ALPHABET",
@@ -87,11 +102,15 @@ __all__ = [
     "FixedLength",
     "Format",
     "Join",
+    "Layout",
     "LoadOptions",
     "Lookup",
     "Lowercase",
+    "MarkedSpaceOptions",
     "Match",
     "MergeBpe",
+    "MergeOptions",
+    "MergeTask",
     "Metaspace",
     "MetaspaceDecoder",
     "Mismatch",
@@ -127,6 +146,7 @@ __all__ = [
     "StripDecoder",
     "StripMarks",
     "SuffixDecoder",
+    "Summary",
     "Template",
     "TemplatePart",
     "TrainRequest",
@@ -134,18 +154,25 @@ __all__ = [
     "Unigram",
     "Whitespace",
     "Word",
+    "WordCounts",
     "WordPiece",
     "WordPieceDecoder",
+    "WordPipeline",
     "WordRuns",
     "WriteRequest",
     "Written",
+    "choose_alphabet",
     "chosen_normalizers",
+    "count_words",
     "hookimpl",
+    "learn_merges",
+    "learn_wordpieces",
     "marked_spaces",
     "missing_extra",
     "read_bytes",
     "read_json",
     "read_text",
+    "report_summary",
     "spell_bytes",
     "spelled_bytes",
 ]

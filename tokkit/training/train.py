@@ -7,12 +7,13 @@ from typing import Any
 from tokkit import inputs
 from tokkit.contracts.algorithm import Algorithm, Progress, TrainRequest
 from tokkit.contracts.backend import Backend
-from tokkit.errors import ConfigError, unknown_name
+from tokkit.errors import ConfigError
 from tokkit.limits import MAX_VOCAB_SIZE
 from tokkit.progress import listening
-from tokkit.records import field_types
 from tokkit.registry import registry
 from tokkit.tokenizer import Tokenizer
+from tokkit.training.options import parse_options, pipeline_of
+from tokkit.training.word_counts import WordCounts
 
 
 def train(
@@ -34,16 +35,15 @@ def train(
     trainer: Algorithm = registry.get("algorithm", algorithm)
     engine: Backend = registry.get("backend", backend)
     inputs.require_texts(texts)
-    valid = [*field_types(trainer.options), "progress", "threads"]
-    for name in options:
-        if name not in valid:
-            raise ConfigError(unknown_name(f"{algorithm} option", name, valid))
+    chosen = parse_options(trainer, options)
+    if isinstance(texts, WordCounts):
+        texts.require_pipeline(pipeline_of(trainer, chosen))
     request = TrainRequest(
         algorithm=trainer,
         texts=texts,
         vocab_size=None if vocab_size is None else _check_size(vocab_size),
         special_tokens=_check_special_tokens(special_tokens),
-        options=trainer.options.from_json(options, what=f"{algorithm} option"),
+        options=chosen,
         given=options,
         threads=inputs.thread_count(threads),
     )

@@ -1,0 +1,87 @@
+"""The two plain levels of tokenization: whole words, and single characters."""
+
+from typing import ClassVar
+
+from tokkit import Spec
+from tokkit.plugin import (
+    Algorithm,
+    FixedLength,
+    Join,
+    Layout,
+    Lookup,
+    Options,
+    Splitter,
+    TrainRequest,
+    Whitespace,
+    WordPipeline,
+    chosen_normalizers,
+    count_words,
+    hookimpl,
+    report_summary,
+)
+
+UNKNOWN = "<unk>"
+
+
+class Level(Algorithm):
+    """Gives an id to each of the commonest units. Ties go by code point."""
+
+    splitter: ClassVar[Splitter]
+    separator: ClassVar[str]
+
+    def pipeline(self, options: Options) -> WordPipeline:
+        return WordPipeline(chosen_normalizers(options), (self.splitter,))
+
+    def train(self, request: TrainRequest) -> Spec:
+        options: Options = request.options
+        layout = Layout(request, [UNKNOWN])
+        room = layout.room(1) + 1
+        words = count_words(request)
+        counts = dict(words.items())
+        units = sorted(
+            unit
+            for unit, count in counts.items()
+            if count >= options.min_frequency
+            and len(unit) <= (options.max_piece_length or len(unit))
+            and unit not in layout.reserved
+        )
+        units.sort(key=counts.__getitem__, reverse=True)
+        is_bounded = request.vocab_size is not None
+        vocab = layout.vocab(units[:room]) if is_bounded else (*layout.pieces, *units)
+        model = Lookup(vocab, unknown=UNKNOWN)
+        if request.is_watched:
+            known = set("".join(vocab[len(layout.pieces) :]))
+            left_out: dict[str, int] = {}
+            for unit in filter(lambda unit: not known.issuperset(unit), counts):
+                for char in filter(lambda char: char not in known, unit):
+                    left_out[char] = left_out.get(char, 0) + counts[unit]
+            report_summary(request, words, sum(counts.values()), left_out)
+        return Spec(
+            model,
+            added_tokens=layout.added_tokens,
+            normalizers=words.pipeline.normalizers,
+            splitters=words.pipeline.splitters,
+            decoders=(Join(self.separator),),
+            metadata={"roles": {"unk_token": UNKNOWN}},
+        )
+
+
+class Words(Level):
+    """One token for each word between whitespace."""
+
+    name = "word"
+    splitter = Whitespace()
+    separator = " "
+
+
+class Characters(Level):
+    """One token for each character."""
+
+    name = "char"
+    splitter = FixedLength(1)
+    separator = ""
+
+
+@hookimpl
+def tokkit_algorithms() -> list[Algorithm]:
+    return [Words(), Characters()]

@@ -1,0 +1,83 @@
+"""Which characters get an id, and which of them may share a piece."""
+
+import struct
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tokkit import unicode
+from tokkit.training.options import MarkedSpaceOptions
+from tokkit.training.word_counts import WordCounts
+
+ANY = 0
+"""The group of a character that may share a piece with any other."""
+ALONE = -1
+"""The group of a character that shares a piece with none."""
+
+_SCRIPT_UNICODE = 16
+_DIGITS = frozenset("0123456789０１２３４５６７８９")
+_COUNTED_AS = {"Hiragana": "Han", "Katakana": "Han", "Unknown": "Common"}
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """The count of each character, commonest first and then by code point."""
+
+    kept: dict[str, int]
+    left_out: dict[str, int]
+    groups: dict[str, int]
+    """For each kept character. Apart from those in `ANY`, a piece's characters are of one group."""
+
+
+def character_counts(words: WordCounts) -> dict[str, int]:
+    """Commonest first, then by code point."""
+    counts: Counter[str] = Counter()
+    for (char, _, _), count in words._places.items():
+        counts[char] += count
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def choose_alphabet(
+    words: WordCounts, options: MarkedSpaceOptions, reserved: Collection[str]
+) -> Alphabet:
+    """The commonest characters that make up `character_coverage` of the text, and `▁`.
+
+    Those in `reserved` are left out, and so is U+0000, which no sentencepiece model can hold.
+    """
+    counts = character_counts(words)
+    usable = {char: n for char, n in counts.items() if char != "\0" and char not in reserved}
+    total, covered, wanted = sum(usable.values()), 0, _float32(options.character_coverage)
+    kept = {}
+    for char, count in usable.items():
+        if wanted == 1 or _float32(covered / total) < wanted or char == "▁":
+            kept[char] = count
+            covered += count
+    left_out = {char: count for char, count in counts.items() if char not in kept}
+    return Alphabet(kept, left_out, _groups(kept, options))
+
+
+def _float32(value: float) -> float:
+    """sentencepiece compares coverage in single precision, which can move the last character."""
+    return struct.unpack("f", struct.pack("f", value))[0]  # type: ignore[no-any-return]
+
+
+def _groups(chars: Collection[str], options: MarkedSpaceOptions) -> dict[str, int]:
+    """sentencepiece's rule: one script a piece, where digits and punctuation are one script."""
+    numbers = {"Inherited": ANY}
+    groups = {}
+    for char in chars:
+        if options.split_digits and char in _DIGITS:
+            groups[char] = ALONE
+        elif options.split == "whitespace" or char == "▁":
+            groups[char] = ANY
+        else:
+            script = "Han" if char == "ー" else unicode.script(char, _SCRIPT_UNICODE)
+            groups[char] = numbers.setdefault(_COUNTED_AS.get(script, script), len(numbers))
+    return groups
+
+
+def joined_group(left: int, right: int) -> int | None:
+    """The group of a piece made of two, or None if they may not be joined."""
+    if ALONE in (left, right) or (left != right and ANY not in (left, right)):
+        return None
+    return max(left, right)

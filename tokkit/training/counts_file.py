@@ -1,0 +1,74 @@
+"""The `.counts` format: a line of JSON for the header, then a line of `[word, count]` each."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tokkit.contracts.algorithm import WordPipeline
+from tokkit.errors import FormatError, TokkitError
+from tokkit.files import write_files
+from tokkit.storage import stage_from_json
+from tokkit.training.word_counts import WordCounts
+
+VERSION = 1
+_MARK = "tokkit_word_counts"
+_LINES_AT_ONCE = 1 << 14
+_LONGEST_HEADER = 1 << 24
+
+
+def write_counts(words: WordCounts, path: Path) -> None:
+    header = {
+        _MARK: VERSION,
+        "normalizers": [stage.to_json() for stage in words.pipeline.normalizers],
+        "splitters": [stage.to_json() for stage in words.pipeline.splitters],
+        "texts": words.texts,
+        "bytes": words.bytes,
+        "words": len(words),
+    }
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    lines = (f"[{encode(word)}, {count}]\n" for word, count in words.items())
+    write_files({path: f"{encode(header)}\n{''.join(lines)}".encode()})
+
+
+def read_counts(path: Path) -> WordCounts:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            header = _header(file.readline(_LONGEST_HEADER), path)
+            counts = dict(_rows(file))
+        if len(counts) != header["words"]:
+            raise ValueError(f"it has {len(counts):,} of its {header['words']:,} words")
+        pipeline = WordPipeline(
+            tuple(map(stage_from_json, header["normalizers"])),
+            tuple(map(stage_from_json, header["splitters"])),
+        )
+        return WordCounts(counts, pipeline, texts=int(header["texts"]), bytes=int(header["bytes"]))
+    except OSError as error:
+        raise FormatError(f"Cannot read {path}: {error.strerror}.") from None
+    except FormatError:
+        raise
+    except TokkitError as error:
+        raise FormatError(f"{path}: {error}") from None
+    except UnicodeDecodeError:
+        raise FormatError(f"{path} is not UTF-8. Save it as UTF-8, or count again.") from None
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        cause = f": {error}" if type(error) is ValueError else ""
+        raise FormatError(f"{path} is cut short or damaged{cause}. Count again.") from None
+
+
+def _header(line: str, path: Path) -> Any:
+    if _MARK not in line:
+        raise FormatError(f"{path} is not a file of word counts. `tokkit count` writes one.")
+    header = json.loads(line)
+    if header[_MARK] > VERSION:
+        raise FormatError(
+            f"{path} is in format version {header[_MARK]}, from a newer tokkit; this one reads up "
+            f"to version {VERSION}. Upgrade tokkit."
+        )
+    return header
+
+
+def _rows(lines: Iterator[str]) -> Iterator[Any]:
+    while batch := list(islice(lines, _LINES_AT_ONCE)):
+        yield from json.loads(f"[{','.join(filter(str.strip, batch))}]")

@@ -1,0 +1,78 @@
+"""The ids that come before the learned pieces, and how many are left for those."""
+
+from collections.abc import Sequence
+
+from tokkit.contracts.algorithm import TrainRequest
+from tokkit.errors import ConfigError
+from tokkit.stages.added_tokens import AddedToken
+from tokkit.stages.byte_pieces import BYTE_PIECES
+
+DEFAULT_VOCAB_SIZE = 8000
+
+
+class Layout:
+    """An algorithm's own special tokens, then the caller's, then the byte pieces, if any.
+
+    `needed` are pieces that the algorithm cannot do without, so none may be a special token.
+    """
+
+    def __init__(
+        self,
+        request: TrainRequest,
+        own: Sequence[str],
+        *,
+        byte_fallback: bool = False,
+        needed: Sequence[str] = (),
+    ) -> None:
+        specials = list(dict.fromkeys([*own, *request.special_tokens]))
+        byte_pieces = BYTE_PIECES if byte_fallback else ()
+        if clashes := {*needed, *byte_pieces}.intersection(specials):
+            raise ConfigError(
+                f"{min(clashes)!r} cannot be a special token: {request.algorithm.name} needs that "
+                "piece for ordinary text. Choose another spelling."
+            )
+        self.pieces = (*specials, *byte_pieces)
+        """The start of the vocabulary."""
+        self.reserved = frozenset([*specials, *BYTE_PIECES])
+        """What no learned piece may equal."""
+        self.added_tokens = tuple(AddedToken(i, s, special=True) for i, s in enumerate(specials))
+        self.vocab_size = request.vocab_size or DEFAULT_VOCAB_SIZE
+        self._request = request
+        self._merges: int | None = getattr(request.options, "merges", None)
+        if self._merges is not None and request.vocab_size is not None:
+            raise ConfigError("Give either vocab_size or merges, not both.")
+
+    def room(self, alphabet_size: int) -> int:
+        """How many ids are left after these pieces and the alphabet; or the `merges` option."""
+        least = len(self.pieces) + alphabet_size
+        if self._merges is not None:
+            self.vocab_size = least + self._merges
+        if self.vocab_size < least:
+            specials = len(self.added_tokens)
+            parts = {
+                "special tokens": specials,
+                "byte pieces": len(self.pieces) - specials,
+                "alphabet": alphabet_size,
+            }
+            listed = ", ".join(f"{name}: {size:,}" for name, size in parts.items() if size)
+            can_cut = hasattr(self._request.options, "character_coverage")
+            raise ConfigError(
+                f"vocab_size={self.vocab_size} is too small for the ids that are always there "
+                f"({listed}). Use vocab_size={least} or more"
+                f"{', or lower character_coverage' if can_cut else ''}."
+            )
+        return self.vocab_size - least
+
+    def vocab(self, learned: Sequence[str]) -> tuple[str, ...]:
+        """These pieces and then `learned`, alphabet included, which must fill `vocab_size`."""
+        most = len(self.pieces) + len(learned)
+        if most < self.vocab_size:
+            can_lower = self._request.options.min_frequency > 1
+            name, asked = "vocab_size", self.vocab_size
+            if self._merges is not None:
+                name, asked, most = "merges", self._merges, self._merges - (asked - most)
+            raise ConfigError(
+                f"The text cannot fill {name}={asked}. Use {name}={most} or "
+                f"less, {'lower min_frequency, ' if can_lower else ''}or train on more text."
+            )
+        return (*self.pieces, *learned)

@@ -1,0 +1,45 @@
+"""What a merge learner is asked, and what it answers."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+TieBreak = Literal["lowest_id", "first_seen", "sentencepiece", "subword_nmt"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeTask:
+    """The starting symbols, and the rules by which pairs of symbols are chosen."""
+
+    alphabet: tuple[str, ...]
+    """In the order of their ids. Any other symbol in a word joins nothing."""
+    groups: Mapping[str, int] = field(default_factory=dict)
+    """Symbols of different groups never join. 0, the default, joins any group, and -1 none."""
+    reserved: Set[str] = frozenset()
+    """What no merge may spell."""
+    prefix: str = ""
+    """Marks every symbol but a word's first."""
+    suffix: str = ""
+    """Marks a word's end."""
+    separate_suffix: bool = False
+    max_length: int | None = None
+    """In starting symbols."""
+    min_frequency: int = 1
+    tie_break: TieBreak = "lowest_id"
+    score: Literal["frequency", "likelihood"] = "frequency"
+
+    def spell(self, char: str, first: bool, last: bool) -> str:
+        """The starting symbol for a character at this place in a word."""
+        fused = last and not self.separate_suffix
+        return ("" if first else self.prefix) + char + (self.suffix if fused else "")
+
+    def join(self, left: str, right: str) -> str:
+        return left + right[len(self.prefix) :]
+
+
+class Learner(Protocol):
+    def learn(self, most: int) -> list[tuple[str, str, int, float]]:
+        """Make up to `most` more merges: (left, right, count, score). Empty when none is left."""
+
+    def uses(self) -> list[int]:
+        """How often each symbol stands in the words now: the alphabet's, then each merge's."""

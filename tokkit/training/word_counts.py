@@ -1,0 +1,145 @@
+"""The words of a corpus with their counts, which is all that most trainers need of it."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tokkit import inputs
+from tokkit.contracts.algorithm import Progress, WordPipeline
+from tokkit.errors import ConfigError, InputError
+from tokkit.kernel import has_kernel
+
+MAX_BYTES = (1 << 62) - 1
+"""Of all words, repeats included. It keeps every count of symbols or pairs within 64 bits."""
+
+
+class WordCounts(Mapping[str, int]):
+    """Each word's count, in the order first seen, with the pipeline that made the words.
+
+    Immutable. Counts from one pipeline add up with `+` or `sum`. `texts` and `bytes` say how much
+    was read.
+    """
+
+    def __init__(
+        self, counts: Mapping[str, int], pipeline: WordPipeline, *, texts: int = 0, bytes: int = 0
+    ) -> None:
+        self._counts = {inputs.check_text(word): check_count(word, n) for word, n in counts.items()}
+        self._counts = {word: count for word, count in self._counts.items() if word and count}
+        check_total(sum(len(word.encode()) * count for word, count in self._counts.items()))
+        self.pipeline = pipeline
+        self.texts = texts
+        self.bytes = bytes
+
+    @staticmethod
+    def from_texts(
+        algorithm: str,
+        texts: Iterable[str] | Mapping[str, int],
+        *,
+        threads: int | None = None,
+        progress: bool | Callable[[Progress], None] = False,
+        **options: Any,
+    ) -> "WordCounts":
+        """Count the words that `tokkit.train` would find with the same algorithm and options."""
+        from tokkit.progress import listening
+        from tokkit.registry import registry
+        from tokkit.training.counting import count
+        from tokkit.training.options import parse_options, pipeline_of
+
+        trainer = registry.get("algorithm", algorithm)
+        inputs.require_texts(texts)
+        pipeline = pipeline_of(trainer, parse_options(trainer, options))
+        with listening(progress) as listener:
+            return count(texts, pipeline, inputs.thread_count(threads), listener, has_kernel())
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "WordCounts":
+        """Read a file written by `save` or `tokkit count`."""
+        from tokkit.training.counts_file import read_counts
+
+        return read_counts(Path(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.counts` file."""
+        from tokkit.training.counts_file import write_counts
+
+        write_counts(self, Path(path))
+
+    def require_pipeline(self, wanted: WordPipeline) -> None:
+        """Raise `ConfigError` unless the words were made by `wanted`."""
+        if self.pipeline != wanted:
+            ours, theirs = _describe(self.pipeline, wanted), _describe(wanted, self.pipeline)
+            raise ConfigError(
+                f"These words were counted with another pipeline ({ours}) than is needed here "
+                f"({theirs}). Count again, with the same algorithm and options throughout."
+            )
+
+    def __getitem__(self, word: str) -> int:
+        return self._counts[word]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._counts)
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def items(self) -> ItemsView[str, int]:
+        return self._counts.items()
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, WordCounts) and self.pipeline != other.pipeline:
+            return False
+        return super().__eq__(other)
+
+    def __add__(self, other: "WordCounts") -> "WordCounts":
+        if not isinstance(other, WordCounts):
+            return NotImplemented
+        other.require_pipeline(self.pipeline)
+        total = Counter(self._counts)
+        total.update(other._counts)
+        texts, size = self.texts + other.texts, self.bytes + other.bytes
+        return WordCounts(total, self.pipeline, texts=texts, bytes=size)
+
+    def __radd__(self, other: int) -> "WordCounts":
+        return self if other == 0 else NotImplemented  # `sum` starts from 0
+
+    def __repr__(self) -> str:
+        return f"<WordCounts of {len(self):,} distinct words from {self.texts:,} texts>"
+
+    @cached_property
+    def _places(self) -> Mapping[tuple[str, bool, bool], int]:
+        """The count of each (character, starts its word, ends its word)."""
+        places: Counter[tuple[str, bool, bool]] = Counter()
+        for word, count in self.items():
+            for at, char in enumerate(word):
+                places[char, at == 0, at == len(word) - 1] += count
+        return places
+
+
+def check_count(text: str, count: Any) -> int:
+    if isinstance(count, bool) or not hasattr(count, "__index__") or count < 0:
+        raise InputError(
+            f"The count of {text[:40]!r} must be a whole number, 0 or more, not {count!r:.40}."
+        )
+    return int(count)
+
+
+def check_total(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"With their counts, the texts are over the limit of {MAX_BYTES:,} bytes. "
+            "Scale the counts down."
+        )
+
+
+def _describe(pipeline: WordPipeline, other: WordPipeline) -> str:
+    """The kinds of its stages, with the settings of those that `other` has in another form."""
+    others = (*other.normalizers, *other.splitters)
+    names = []
+    for stage in (*pipeline.normalizers, *pipeline.splitters):
+        differs = stage not in others and stage.kind in [each.kind for each in others]
+        name = getattr(getattr(stage, "pattern", None), "name", None)
+        names.append(f"{stage.kind} {name}" if name else repr(stage) if differs else stage.kind)
+    return " > ".join(names)
