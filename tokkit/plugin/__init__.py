@@ -52,6 +52,7 @@ from tokkit.stages.normalizers import (
     UnicodeForm,
 )
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.ranks import merges_from_ranks
 from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
@@ -168,6 +169,7 @@ __all__ = [
     "learn_merges",
     "learn_wordpieces",
     "marked_spaces",
+    "merges_from_ranks",
     "missing_extra",
     "read_bytes",
     "read_json",

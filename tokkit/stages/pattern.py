@@ -13,7 +13,7 @@ class Pattern(Record):
     """A literal string, or a regex with the dialect and Unicode version that give it meaning."""
 
     source: str
-    dialect: Literal["literal", "oniguruma", "fancy"] = "literal"
+    dialect: Literal["literal", "oniguruma", "fancy", "fancy-oniguruma"] = "literal"
     unicode: int = 16
 
     @staticmethod
