@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from tokkit import hub
 from tokkit.contracts.format import Format, ReadRequest
 from tokkit.errors import ConfigError, FormatError
 from tokkit.registry import registry
@@ -29,6 +30,8 @@ def load(
 
 def locate(source: str | os.PathLike[str], name: str | None) -> tuple[Format, Path]:
     """The format and the main file of `source`."""
+    if isinstance(source, str) and source.startswith(hub.SCHEME):
+        return _find_in(hub.fetch(source, _candidates(name)), name)
     path = as_path(source)
     if not os.path.exists(path):
         looks_like_repository = len(path.parts) <= 2 and not path.is_absolute() and not path.suffix
@@ -37,8 +40,12 @@ def locate(source: str | os.PathLike[str], name: str | None) -> tuple[Format, Pa
     return _find_in(path, name) if path.is_dir() else (format_for(path, name), path)
 
 
+def _candidates(name: str | None) -> list[Format]:
+    return [registry.get("format", name)] if name else registry.items("format")
+
+
 def _find_in(folder: Path, name: str | None) -> tuple[Format, Path]:
-    formats: list[Format] = [registry.get("format", name)] if name else registry.items("format")
+    formats = _candidates(name)
     for format in sorted(formats, key=lambda format: format.folder_rank):
         found = format.find(folder)
         if len(found) > 1:

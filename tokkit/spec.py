@@ -10,6 +10,7 @@ from typing import Any
 from tokkit.errors import ConfigError
 from tokkit.limits import MAX_STAGES
 from tokkit.records import freeze
+from tokkit.roles import token_roles
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.base import Decoder, Model, Normalizer, Splitter
 from tokkit.stages.splitters import ByteLevel
@@ -89,6 +90,11 @@ class Spec:
     def special_tokens(self) -> Mapping[str, int]:
         """The id of each special token."""
         return freeze({t.content: t.id for t in self.added_tokens if t.special})  # type: ignore[no-any-return]
+
+    @cached_property
+    def roles(self) -> Mapping[str, str]:
+        """The token of each role, such as "pad_token": as declared, or else as usually spelled."""
+        return freeze(token_roles(self))  # type: ignore[no-any-return]
 
     @property
     def is_byte_level(self) -> bool:

@@ -4,9 +4,12 @@ import codecs
 from collections.abc import Iterable
 
 from tokkit.contracts.backend import Stream
+from tokkit.engine.encoding import normalize
 from tokkit.spec import Spec
+from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Decoder, DecoderRun, Place
 from tokkit.stages.decoders import Join, Verbatim
+from tokkit.stages.normalizers import SpellBytes
 
 _REPLACE_ESCAPED_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), 0xFFFD)
 _utf8_stream = codecs.getincrementaldecoder("utf-8")
@@ -21,9 +24,13 @@ class Detokenizer:
         self.replaces_each_byte = any(decoder.replaces_each_byte for decoder in spec.decoders)
         pieces = [piece or "" for piece in spec.pieces]
         for token in spec.added_tokens:
-            # An id that the model can also give must decode as the model's piece.
-            if token.special or spec.model.ids.get(token.content) != token.id:
-                pieces[token.id] = Verbatim(token.content)
+            # A token stands for the text that it matches, with any space that a normalizer marked.
+            normalizers = spec.normalizers if token.normalized else ()
+            spelling = normalize(Aligned.of(token.content), normalizers).text
+            # An id that the model can also give is spelled in the model's alphabet.
+            from_model = not token.special and spec.model.ids.get(token.content) == token.id
+            is_spelled = from_model or SpellBytes() in normalizers
+            pieces[token.id] = spelling if is_spelled else Verbatim(spelling)
         self.pieces = pieces
 
     @property

@@ -24,7 +24,16 @@ from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.aligned import Aligned
-from tokkit.stages.base import Decoder, Match, Model, Normalizer, Splitter, Stage, Word
+from tokkit.stages.base import (
+    Decoder,
+    Match,
+    Model,
+    Normalizer,
+    Splitter,
+    Stage,
+    Word,
+    pieces_by_id,
+)
 from tokkit.stages.bpe import MergeBpe, RankBpe
 from tokkit.stages.byte_pieces import BYTE_ALPHABET, BYTE_PIECES, spell_bytes, spelled_bytes
 from tokkit.stages.decoders import (
@@ -61,9 +70,11 @@ from tokkit.stages.splitters import (
     ByteLevel,
     Digits,
     FixedLength,
+    MarkWords,
     Metaspace,
     PrefixSpace,
     Punctuation,
+    Scripts,
     Split,
     Whitespace,
     WordRuns,
@@ -107,6 +118,7 @@ __all__ = [
     "LoadOptions",
     "Lookup",
     "Lowercase",
+    "MarkWords",
     "MarkedSpaceOptions",
     "Match",
     "MergeBpe",
@@ -134,6 +146,7 @@ __all__ = [
     "RunRequest",
     "Runner",
     "ScoredBpe",
+    "Scripts",
     "SentencePieceDecoder",
     "SentencePieceLookup",
     "SentencePieceNormalizer",
@@ -171,6 +184,7 @@ __all__ = [
     "marked_spaces",
     "merges_from_ranks",
     "missing_extra",
+    "pieces_by_id",
     "read_bytes",
     "read_json",
     "read_text",

@@ -1,8 +1,9 @@
 """The base class of each place in the pipeline."""
 
+import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -81,6 +82,24 @@ class Model(Stage):
         """Raise `ConfigError` if `piece` is given and is not in the vocabulary."""
         if piece is not None and piece not in self.ids:
             raise ConfigError(f"The {role} {piece!r} is not in the vocabulary.")
+
+
+def pieces_by_id(ids: Mapping[str, Any]) -> tuple[str | None, ...]:
+    """A model's `vocab`, from the id of each piece. A bad or repeated id is a `ConfigError`."""
+    values = list(ids.values())
+    if set(map(type, values)) <= {int} and values == list(range(len(values))):
+        return tuple(ids)
+    pieces: dict[int, str] = {}
+    for piece, token in ids.items():
+        if type(token) is not int or not 0 <= token < MAX_VOCAB_SIZE:
+            raise ConfigError(
+                f"The id of {piece!r} is {reprlib.repr(token)}; it must be a whole number from 0 "
+                f"to the limit of {MAX_VOCAB_SIZE - 1:,}."
+            )
+        if token in pieces:
+            raise ConfigError(f"The id {token} is given to both {pieces[token]!r} and {piece!r}.")
+        pieces[token] = piece
+    return tuple(map(pieces.get, range(max(pieces) + 1)))
 
 
 class Decoder(Stage):

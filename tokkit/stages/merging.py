@@ -1,7 +1,8 @@
 """The loop that every kind of BPE shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from heapq import heapify, heappop, heappush
+from math import inf
 
 from tokkit.stages.base import Match
 
@@ -35,3 +36,31 @@ def merge_all(symbols: list[Match], join: Join) -> list[Match]:
         for entry in candidate(preceding[at]) + candidate(at):
             heappush(queue, entry)
     return list(live.values())
+
+
+def last_joins(scores: Mapping[str, float]) -> dict[str, tuple[str, str]]:
+    """The two halves from which each piece is made, when the best concatenation is joined first.
+
+    What is joined within a piece does not depend on the text around it, so each piece is only ever
+    made in one way: as when it is encoded alone. Pieces that are never made are left out.
+    """
+    halves = {}
+    for piece in scores:
+        if (middle := _last_join(piece, scores)) is not None:
+            halves[piece] = piece[:middle], piece[middle:]
+    return halves
+
+
+def _last_join(piece: str, scores: Mapping[str, float]) -> int | None:
+    # Quadratic, but on text as short as a piece several times quicker than `merge_all`.
+    parts = list(piece)
+    joined = [scores.get(piece[at : at + 2], -inf) for at in range(len(piece) - 1)]
+    while len(joined) > 1 and (best := max(joined)) > -inf:
+        at = joined.index(best)
+        parts[at] += parts.pop(at + 1)
+        del joined[at]
+        if at:
+            joined[at - 1] = scores.get(parts[at - 1] + parts[at], -inf)
+        if at < len(joined):
+            joined[at] = scores.get(parts[at] + parts[at + 1], -inf)
+    return len(parts[0]) if len(parts) == 2 else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 from tokkit import unicode
@@ -154,6 +154,50 @@ class Metaspace(Splitter):
         if not self.cut:
             return [text]
         return cut(text, _where(text, self.marker.__eq__), "merged_with_next")
+
+
+@dataclass(frozen=True)
+class MarkWords(Splitter):
+    """Drops all whitespace, and puts `marker` before each word that lacks one. It cuts nothing."""
+
+    kind = "mark_words"
+    marker: str = "▁"
+    prepend: Literal["always", "first", "never"] = "always"
+    """Whether the first word gets one."""
+
+    def validate(self) -> None:
+        Metaspace(self.marker)
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        wanted = self.prepend == "always" or (self.prepend == "first" and text.spans[0][0] == 0)
+        words = [
+            word.prepend(self.marker) if (at or wanted) and word.text[0] != self.marker else word
+            for at, word in enumerate(Whitespace().split(text))
+        ]
+        spans = [span for word in words for span in word.spans]
+        return [Aligned("".join(word.text for word in words), spans)]
+
+
+@dataclass(frozen=True)
+class Scripts(Splitter):
+    """Cuts where the script changes, with kana counted as Han.
+
+    A space or a character of no script goes with what precedes it, and is dropped at the start.
+    """
+
+    kind = "scripts"
+    unicode: int = 9
+
+    def split(self, text: Aligned) -> list[Aligned]:
+        starts, previous = [], None
+        for at, char in enumerate(text.text):
+            script = "Unknown" if char == " " else unicode.script(char, self.unicode)
+            if char == "ー" or script in ("Hiragana", "Katakana"):
+                script = "Han"
+            if script not in ("Unknown", previous):
+                starts.append(at)
+                previous = script
+        return [text[start:end] for start, end in pairwise([*starts, len(text)])]
 
 
 @dataclass(frozen=True)

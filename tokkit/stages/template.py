@@ -37,6 +37,12 @@ class Template(Record):
         if any(part.sequence == "B" for part in self.single):
             raise ConfigError("The template for a single text cannot hold sequence B.")
 
+    @property
+    def input_names(self) -> list[str]:
+        """What a model takes. Only a template like BERT's, which types its own ids, needs types."""
+        has_types = any(part.ids and part.type_id for part in self.pair)
+        return ["input_ids", *["token_type_ids"] * has_types, "attention_mask"]
+
     def apply(self, matches: list[Match]) -> list[Match]:
         """One text's tokens inside the template. Fixed ids have the span (0, 0)."""
         result: list[Match] = []

@@ -1,0 +1,138 @@
+"""Strict access to the objects of a tokenizer.json."""
+
+import reprlib
+from collections.abc import Collection, Iterator, Mapping
+from types import NoneType
+from typing import Any, Self
+
+from tokkit import ConfigError
+
+_REQUIRED: Any = object()
+_TYPE_NAMES = {
+    bool: "true or false",
+    dict: "an object",
+    float: "a number",
+    int: "a whole number",
+    list: "a list",
+    NoneType: "null",
+    str: "a string",
+}
+_UPGRADE = "If a newer tokenizers wrote the file, upgrade tokkit."
+
+
+class Settings:
+    """One JSON object. Leaving its `with` block refuses any key that was not taken."""
+
+    def __init__(self, data: object, where: str) -> None:
+        if not isinstance(data, dict):
+            raise ConfigError(f"The {where} must be an object, not {reprlib.repr(data)}.")
+        self.where = where
+        self._left = dict(data)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if error is None and self._left:
+            names = ", ".join(map(reprlib.repr, list(self._left)[:5]))
+            raise ConfigError(
+                f"The {self.where} has a setting that tokkit does not know: {names}. {_UPGRADE}"
+            )
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._left
+
+    def take(self, key: str, *types: type, default: Any = _REQUIRED) -> Any:
+        """The value of `key`, of one of `types`. With a default, null stands for it too."""
+        if default is not _REQUIRED and self._left.get(key) is None:
+            self._left.pop(key, None)
+            return default
+        if key not in self._left:
+            raise ConfigError(f"The {self.where} lacks the setting {key!r}.")
+        value = self._left.pop(key)
+        if type(value) not in types:
+            wanted = " or ".join(_TYPE_NAMES[kind] for kind in types)
+            raise ConfigError(
+                f"{key!r} of the {self.where} must be {wanted}, not {reprlib.repr(value)}."
+            )
+        return value
+
+    def count(self, key: str, default: Any = _REQUIRED) -> Any:
+        """The value of `key`, a whole number that is not negative."""
+        value = self.take(key, int, default=default)
+        if value is not None and value < 0:
+            raise ConfigError(f"{key!r} of the {self.where} must be 0 or more, not {value}.")
+        return value
+
+    def character(self, key: str) -> str:
+        value: str = self.take(key, str)
+        if len(value) != 1:
+            raise ConfigError(
+                f"{key!r} of the {self.where} must be one character, not {reprlib.repr(value)}."
+            )
+        return value
+
+    def choose(self, key: str, choices: Collection[str], default: Any = _REQUIRED) -> Any:
+        """The value of `key`, one of `choices`; if they are a mapping, what it maps to."""
+        value = self.take(key, str, default=default)
+        if value not in choices:
+            raise ConfigError(
+                f"The {self.where} has the {key} {reprlib.repr(value)}, which tokkit does not "
+                f"know. Known: {', '.join(sorted(choices))}. {_UPGRADE}"
+            )
+        return choices[value] if isinstance(choices, Mapping) else value
+
+    def ignore(self, *keys: str) -> None:
+        """Accept keys that are known to have no effect here."""
+        for key in keys:
+            self._left.pop(key, None)
+
+
+# Early files left out "type". tokenizers then tells the component by a key that only it has.
+_TYPE_BY_KEY = {
+    "normalizer": {
+        "clean_text": "BertNormalizer",
+        "strip_left": "Strip",
+        "normalizers": "Sequence",
+        "precompiled_charsmap": "Precompiled",
+        "pattern": "Replace",
+        "prepend": "Prepend",
+    },
+    "post_processor": {
+        "trim_offsets": "RobertaProcessing",
+        "cls": "BertProcessing",
+        "single": "TemplateProcessing",
+    },
+    "decoder": {
+        "suffix": "BPEDecoder",
+        "prefix": "WordPiece",
+        "pad_token": "CTC",
+        "pattern": "Replace",
+        "start": "Strip",
+    },
+}
+MEMBERS = {
+    "normalizer": "normalizers",
+    "pre_tokenizer": "pretokenizers",
+    "post_processor": "processors",
+    "decoder": "decoders",
+}
+"""The key under which a Sequence holds its members, for each section."""
+
+
+def components(
+    data: object, section: str, known: Collection[str]
+) -> Iterator[tuple[str, Settings]]:
+    """The type and the settings of each component of a section, sequences flattened."""
+    if data is None:
+        return
+    with Settings(data, section) as settings:
+        implied = [kind for key, kind in _TYPE_BY_KEY.get(section, {}).items() if key in settings]
+        kinds = [*known, "Sequence"] if section in MEMBERS else known
+        kind = settings.choose("type", kinds, *implied[:1])
+        settings.where = f"{kind} {section}"
+        if kind == "Sequence":
+            for member in settings.take(MEMBERS[section], list):
+                yield from components(member, section, known)
+        else:
+            yield kind, settings
