@@ -18,6 +18,7 @@ from tokkit.errors import TokkitError, unknown_name
 COMMANDS = (
     "list",
     "train",
+    "convert",
 )
 
 # Their output is their whole work, so a reader that has seen enough is no failure.

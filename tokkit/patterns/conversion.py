@@ -38,6 +38,25 @@ def convert(pattern: str, from_dialect: str, to_dialect: str) -> str:
     )
 
 
+def word_regex(pattern: str, from_dialect: str, to_dialect: str, *, with_gaps: bool) -> str:
+    """`pattern` for an engine whose words are the matches, and which drops the text between.
+
+    `with_gaps` makes each stretch between two matches a match as well.
+    """
+    converted = convert(pattern, from_dialect, to_dialect)
+    if known_name(pattern, from_dialect):
+        return converted  # these leave no gaps
+    root = parse(converted, to_dialect, PEER_UNICODE)
+    if tree.can_be_empty(root):
+        raise UnsupportedError(f"The pattern {pattern!r} can match an empty text.")
+    if not with_gaps:
+        return converted
+    if any(isinstance(node, tree.Backreference) for node in tree.walk(root)):
+        raise UnsupportedError(f"The pattern {pattern!r} has a backreference.")
+    gap = tree.Repeat(tree.sequence([tree.Look(root, negated=True), tree.ANY]), 1, None)
+    return write(tree.choice([root, gap]), lambda chars: _spell(chars, to_dialect))
+
+
 def _reads_as(pattern: str, dialect: str, node: tree.Node) -> bool:
     try:
         return parse(pattern, dialect, PEER_UNICODE) == node

@@ -19,9 +19,11 @@ from tokkit.contracts.backend import (
 from tokkit.contracts.check import Check
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, WriteRequest, Written
+from tokkit.contracts.losses import LOSSES, losses
 from tokkit.errors import missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
+from tokkit.limits import MAX_VOCAB_SIZE
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import (
@@ -61,7 +63,7 @@ from tokkit.stages.normalizers import (
     UnicodeForm,
 )
 from tokkit.stages.pattern import Pattern
-from tokkit.stages.ranks import merges_from_ranks
+from tokkit.stages.ranks import can_be_word, merges_from_ranks, ranks_from_merges
 from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
@@ -95,6 +97,8 @@ from tokkit.training.wordpieces import learn_wordpieces
 __all__ = [
     "BYTE_ALPHABET",
     "BYTE_PIECES",
+    "LOSSES",
+    "MAX_VOCAB_SIZE",
     "AddedToken",
     "Algorithm",
     "Aligned",
@@ -175,16 +179,19 @@ __all__ = [
     "WordRuns",
     "WriteRequest",
     "Written",
+    "can_be_word",
     "choose_alphabet",
     "chosen_normalizers",
     "count_words",
     "hookimpl",
     "learn_merges",
     "learn_wordpieces",
+    "losses",
     "marked_spaces",
     "merges_from_ranks",
     "missing_extra",
     "pieces_by_id",
+    "ranks_from_merges",
     "read_bytes",
     "read_json",
     "read_text",

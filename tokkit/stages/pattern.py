@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tokkit import patterns
+from tokkit.errors import ConfigError, unknown_name
 from tokkit.records import Record
 from tokkit.stages.aligned import Span
 
@@ -19,12 +20,18 @@ class Pattern(Record):
     @staticmethod
     def named(name: str) -> "Pattern":
         """A well-known split pattern, such as "gpt2", "cl100k" or "o200k"."""
+        if name not in patterns.KNOWN:
+            raise ConfigError(unknown_name("split pattern", name, patterns.KNOWN))
         return Pattern(patterns.KNOWN[name], "oniguruma")
 
     @property
     def name(self) -> str | None:
         """The well-known pattern that this one equals, if any."""
         return patterns.known_name(self.source, self.dialect)
+
+    def word_regex(self, dialect: str, *, with_gaps: bool) -> str:
+        """A regex in `dialect` that finds these matches and, `with_gaps`, the text between them."""
+        return patterns.word_regex(self.source, self.dialect, dialect, with_gaps=with_gaps)
 
     def validate(self) -> None:
         patterns.validate(self.source, self.dialect)

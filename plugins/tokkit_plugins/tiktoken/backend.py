@@ -1,0 +1,100 @@
+"""The backend that runs tiktoken."""
+
+import codecs
+from collections.abc import Callable
+from typing import Any
+
+from tokkit import Spec, UnsupportedError
+from tokkit.plugin import (
+    Backend,
+    ByteLevelDecoder,
+    DecodeRequest,
+    EncodeRequest,
+    Runner,
+    RunRequest,
+    Stream,
+)
+from tokkit_plugins.tiktoken.encoding import encoding_of
+
+
+class TiktokenBackend(Backend):
+    """Runs byte-level BPE on tiktoken."""
+
+    name = "tiktoken"
+
+    def load(self, request: RunRequest) -> Runner:
+        return _TiktokenRunner(request.spec)
+
+
+def encode(encoding: Any, text: str, allowed: set[str]) -> list[int]:
+    try:
+        return encoding.encode(text, allowed_special=allowed, disallowed_special=())  # type: ignore[no-any-return]
+    except ValueError as error:  # its regex engine gives up on very long runs
+        raise UnsupportedError(
+            f"tiktoken cannot encode a text of {len(text):,} characters ({error}). "
+            "Use the native backend."
+        ) from None
+
+
+class _TiktokenRunner(Runner):
+    def __init__(self, spec: Spec) -> None:
+        from importlib.metadata import version
+
+        self._spec = spec
+        self._encoding = encoding_of(spec).open()
+        self._always = {token.content for token in spec.added_tokens if not token.special}
+        self.version = version("tiktoken")
+
+    def encoder(self, request: EncodeRequest) -> Callable[[str], list[int]]:
+        allowed = self._always | request.allowed_special
+        template = self._spec.template.single
+
+        def run(text: str) -> list[int]:
+            ids = encode(self._encoding, text, allowed)
+            if not request.add_special_tokens:
+                return ids
+            return [token for part in template for token in (ids if part.sequence else part.ids)]
+
+        return run
+
+    def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        run, texts = self.encoder(request), request.texts
+        if min(request.threads, len(texts)) < 2:
+            return list(map(run, texts))
+        size = -(-len(texts) // (8 * request.threads))
+        with ThreadPoolExecutor(request.threads) as pool:
+            shares = (texts[start : start + size] for start in range(0, len(texts), size))
+            done = pool.map(lambda share: list(map(run, share)), shares)
+            return [row for rows in done for row in rows]
+
+    def decode_bytes(self, request: DecodeRequest) -> list[bytes]:
+        if self._spec.decoders != (ByteLevelDecoder(),):
+            raise UnsupportedError(
+                "tiktoken decodes by joining bytes, and this tokenizer has other decoders. "
+                "Use the native backend."
+            )
+        skipped = set(self._spec.special_tokens.values()) if request.skip_special_tokens else ()
+        decode = self._encoding.decode_bytes
+        return [decode([token for token in row if token not in skipped]) for row in request.rows]
+
+    def decode_batch(self, request: DecodeRequest) -> list[str]:
+        return [data.decode("utf-8", "replace") for data in self.decode_bytes(request)]
+
+    def stream(self, request: DecodeRequest) -> Stream:
+        return _ByteStream(self, request.skip_special_tokens)
+
+
+class _ByteStream(Stream):
+    def __init__(self, runner: Runner, skip_special_tokens: bool) -> None:
+        self._runner = runner
+        self._skip = skip_special_tokens
+        self._text = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def push(self, id: int) -> str:
+        request = DecodeRequest(rows=[[id]], skip_special_tokens=self._skip)
+        return self._text.decode(self._runner.decode_bytes(request)[0])
+
+    def finish(self) -> str:
+        return self._text.decode(b"", True)

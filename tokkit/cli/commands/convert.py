@@ -1,0 +1,115 @@
+"""`tokkit convert`: a tokenizer to another format, checked against the original."""
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from tokkit.cli import options
+from tokkit.cli.output import print_json, print_lines, print_table
+from tokkit.display import quoted
+from tokkit.saving import destination
+from tokkit.terminal import printable
+
+if TYPE_CHECKING:
+    from tokkit.convert import Conversion
+
+_SHOWN_CHARACTERS, _SHOWN_IDS, _SHOWN_OPTIONS = 80, 12, 1000
+
+
+def command(
+    source: options.Source,
+    target: Annotated[
+        str, Argument(metavar="TARGET", help="The file to write or, with --format, a folder.")
+    ],
+    format: options.Format = None,
+    verify: Annotated[
+        list[str] | None,
+        Option("--verify", metavar="FILE", help="Compare ids on this text too. Repeat it."),
+    ] = None,
+    from_format: options.From = None,
+    load_set: options.LoadSet = None,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    whole_file: options.WholeFile = False,
+    as_json: options.Json = False,
+) -> int:
+    """Write a tokenizer in another format, and check that its ids stay."""
+    from tokkit.convert import convert
+    from tokkit.corpus import read_texts
+
+    destination(target, format)
+    texts = (
+        read_texts(verify, field=field, encoding=encoding, whole_file=whole_file) if verify else ()
+    )
+    tokenizer = options.open_tokenizer(source, from_format=from_format, load_set=load_set)
+    result = convert(tokenizer, target, format=format, texts=texts)
+    if as_json:
+        print_json(_as_json(result))
+    else:
+        print(printable(f"Wrote {', '.join(map(str, result.files[::-1]))} ({result.format})."))
+        print_table(
+            ["opened by", "texts", "same ids", "known difference", "different"],
+            [[c.reader, c.texts, c.equal, c.known.total(), c.failed] for c in result.comparisons],
+        )
+        print_lines([printable(line) for line in _remarks(result)])
+    return 0 if result.ok else 1
+
+
+def _remarks(result: "Conversion") -> Iterator[str]:
+    if result.owner is None and result.format != "tokkit":
+        yield f"No installed library opens {result.format} files, so only tokkit has checked them."
+    for difference in result.differences:
+        if difference.aspect == "ids":
+            yield f"Known difference {difference.name}: {difference.cause}"
+    if result.load_options:
+        shown = " ".join(f"--load-set {_setting(*item)}" for item in result.load_options.items())
+        if len(shown) > _SHOWN_OPTIONS:
+            shown = f"{' and '.join(result.load_options)}, which --json prints"
+        yield f"The files do not hold every setting. Load them with {shown}"
+    for comparison in result.comparisons:
+        for example in comparison.examples:
+            pairs = enumerate(zip(example.expected, example.actual, strict=False))
+            at = next((i for i, (a, b) in pairs if a != b), max(len(example.expected) - 1, 0))
+            expected, actual = (i[at : at + _SHOWN_IDS] for i in (example.expected, example.actual))
+            yield (
+                f"{comparison.reader} differs on {quoted(example.text[:_SHOWN_CHARACTERS])}: "
+                f"from token {at}, {actual} and not {expected}"
+            )
+    if not result.ok:
+        yield "The result does not give the original's ids. Do not use it with the same model."
+
+
+def _setting(name: str, value: Any) -> str:
+    from shlex import quote
+
+    return quote(f"{name}={value if isinstance(value, str) else json.dumps(value)}")
+
+
+def _as_json(result: "Conversion") -> dict[str, Any]:
+    return {
+        "ok": result.ok,
+        "format": result.format,
+        "files": list(map(str, result.files)),
+        "load_options": result.load_options,
+        "owner": result.owner,
+        "differences": [
+            {"name": item.name, "aspect": item.aspect, "cause": item.cause}
+            for item in result.differences
+        ],
+        "comparisons": [
+            {
+                "reader": item.reader,
+                "texts": item.texts,
+                "equal": item.equal,
+                "known": dict(item.known),
+                "failed": item.failed,
+                "examples": [
+                    {"text": example.text, "expected": example.expected, "actual": example.actual}
+                    for example in item.examples
+                ],
+            }
+            for item in result.comparisons
+        ],
+    }

@@ -1,0 +1,159 @@
+"""Writes a tokenizer in another format, and checks the result against the original."""
+
+import json
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from tokkit import inputs
+from tokkit.bundled import fixture_path
+from tokkit.contracts.difference import Difference, Mismatch
+from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
+from tokkit.files import write_files
+from tokkit.loading import read_spec
+from tokkit.saving import destination
+from tokkit.spec import Spec
+from tokkit.tokenizer import Tokenizer
+
+__all__ = ["Comparison", "Conversion", "convert"]
+
+_BATCH = 1024
+_EXAMPLES = 3
+
+
+@dataclass
+class Comparison:
+    """The original's ids against those of one reader of the written files."""
+
+    reader: str
+    add_special_tokens: bool = False
+    allowed_special: frozenset[str] = frozenset()
+    texts: int = 0
+    known: Counter[str] = field(default_factory=Counter)
+    """For each known difference, how many texts it explains."""
+    failed: int = 0
+    examples: list[Mismatch] = field(default_factory=list)
+    """The shortest of the texts that failed."""
+
+    @property
+    def equal(self) -> int:
+        return self.texts - self.failed - self.known.total()
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """What `convert` did."""
+
+    format: str
+    files: Sequence[Path]
+    """The main one last."""
+    load_options: Mapping[str, Any]
+    """What `tokkit.load` must be told, because the files do not hold it."""
+    differences: Sequence[Difference]
+    comparisons: Sequence[Comparison]
+    owner: str | None
+    """The library that owns the format, or None if none is installed that opens it."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether every text has the same ids, or differs only in a known way."""
+        return not any(comparison.failed for comparison in self.comparisons)
+
+
+Encode = Callable[[Sequence[str]], list[list[int]]]
+
+
+def convert(
+    tokenizer: Tokenizer,
+    target: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    texts: Iterable[str] = (),
+) -> Conversion:
+    """Save as `Tokenizer.save` does, and compare ids on the bundled texts and on `texts`.
+
+    The files are tried in a scratch folder first, so an error leaves `target` as it was.
+    """
+    inputs.require_texts(texts)
+    spec = tokenizer.spec
+    chosen, path, is_folder = destination(target, format)
+    written = chosen.write(WriteRequest(spec=spec, path=path, is_folder=is_folder))
+    options = {key: value for key, value in (written.load_options or {}).items() if value != ()}
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = {
+            Path(scratch, os.path.relpath(p, path.parent)): d for p, d in written.files.items()
+        }
+        write_files(copies)
+        readers, owner = _open(spec, chosen, Path(scratch, path.name), options)
+        remaining = chain(_fixture_texts(spec), texts)
+        while batch := list(islice(remaining, _BATCH)):
+            for comparison, encode in readers:
+                _compare(tokenizer, written, batch, encode, comparison)
+    write_files(written.files)
+    comparisons = [comparison for comparison, _ in readers]
+    return Conversion(
+        chosen.name, [*written.files], options, written.differences, comparisons, owner
+    )
+
+
+def _open(
+    spec: Spec, format: Format, path: Path, options: dict[str, Any]
+) -> tuple[list[tuple[Comparison, Encode]], str | None]:
+    """The readers of a written file: its own library, and tokkit without and with specials."""
+    special = frozenset(spec.special_tokens)
+    readers: list[tuple[Comparison, Encode]] = []
+    owner = format.open_with_owner(ReadRequest(path=path, options=format.options(**options)))
+    if owner is not None:
+        allowed = special if owner.matches_special else frozenset()
+        readers.append((Comparison(owner.library, allowed_special=allowed), owner.encode_batch))
+    reread = Tokenizer(read_spec(format, path, options))
+
+    def with_specials(texts: Sequence[str]) -> list[list[int]]:
+        return reread.encode_batch(texts, add_special_tokens=True, allowed_special="all")
+
+    readers.append((Comparison("tokkit"), reread.encode_batch))
+    readers.append((Comparison("tokkit, with special tokens", True, special), with_specials))
+    return readers, owner and owner.library
+
+
+def _fixture_texts(spec: Spec) -> Iterable[str]:
+    with fixture_path("texts.jsonl").open(encoding="utf-8") as rows:
+        yield from (json.loads(row)["text"] for row in rows)
+    yield from fixture_path("corpus.txt").read_text(encoding="utf-8").splitlines()
+    for token in (*spec.added_tokens[:8], *spec.added_tokens[8:][-8:]):
+        yield from (token.content, f"a{token.content}b", f"a {token.content} b")
+
+
+def _compare(
+    original: Tokenizer, written: Written, texts: list[str], encode: Encode, result: Comparison
+) -> None:
+    settings: dict[str, Any] = {
+        "add_special_tokens": result.add_special_tokens,
+        "allowed_special": result.allowed_special,
+    }
+    expected_rows = original.encode_batch(texts, **settings)
+    result.texts += len(texts)
+    for text, expected, actual in zip(texts, expected_rows, encode(texts), strict=True):
+        if list(actual) == expected:
+            continue
+        mismatch = Mismatch(
+            spec=original.spec,
+            aspect="ids",
+            text=text,
+            ids=tuple(expected),
+            expected=expected,
+            actual=list(actual),
+            **settings,
+        )
+        causes = (d for d in written.differences if d.aspect == "ids" and d.explains(mismatch))
+        if cause := next(causes, None):
+            result.known[cause.name] += 1
+        else:
+            result.failed += 1
+            result.examples = sorted([*result.examples, mismatch], key=lambda m: len(m.text))
+            del result.examples[_EXAMPLES:]
