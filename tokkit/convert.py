@@ -118,7 +118,7 @@ def _open(
 
     readers.append((Comparison("tokkit"), reread.encode_batch))
     readers.append((Comparison("tokkit, with special tokens", True, special), with_specials))
-    return readers, owner and owner.library
+    return readers, owner.library if owner else None
 
 
 def _fixture_texts(spec: Spec) -> Iterable[str]:

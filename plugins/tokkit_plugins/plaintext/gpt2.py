@@ -117,9 +117,9 @@ class Gpt2Format(Format):
                 'name the pattern, as in split="gpt2". On the command line: --load-set split=gpt2'
             )
         spec = _build(MergeBpe(vocab, tuple(merges.values())), request.options, settings, family)
-        if piece := _piece_without_merge(spec):
+        if orphan := _piece_without_merge(spec):
             raise FormatError(
-                f"{merges_path} has no merge for {piece!r} of {vocab_path.name}. "
+                f"{merges_path} has no merge for {orphan!r} of {vocab_path.name}. "
                 "It is cut short, or they are not a pair."
             )
         return spec

@@ -38,7 +38,8 @@ def read_vocab(path: Path) -> tuple[str | None, ...]:
 
 def read_merges(path: Path) -> tuple[str | None, dict[int, Merge]]:
     """The version in the header, if there is one, and each merge by its line number."""
-    version, merges = None, {}
+    version = None
+    merges: dict[int, Merge] = {}
     for number, line in enumerate(read_lines(path), 1):
         parts = line.strip(" ").split(" ")
         # Only the header is skipped: real merges start with "#" too.
