@@ -1,4 +1,5 @@
 import random
+import shlex
 
 import pytest
 import tiktoken
@@ -15,59 +16,12 @@ TIKTOKEN_CL100K = (
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
     r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
 )
-ATOMS = [
-    *[
-        r"a",
-        r"a",
-        r"b",
-        r"b",
-        r"s",
-        r"s",
-        r"S",
-        r"t",
-        r"ß",
-        r"K",
-        r"1",
-        r"-",
-        r".",
-        r"^",
-        r"$",
-        r"\b",
-        r"\B",
-        r"\A",
-        r"\z",
-        r"\Z",
-        r"\s",
-        r"\S",
-        r"\w",
-        r"\d",
-        r"\n",
-        r"\R",
-        r"\h",
-        r"\<",
-        r"{",
-        r"]",
-        r"#",
-        r"\1",
-    ],
-    *[
-        r"[ab]",
-        r"[^a]",
-        r"[a-z]",
-        r"[ß]",
-        r"[\w-]",
-        r"[]a]",
-        r"[a&&[^b]]",
-        r"[a-c--b]",
-        r"\p{Lu}",
-        r"\x61",
-        r"(?i)",
-        r"(?m)",
-        r"(?s)",
-        r"(?x)",
-    ],
-    " ",
-]
+ATOMS = shlex.split(
+    r"""a a b b s s S t ß K 1 - . ^ $ \b \B \A \z \Z \s \S \w \d \n \R \h \< { ] \1 \x61 \p{Lu}
+    [ab] [^a] [a-z] [ß] [\w-] []a] [a&&[^b]] [a-c--b] (?i) (?m) (?s) (?x)""",
+    posix=False,
+)
+ATOMS += ["#", " "]
 REPEATS = ["*", "+", "?", "*?", "+?", "++", "?+", "{2}", "{,2}", "{2}?", "{1,2}?", "{1,2}+"]
 GROUPS = ["(", "(?:", "(?i:", "(?m:", "(?>", "(?=", "(?!", "(?<=", "(?<!"]
 

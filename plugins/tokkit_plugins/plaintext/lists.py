@@ -1,12 +1,13 @@
 """Reads and writes lines, vocabularies and merges."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tokkit import FormatError, UnsupportedError
-from tokkit.plugin import MAX_VOCAB_SIZE, MergeBpe, Stage, read_json, read_text
+from tokkit import ConfigError, FormatError, UnsupportedError
+from tokkit.plugin import MergeBpe, Stage, pieces_by_id, read_json, read_text
 
 Merge = tuple[str, str]
 
@@ -21,19 +22,13 @@ def read_vocab(path: Path) -> tuple[str | None, ...]:
     pairs = read_json(path, object_pairs_hook=tuple)  # a dictionary would hide a repeated key
     if not isinstance(pairs, tuple) or not pairs:
         raise FormatError(f"{path} is not a vocabulary: expected an object of pieces and ids.")
-    pieces: dict[int, str] = {}
-    for piece, token in pairs:
-        if type(token) is not int or not 0 <= token < MAX_VOCAB_SIZE:
-            raise FormatError(
-                f"{path}: the id of {piece!r} must be a whole number from 0 to the limit of "
-                f"{MAX_VOCAB_SIZE - 1:,}. Is it a vocabulary file?"
-            )
-        if token in pieces:
-            raise FormatError(
-                f"{path}: the id {token} is given to both {pieces[token]!r} and {piece!r}."
-            )
-        pieces[token] = piece
-    return tuple(map(pieces.get, range(max(pieces) + 1)))
+    if len(ids := dict(pairs)) < len(pairs):
+        repeated = Counter(piece for piece, _ in pairs).most_common(1)[0][0]
+        raise FormatError(f"{path}: the piece {repeated!r} is listed twice.")
+    try:
+        return pieces_by_id(ids)
+    except ConfigError as error:
+        raise FormatError(f"{path}: {error}") from None
 
 
 def read_merges(path: Path) -> tuple[str | None, dict[int, Merge]]:
