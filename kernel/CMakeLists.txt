@@ -10,12 +10,28 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(_kernel NOMINSIZE NOSTRIP ${sources})
+option(TOKKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+# tokkit/kernel.py compares this with the source, and refuses a stale kernel.
+add_custom_command(
+  OUTPUT source_checksum.cpp
+  COMMAND "${Python_EXECUTABLE}" -I "${PROJECT_SOURCE_DIR}/../tokkit/kernel_sources.py"
+          source_checksum.cpp
+  DEPENDS ${sources})
+nanobind_add_module(_kernel NOMINSIZE NOSTRIP ${sources} source_checksum.cpp)
 target_include_directories(_kernel PRIVATE .)
 target_link_libraries(_kernel PRIVATE Threads::Threads)
 if(NOT MSVC)
   # A fused multiply-add would round differently from the Python twins.
   target_compile_options(_kernel PRIVATE -Wall -Wextra -ffp-contract=off)
+else()
+  target_compile_options(_kernel PRIVATE /utf-8)
+endif()
+if(TOKKIT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(_kernel PRIVATE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  target_compile_definitions(_kernel PRIVATE TOKKIT_SANITIZE _GLIBCXX_ASSERTIONS)
+  target_link_options(_kernel PRIVATE ${sanitizers})
 endif()
 install(TARGETS _kernel LIBRARY DESTINATION tokkit)

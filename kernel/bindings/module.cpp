@@ -1,4 +1,21 @@
 // The module's entry point. Only this folder knows Python; it checks input and releases the GIL.
 #include <nanobind/nanobind.h>
 
-NB_MODULE(_kernel, module) { module.doc() = "tokkit's hot loops. Private."; }
+#include "support/simd.hpp"
+
+extern unsigned long source_checksum;
+
+namespace tokkit {
+void bind_pipeline(nanobind::module_& module);
+}  // namespace tokkit
+
+NB_MODULE(_kernel, module) {
+  module.doc() = "tokkit's hot loops. Private.";
+  // Cached stages are still alive when the interpreter exits.
+  nanobind::set_leak_warnings(false);
+  module.attr("source_checksum") = source_checksum;
+  module.def("allow_vectors",
+             [](bool allowed) { tokkit::avx2_enabled = allowed && tokkit::cpu_has_avx2(); });
+
+  tokkit::bind_pipeline(module);
+}

@@ -8,12 +8,12 @@ WHITESPACE = (
 )
 """Unicode's White_Space, the same in every version since 6.3."""
 
-_ASCII_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+ASCII_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 
 def is_punctuation(char: str, version: int) -> bool:
     """BERT's punctuation: category P, and ASCII symbols such as `$`."""
-    return char in _ASCII_PUNCTUATION or unicode.has("P", char, version)
+    return char in ASCII_PUNCTUATION or unicode.has("P", char, version)
 
 
 def is_word(char: str, version: int) -> bool:

@@ -54,9 +54,9 @@ class CleanControls(Normalizer):
     unicode: int = 8
 
     def normalize(self, text: Aligned) -> Aligned:
-        return text.map(self._clean)
+        return text.map(self.clean)
 
-    def _clean(self, char: str) -> str:
+    def clean(self, char: str) -> str:
         if char in "\t\n\r":
             return " "
         if char == "\ufffd" or any(unicode.has(c, char, self.unicode) for c in ("Cc", "Cf", "Co")):

@@ -1,0 +1,113 @@
+// The known split patterns, one match at a time. Twins: the regexes in patterns/known.py.
+#pragma once
+#include "text/utf8.hpp"
+
+namespace tokkit {
+
+enum class Known { kGpt2, kCl100k, kO200k, kLlama3, kQwen2 };
+
+// The bits of a character's class. A mark is both upper and lower, yet no letter.
+enum : Byte { kLetter = 1, kNumber = 2, kSpace = 4, kUpper = 8, kLower = 16 };
+inline constexpr Byte kNotSymbol = kLetter | kNumber | kSpace;
+
+// Every character is in some match, so each match starts where the last one ended.
+template <Known kPattern>
+class Matcher {
+ public:
+  Matcher(const Byte* classes, const Byte* end) : classes_(classes), end_(end) {}
+
+  // The end of the match that starts at `at`.
+  const Byte* match(const Byte* at) const {
+    if constexpr (kPattern != Known::kO200k) {
+      if (const Byte* end = skip_suffix(at); end != at) return end;
+    }
+    const Byte* next = at;
+    const Byte first = classes_[next_char(next)];
+    if constexpr (kPattern == Known::kGpt2) {
+      const Byte kind = (*at == ' ' && next < end_ ? class_at(next) : first) & kNotSymbol;
+      if (kind != kSpace) return skip<kNotSymbol>(next, kind);
+    } else {
+      if (first & kNumber) return skip_numbers(next);
+      if (const Byte* end = match_word(at, next, first)) return end;
+      const Byte kind = *at == ' ' && next < end_ ? class_at(next) : first;
+      if (!(kind & kNotSymbol)) return skip_line_ends(skip<kNotSymbol>(next, 0));
+    }
+    return match_spaces(at);
+  }
+
+  // Past 's, 't, 're, 've, 'm, 'll or 'd, if one is at `at`.
+  const Byte* skip_suffix(const Byte* at) const {
+    if (end_ - at < 2 || *at != '\'') return at;
+    constexpr Byte kFold = kPattern == Known::kGpt2 ? 0 : 0x20;
+    const Byte one = at[1] | kFold;
+    if (one == 's' || one == 't' || one == 'm' || one == 'd') return at + 2;
+    if (end_ - at < 3) return at;
+    const Byte two = at[2] | kFold;
+    if (((one == 'r' || one == 'v') && two == 'e') || (one == 'l' && two == 'l')) return at + 3;
+    return kFold && char_at(at + 1) == U'\u017F' ? at + 3 : at;  // the long s folds to s
+  }
+
+ private:
+  static bool is_line_end(Byte byte) { return byte == '\n' || byte == '\r'; }
+  Byte class_at(const Byte* at) const { return classes_[char_at(at)]; }
+
+  // Past the characters whose class, under kMask, is `wanted`.
+  template <Byte kMask>
+  const Byte* skip(const Byte* at, Byte wanted = kMask) const {
+    for (const Byte* next = at; at < end_ && (classes_[next_char(next)] & kMask) == wanted;) {
+      at = next;
+    }
+    return at;
+  }
+
+  const Byte* skip_numbers(const Byte* at) const {
+    for (int more = kPattern == Known::kQwen2 ? 0 : 2; more; --more) {
+      if (at < end_ && (class_at(at) & kNumber)) at += char_size(*at);
+    }
+    return at;
+  }
+
+  const Byte* skip_line_ends(const Byte* at) const {
+    while (at < end_ && (is_line_end(*at) || (kPattern == Known::kO200k && *at == '/'))) ++at;
+    return at;
+  }
+
+  // Letters, with one other character before them; null if there are none.
+  const Byte* match_word(const Byte* at, const Byte* next, Byte first) const {
+    if (is_line_end(*at)) return nullptr;
+    if constexpr (kPattern != Known::kO200k) {
+      const Byte* end = skip<kLetter>(next);
+      return (first & kLetter) || end != next ? end : nullptr;
+    } else {
+      const Byte* const begin = first & (kUpper | kLower) ? at : next;
+      const Byte *end = begin, *after_lower = nullptr;
+      for (next = end; end < end_; end = next) {
+        const Byte kind = classes_[next_char(next)];
+        if (!(kind & kUpper)) {
+          if (kind & kLower) after_lower = skip<kLower>(next);
+          break;
+        }
+        if (kind & kLower) after_lower = next;
+      }
+      if (after_lower) end = after_lower;
+      return end == begin ? nullptr : skip_suffix(end);
+    }
+  }
+
+  const Byte* match_spaces(const Byte* at) const {
+    const Byte* const end = skip<kSpace>(at);
+    if (kPattern == Known::kCl100k && end == end_) return end;
+    if constexpr (kPattern != Known::kGpt2) {
+      for (const Byte* after = end; after > at; --after) {
+        if (is_line_end(after[-1])) return after;
+      }
+    }
+    const Byte* last = previous_char(end);
+    return end == end_ || last == at ? end : last;
+  }
+
+  const Byte* classes_;
+  const Byte* end_;
+};
+
+}  // namespace tokkit

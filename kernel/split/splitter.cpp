@@ -1,0 +1,96 @@
+#include "split/splitter.hpp"
+
+#include "text/byte_alphabet.hpp"
+
+namespace tokkit {
+namespace {
+
+class Split final : public Splitter {
+ public:
+  Split(FinderPtr finder, unsigned joins, bool drops_delimiters, bool invert)
+      : finder_(std::move(finder)), joins_(joins), drops_(drops_delimiters), invert_(invert) {}
+
+  void split(Text text, Words words, WordSink& sink, Scratch& scratch) const override {
+    WordWriter writer(text, sink, scratch.pace);
+    const auto matches = scratch.ranges.borrow();
+    for (const Range word : words) {
+      matches->clear();
+      finder_->find_all(text[word], *matches, scratch);
+      cut(word, *matches, writer);
+    }
+    writer.flush();
+  }
+
+ private:
+  void cut(Range word, const Array<Range>& matches, WordWriter& writer) const {
+    Range open{word.begin, word.begin};
+    bool previous = false;
+    const auto add_part = [&](std::size_t end, bool is_delimiter) {
+      if (!(joins_ >> (2 * previous + is_delimiter) & 1)) {
+        writer.add(open.begin, open.end);
+        open.begin = is_delimiter && drops_ ? end : open.end;
+      }
+      open.end = end;
+      previous = is_delimiter;
+    };
+    for (const Range match : matches) {
+      if (open.end < word.begin + match.begin) add_part(word.begin + match.begin, invert_);
+      add_part(word.begin + match.end, !invert_);
+    }
+    if (open.end < word.end) add_part(word.end, invert_);
+    writer.add(open.begin, open.end);
+  }
+
+  FinderPtr finder_;
+  unsigned joins_;
+  bool drops_, invert_;
+};
+
+class FixedLength final : public Splitter {
+ public:
+  explicit FixedLength(std::size_t length) : length_(std::max<std::size_t>(length, 1)) {}
+
+  void split(Text text, Words words, WordSink& sink, Scratch& scratch) const override {
+    WordWriter writer(text, sink, scratch.pace);
+    for (const Range word : words) {
+      for (std::size_t at = word.begin; at < word.end;) {
+        const std::size_t begin = at;
+        for (std::size_t left = length_; left && at < word.end; --left) {
+          at += char_size(text.data[at]);
+        }
+        writer.add(begin, at);
+      }
+    }
+    writer.flush();
+  }
+
+ private:
+  std::size_t length_;
+};
+
+class ByteLevel final : public Splitter {
+ public:
+  void split(Text text, Words words, WordSink& sink, Scratch& scratch) const override {
+    const auto out = scratch.buffers.borrow();
+    out->start(text.spans);
+    Range spelled[kBlockWords];
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      spelled[at].begin = out->bytes.size();
+      spell_bytes(text[words[at]], *out);
+      spelled[at].end = out->bytes.size();
+    }
+    sink.take_words(out->text(), {spelled, words.size()});
+  }
+};
+
+}  // namespace
+
+SplitterPtr make_split(FinderPtr finder, unsigned joins, bool drops_delimiters, bool invert) {
+  return std::make_shared<Split>(std::move(finder), joins, drops_delimiters, invert);
+}
+
+SplitterPtr make_fixed_length(std::size_t length) { return std::make_shared<FixedLength>(length); }
+
+SplitterPtr make_byte_level() { return std::make_shared<ByteLevel>(); }
+
+}  // namespace tokkit

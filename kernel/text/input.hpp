@@ -1,0 +1,26 @@
+// A caller's string, read where it lies.
+#pragma once
+#include <span>
+#include <vector>
+
+#include "text/scratch.hpp"
+
+namespace tokkit {
+
+// Code points of one width, as Python stores them.
+struct Input {
+  enum class Width : std::uint8_t { kAscii, kOne, kTwo, kFour };
+  const void* data;
+  std::size_t length;
+  Width width;
+};
+
+// `input` as UTF-8 in `buffer`, with spans if `aligned`.
+// A lone surrogate throws std::invalid_argument.
+Text read_input(const Input& input, bool aligned, Buffer& buffer, Pace& pace);
+
+// Cuts a batch into runs of texts, each a fair task for a thread.
+// Run i is from result[i] up to result[i + 1].
+std::vector<std::size_t> share_out(std::span<const Input> inputs);
+
+}  // namespace tokkit

@@ -1,0 +1,66 @@
+"""The kernel's form of each normalizer."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from tokkit import unicode
+from tokkit.engine.native.finders import compile_finder, literal_of
+from tokkit.engine.native.python_stages import PythonStages
+from tokkit.kernel import load_kernel
+from tokkit.stages import normalizers as core
+from tokkit.stages.base import Normalizer
+from tokkit.stages.characters import WHITESPACE
+from tokkit.unicode import sets
+from tokkit.unicode.sets import Ranges
+
+
+def compile_normalizer(stage: Normalizer, python: PythonStages) -> Any:
+    # By exact type, since a subclass may change the rules.
+    if type(stage) is core.Replace:
+        return _replace(stage, python)
+    if build := _BUILDERS.get(type(stage)):
+        return build(stage)
+    return python.normalizer(stage)
+
+
+def _char_map(replaced: Mapping[str, str], dropped: Ranges = (), spaced: Ranges = ()) -> Any:
+    pairs = [(ord(char), text) for char, text in replaced.items()]
+    return load_kernel().char_map(pairs, dropped, spaced)
+
+
+@cache
+def _unicode_form(stage: core.UnicodeForm) -> Any:
+    return load_kernel().unicode_form(
+        list(unicode.combining_classes(stage.unicode).items()),
+        list(unicode.decompositions("k" in stage.form, stage.unicode).items()),
+        list(unicode.compositions(stage.unicode).items()) if stage.form.endswith("c") else [],
+    )
+
+
+def _lowercase(stage: core.Lowercase) -> Any:
+    return load_kernel().char_map(list(unicode.lowercases(stage.unicode).items()), (), ())
+
+
+def _clean_controls(stage: core.CleanControls) -> Any:
+    dropped = sets.union(*(unicode.ranges(name, stage.unicode) for name in ("Cc", "Cf", "Co")))
+    return _char_map({char: stage.clean(char) for char in WHITESPACE + "\ufffd"}, dropped)
+
+
+def _replace(stage: core.Replace, python: PythonStages) -> Any:
+    if (literal := literal_of(stage.pattern)) and len(literal) == 1:
+        return _char_map({literal: stage.replacement})
+    return load_kernel().replace(compile_finder(stage.pattern, python), stage.replacement)
+
+
+_BUILDERS: dict[type, Callable[[Any], Any]] = {
+    core.UnicodeForm: _unicode_form,
+    core.Lowercase: _lowercase,
+    core.StripMarks: lambda stage: _char_map({}, unicode.ranges(stage.category, stage.unicode)),
+    core.CleanControls: _clean_controls,
+    core.SpaceIdeographs: lambda _: _char_map({}, spaced=core.IDEOGRAPHS),
+    core.Nmt: lambda _: _char_map(core.NMT_CHANGES),
+    core.Strip: lambda stage: load_kernel().strip(stage.left, stage.right),
+    core.Prepend: lambda stage: load_kernel().prepend(stage.prefix),
+    core.SpellBytes: lambda _: load_kernel().spell_bytes(),
+}

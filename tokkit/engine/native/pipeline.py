@@ -1,0 +1,55 @@
+"""The stages before the model, as one object of the kernel."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from tokkit import unicode
+from tokkit.engine.native.normalizers import compile_normalizer
+from tokkit.engine.native.python_stages import PythonStages
+from tokkit.engine.native.splitters import compile_splitters, only_cuts
+from tokkit.kernel import load_kernel
+from tokkit.stages.added_tokens import WORD_UNICODE, AddedToken
+from tokkit.stages.base import Normalizer, Splitter
+from tokkit.stages.splitters import Metaspace
+
+Spellings = Mapping[str, AddedToken]
+
+_NO_TOKENS: Spellings = MappingProxyType({})
+
+
+def compile_pipeline(
+    normalizers: Sequence[Normalizer],
+    splitters: Sequence[Splitter],
+    *,
+    raw: Spellings = _NO_TOKENS,
+    normal: Spellings = _NO_TOKENS,
+) -> Any:
+    """The kernel's `Pipeline`. The added tokens match before the normalizers, or after them."""
+    python = PythonStages()
+    stages = [compile_normalizer(stage, python) for stage in normalizers]
+    cutters = compile_splitters(splitters, python)
+    whole_words = any(token.single_word for token in (*raw.values(), *normal.values()))
+    return load_kernel().Pipeline(
+        stages,
+        cutters,
+        _rows(raw),
+        _rows(normal),
+        unicode.ranges("Word", WORD_UNICODE) if whole_words else (),
+        python.need_spans or _looks_for_start(normalizers, splitters),
+        python.are_called,
+    )
+
+
+def _rows(tokens: Spellings) -> list[tuple[str, int, bool, bool, bool]]:
+    return [(text, t.id, t.single_word, t.lstrip, t.rstrip) for text, t in tokens.items()]
+
+
+def _looks_for_start(normalizers: Sequence[Normalizer], splitters: Sequence[Splitter]) -> bool:
+    """Whether a stage asks if rewritten text began the input, which only its spans can tell."""
+    is_rewritten = bool(normalizers)
+    for stage in splitters:
+        if is_rewritten and type(stage) is Metaspace and stage.prepend == "first":
+            return True
+        is_rewritten |= not only_cuts(stage)
+    return False
