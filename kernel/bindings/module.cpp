@@ -7,6 +7,7 @@ extern unsigned long source_checksum;
 
 namespace tokkit {
 void bind_pipeline(nanobind::module_& module);
+void bind_unigram(nanobind::module_& module);
 }  // namespace tokkit
 
 NB_MODULE(_kernel, module) {
@@ -18,4 +19,5 @@ NB_MODULE(_kernel, module) {
              [](bool allowed) { tokkit::avx2_enabled = allowed && tokkit::cpu_has_avx2(); });
 
   tokkit::bind_pipeline(module);
+  tokkit::bind_unigram(module);
 }

@@ -91,6 +91,8 @@ from tokkit.training.merge_task import MergeTask
 from tokkit.training.merges import learn_merges
 from tokkit.training.options import MarkedSpaceOptions, MergeOptions
 from tokkit.training.pipelines import chosen_normalizers, marked_spaces
+from tokkit.training.unigram.rounds import learn_pieces
+from tokkit.training.unigram.task import UnigramTask
 from tokkit.training.word_counts import WordCounts
 from tokkit.training.wordpieces import learn_wordpieces
 
@@ -170,6 +172,7 @@ __all__ = [
     "TrainRequest",
     "UnicodeForm",
     "Unigram",
+    "UnigramTask",
     "Whitespace",
     "Word",
     "WordCounts",
@@ -185,6 +188,7 @@ __all__ = [
     "count_words",
     "hookimpl",
     "learn_merges",
+    "learn_pieces",
     "learn_wordpieces",
     "losses",
     "marked_spaces",
