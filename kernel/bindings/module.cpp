@@ -8,6 +8,7 @@ extern unsigned long source_checksum;
 namespace tokkit {
 void bind_pipeline(nanobind::module_& module);
 void bind_unigram(nanobind::module_& module);
+void bind_train(nanobind::module_& module);
 }  // namespace tokkit
 
 NB_MODULE(_kernel, module) {
@@ -20,4 +21,5 @@ NB_MODULE(_kernel, module) {
 
   tokkit::bind_pipeline(module);
   tokkit::bind_unigram(module);
+  tokkit::bind_train(module);
 }

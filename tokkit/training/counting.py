@@ -7,10 +7,11 @@ from tokkit import inputs
 from tokkit.contracts.algorithm import Progress, Summary, TrainRequest, WordPipeline
 from tokkit.engine.encoding import normalize, split
 from tokkit.errors import InputError
+from tokkit.kernel import load_kernel
 from tokkit.progress import Listener
 from tokkit.stages.aligned import Aligned
 from tokkit.training.options import pipeline_of
-from tokkit.training.word_counts import WordCounts, check_count
+from tokkit.training.word_counts import WordCounts, check_count, check_total, is_byte_level
 
 Texts = Iterable[str] | Mapping[str, int]
 READING = "Reading texts"
@@ -25,6 +26,8 @@ def count_words(request: TrainRequest) -> WordCounts:
             "The corpus is empty: there is no word to train on. Check that the files hold text, "
             "and that an iterator has not been read already."
         )
+    if request.use_kernel:
+        words._table  # noqa: B018 (counts from a file move into the kernel here)
     return words
 
 
@@ -42,6 +45,10 @@ def count(
     if isinstance(texts, WordCounts):
         texts.require_pipeline(pipeline)
         return texts
+    if isinstance(texts, Mapping):
+        check_total(sum(len(text.encode()) * repeats for text, repeats in _with_repeats(texts)))
+    if use_kernel:
+        return _count_in_kernel(texts, pipeline, threads, progress)
     return _count_in_python(texts, pipeline, progress)
 
 
@@ -52,15 +59,42 @@ def _count_in_python(texts: Texts, pipeline: WordPipeline, progress: Listener) -
         if row % 256 == 0:
             progress(Progress(READING, row))
         if repeats:
-            for word in split(
-                normalize(Aligned.of(text), pipeline.normalizers), pipeline.splitters
-            ):
+            normalized = normalize(Aligned.of(text), pipeline.normalizers)
+            for word in split(normalized, pipeline.splitters):
                 counts[word.text] += repeats
             read += repeats
             size += len(text.encode()) * repeats
-    return WordCounts(counts, pipeline, texts=read, bytes=size)
+    return WordCounts._of(pipeline, read, size, _counts=dict(counts))
+
+
+def _count_in_kernel(
+    texts: Texts, pipeline: WordPipeline, threads: int, progress: Listener
+) -> WordCounts:
+    from tokkit.engine.native.pipeline import compile_pipeline
+
+    kernel = load_kernel()
+    byte_level = is_byte_level(pipeline)
+    splitters = pipeline.splitters[:-1] if byte_level else pipeline.splitters
+    counter = kernel.WordCounter(
+        compile_pipeline(pipeline.normalizers, splitters), byte_level, threads
+    )
+    remaining = iter(texts)
+    row = read = size = 0
+    while batch := kernel.take_texts(remaining, counter.appetite()):
+        repeats = [int(texts[text]) for text in batch] if isinstance(texts, Mapping) else []
+        try:
+            size += counter.add(batch, repeats)
+        except (TypeError, ValueError):
+            for at, text in enumerate(batch, row):
+                inputs.check_text(text, at)
+            raise
+        row += len(batch)
+        read += sum(repeats) if repeats else len(batch)
+        progress(Progress(READING, row))
+    return WordCounts._of(pipeline, read, size, _table=counter.take())
 
 
 def _with_repeats(texts: Texts) -> Iterator[tuple[str, int]]:
+    counts = texts if isinstance(texts, Mapping) else None
     for text in inputs.checked_texts(texts):
-        yield text, check_count(text, texts[text]) if isinstance(texts, Mapping) else 1
+        yield text, 1 if counts is None else check_count(text, counts[text])

@@ -28,14 +28,15 @@ class ReferenceLearner:
         for index in range(len(self.words)):
             self._add_word(index)
 
-    def learn(self, most: int) -> list[tuple[str, str, int, float]]:
+    def learn(self, most: int) -> list[tuple[int, int, int, float]]:
         while most and (pair := self._best_pair()):
             piece = self.task.join(*pair)
             if piece in self.ids or piece in self.task.reserved or self._spells_suffix(pair):
                 self.refused.add(pair)
                 del self.pair_counts[pair]
                 continue
-            merge = (*pair, self.pair_counts[pair], float(self._score(pair)))
+            left, right = self.ids[pair[0]], self.ids[pair[1]]
+            merge = (left, right, self.pair_counts[pair], float(self._score(pair)))
             self._merge(pair, piece)
             return [merge]
         return []

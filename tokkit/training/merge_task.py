@@ -38,8 +38,8 @@ class MergeTask:
 
 
 class Learner(Protocol):
-    def learn(self, most: int) -> list[tuple[str, str, int, float]]:
-        """Make up to `most` more merges: (left, right, count, score). Empty when none is left."""
+    def learn(self, most: int) -> list[tuple[int, int, int, float]]:
+        """Up to `most` more merges: (left id, right id, count, score). Empty when none is left."""
 
     def uses(self) -> list[int]:
         """How often each symbol stands in the words now: the alphabet's, then each merge's."""

@@ -10,10 +10,12 @@ from typing import Any
 from tokkit import inputs
 from tokkit.contracts.algorithm import Progress, WordPipeline
 from tokkit.errors import ConfigError, InputError
-from tokkit.kernel import has_kernel
+from tokkit.kernel import has_kernel, load_kernel
+from tokkit.stages.byte_pieces import BYTE_ALPHABET
+from tokkit.stages.splitters import ByteLevel
 
-MAX_BYTES = (1 << 62) - 1
-"""Of all words, repeats included. It keeps every count of symbols or pairs within 64 bits."""
+MAX_BYTES = 1 << 56
+"""Repeats included. However a normalizer expands the text, every count then fits in 64 bits."""
 
 
 class WordCounts(Mapping[str, int]):
@@ -26,9 +28,13 @@ class WordCounts(Mapping[str, int]):
     def __init__(
         self, counts: Mapping[str, int], pipeline: WordPipeline, *, texts: int = 0, bytes: int = 0
     ) -> None:
-        self._counts = {inputs.check_text(word): check_count(word, n) for word, n in counts.items()}
-        self._counts = {word: count for word, count in self._counts.items() if word and count}
-        check_total(sum(len(word.encode()) * count for word, count in self._counts.items()))
+        checked = {inputs.check_text(word): check_count(word, n) for word, n in counts.items()}
+        check_total(sum(len(word) * count for word, count in checked.items()))
+        if is_byte_level(pipeline) and (others := set("".join(checked)) - set(BYTE_ALPHABET)):
+            raise InputError(
+                f"Byte-level words are spelled in GPT-2's alphabet, which lacks {min(others)!r}."
+            )
+        self._counts = {word: count for word, count in checked.items() if word and count}
         self.pipeline = pipeline
         self.texts = texts
         self.bytes = bytes
@@ -83,7 +89,7 @@ class WordCounts(Mapping[str, int]):
         return iter(self._counts)
 
     def __len__(self) -> int:
-        return len(self._counts)
+        return len(self._table if self._is_in_kernel else self._counts)
 
     def items(self) -> ItemsView[str, int]:
         return self._counts.items()
@@ -100,7 +106,8 @@ class WordCounts(Mapping[str, int]):
         total = Counter(self._counts)
         total.update(other._counts)
         texts, size = self.texts + other.texts, self.bytes + other.bytes
-        return WordCounts(total, self.pipeline, texts=texts, bytes=size)
+        check_total(size)
+        return WordCounts._of(self.pipeline, texts, size, _counts=dict(total))
 
     def __radd__(self, other: int) -> "WordCounts":
         return self if other == 0 else NotImplemented  # `sum` starts from 0
@@ -108,14 +115,46 @@ class WordCounts(Mapping[str, int]):
     def __repr__(self) -> str:
         return f"<WordCounts of {len(self):,} distinct words from {self.texts:,} texts>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("_counts", "pipeline", "texts", "bytes")}
+
+    # The words live in a dict, in a kernel table, or both. Each is made from the other on demand.
+
+    @staticmethod
+    def _of(pipeline: WordPipeline, texts: int, size: int, **words: Any) -> "WordCounts":
+        """Counts that need no checking, given as `_counts` or as `_table`."""
+        made = object.__new__(WordCounts)
+        vars(made).update(words, pipeline=pipeline, texts=texts, bytes=size)
+        return made
+
+    @property
+    def _is_in_kernel(self) -> bool:
+        return "_table" in vars(self)
+
+    @cached_property
+    def _counts(self) -> dict[str, int]:
+        return self._table.as_dict()  # type: ignore[no-any-return]
+
+    @cached_property
+    def _table(self) -> Any:
+        return load_kernel().WordTable(self._counts, is_byte_level(self.pipeline))
+
     @cached_property
     def _places(self) -> Mapping[tuple[str, bool, bool], int]:
         """The count of each (character, starts its word, ends its word)."""
+        if self._is_in_kernel:
+            spell = BYTE_ALPHABET.__getitem__ if is_byte_level(self.pipeline) else chr
+            return {(spell(unit), first, last): n for unit, first, last, n in self._table.places()}
         places: Counter[tuple[str, bool, bool]] = Counter()
         for word, count in self.items():
             for at, char in enumerate(word):
                 places[char, at == 0, at == len(word) - 1] += count
         return places
+
+
+def is_byte_level(pipeline: WordPipeline) -> bool:
+    """Whether the last step spells bytes. The kernel skips it, and holds the bytes themselves."""
+    return pipeline.splitters[-1:] == (ByteLevel(),)
 
 
 def check_count(text: str, count: Any) -> int:

@@ -1,0 +1,31 @@
+// Counts the words of a stream of texts on several threads. Python twin: _count_in_python.
+#pragma once
+#include <span>
+#include <vector>
+
+#include "encode/pipeline.hpp"
+#include "train/word_tally.hpp"
+
+namespace tokkit::train {
+
+// Each thread counts a run of texts alone, and the results are added in order. So words keep the
+// order in which they were first seen, and only one table grows with the corpus.
+class WordCounter {
+ public:
+  // `pipeline` has no added tokens, and must outlive the counter.
+  WordCounter(const Pipeline& pipeline, bool byte_level, std::size_t threads);
+
+  // How many characters a call of `add` should bring.
+  [[nodiscard]] std::size_t appetite() const;
+  // `repeats` is empty, or says how often each text counts. Returns the texts' size in UTF-8,
+  // repeats included.
+  Count add(std::span<const Input> texts, std::span<const Count> repeats, const Poll& poll);
+  // Ends the counting.
+  [[nodiscard]] WordTable take();
+
+ private:
+  const Pipeline& pipeline_;
+  std::vector<WordTally> tallies_;  // the first holds the total
+};
+
+}  // namespace tokkit::train

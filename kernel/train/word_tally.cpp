@@ -1,0 +1,77 @@
+#include "train/word_tally.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "support/simd.hpp"
+#include "text/utf8.hpp"
+
+namespace tokkit::train {
+namespace {
+
+constexpr std::size_t kLookAhead = 16;
+
+std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+  return hash ^ hash >> 32;
+}
+
+// Has no branch on the length of a word of up to 16 bytes, which would be hard to predict.
+std::uint32_t hash_of(std::string_view word) {
+  static constexpr unsigned char kMask[32] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                              255, 255, 255, 255, 255, 255, 255, 255};
+  std::uint64_t hash = word.size() * 0xD6E8FEB86659FD93;
+  for (; word.size() > 16; word.remove_prefix(8))
+    hash = mix(hash, load<std::uint64_t>(word.data()));
+  const unsigned char* mask = kMask + 16 - word.size();
+  hash = mix(hash, load<std::uint64_t>(word.data()) & load<std::uint64_t>(mask));
+  hash = mix(hash, load<std::uint64_t>(word.data() + 8) & load<std::uint64_t>(mask + 8));
+  return static_cast<std::uint32_t>(hash);
+}
+
+}  // namespace
+
+void WordTally::add(std::string_view word, Count count) { add(word, hash_of(word), count); }
+
+inline void WordTally::add(std::string_view word, std::uint32_t hash, Count count) {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t at = hash & mask;
+  for (; slots_[at].number != 0; at = (at + 1) & mask) {
+    if (slots_[at].hash == hash && table_.word(slots_[at].number - 1) == word) {
+      table_.add(slots_[at].number - 1, count);
+      return;
+    }
+  }
+  table_.append(word, count);
+  hashes_.push_back(hash);
+  slots_[at] = {hash, static_cast<std::uint32_t>(table_.size())};
+  if (table_.size() * 2 > slots_.size()) grow();
+}
+
+void WordTally::grow() {
+  if (table_.size() > 1u << 31) throw std::length_error("too many distinct words");
+  std::vector<Slot> old(slots_.size() * 2);
+  old.swap(slots_);
+  const std::size_t mask = slots_.size() - 1;
+  for (const Slot slot : old) {
+    if (slot.number == 0) continue;
+    std::size_t at = slot.hash & mask;
+    while (slots_[at].number != 0) at = (at + 1) & mask;
+    slots_[at] = slot;
+  }
+}
+
+void WordTally::absorb(WordTally& other) {
+  const std::size_t size = other.table_.size();
+  for (std::size_t index = 0; index < size; ++index) {
+    if (index + kLookAhead < size) {
+      prefetch(&slots_[other.hashes_[index + kLookAhead] & (slots_.size() - 1)]);
+    }
+    add(other.table_.word(index), other.hashes_[index], other.table_.count(index));
+  }
+  other.table_ = WordTable(table_.byte_level());
+  other.hashes_.clear();
+  std::ranges::fill(other.slots_, Slot{});
+}
+
+}  // namespace tokkit::train
