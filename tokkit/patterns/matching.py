@@ -59,9 +59,9 @@ class _Alphabet(dict[int, int]):
     """
 
     def __init__(self, sets: Iterable[Ranges]) -> None:
-        self.sets = list(dict.fromkeys(sets))
+        self.spellings: dict[Ranges, str] = {}
         flips = {0: 0}
-        for index, spans in enumerate(self.sets):
+        for index, spans in enumerate(dict.fromkeys(sets)):
             for first, last in spans:
                 for point in (first, last + 1):
                     flips[point] = flips.get(point, 0) ^ (1 << index)
@@ -78,8 +78,13 @@ class _Alphabet(dict[int, int]):
         return symbol
 
     def spell(self, chars: tree.Chars) -> str:
+        if chars.ranges not in self.spellings:
+            self.spellings[chars.ranges] = self._spell(chars.ranges)
+        return self.spellings[chars.ranges]
+
+    def _spell(self, spans: Ranges) -> str:
         symbols = set()
-        for first, last in chars.ranges:
+        for first, last in spans:
             start, end = bisect_left(self.starts, first), bisect_right(self.starts, last)
             symbols.update(self.symbols[start:end])
         return regex_class(of_points(symbols))

@@ -23,9 +23,8 @@ from tokkit.patterns.tree import (
 from tokkit.unicode import check_version
 from tokkit.unicode.sets import complement
 
-MAX_LENGTH = 50_000
+MAX_LENGTH = 20_000
 MAX_UNROLLED_SIZE = 50_000
-MAX_RANGES = 500_000
 MAX_COUNT = 100_000  # Oniguruma's own bound
 
 _NEWLINE = tree.char(10)
@@ -61,7 +60,6 @@ class _Parser(Reader):
         self.group_names: list[str | None] = []
         self.closed_groups: set[int] = set()
         self.looking = self.looking_behind = False
-        self.range_count = 0
 
     def whole(self) -> Node:
         if len(self.pattern) > MAX_LENGTH:
@@ -69,7 +67,7 @@ class _Parser(Reader):
         node = self.alternatives()
         if self.at < len(self.pattern):
             self.refuse("a ) closes nothing")
-        if tree.unrolled_size(node) > MAX_UNROLLED_SIZE:
+        if tree.unrolled_size(node, by_range=self.has_backreference) > MAX_UNROLLED_SIZE:
             self.refuse(f"its repeats unroll to more than {MAX_UNROLLED_SIZE:,} steps")
         if self.has_backreference and any(self.group_names) and not all(self.group_names):
             self.refuse("a backreference among both named and numbered groups is not supported")
@@ -174,27 +172,21 @@ class _Parser(Reader):
         if self.take(r"\["):
             return self.bracketed(start)
         if (spans := self.class_escape(bracketed=False)) is not None:
-            return self.counted(Chars(spans, self.pattern[start : self.at]))
+            return Chars(spans, self.pattern[start : self.at])
         point = self.character()
         if "i" not in self.flags:
             return tree.char(point)
         return chr(point) if self.oniguruma else folding.letters(chr(point), self.version)
 
-    def counted(self, chars: Chars) -> Chars:
-        self.range_count += len(chars.ranges)
-        if self.range_count > MAX_RANGES:
-            self.refuse(f"its classes hold more than {MAX_RANGES:,} ranges")
-        return chars
-
     def bracketed(self, start: int) -> Node:
         spans, negated = self.bracket()
         ligatures = []
         if "i" in self.flags:
-            spans = folding.any_case(spans, self.version)
+            spans = self.any_case(spans)
             if self.oniguruma and not negated and not self.looking_behind:
                 ligatures = folding.spelled_ligatures(spans, self.version)
         chars = Chars(complement(spans) if negated else spans, self.pattern[start : self.at])
-        return choice([self.counted(chars), *ligatures])
+        return choice([chars, *ligatures])
 
     def special(self, name: str) -> Node:
         """An anchor or other fixed construct, by its last character."""
@@ -221,10 +213,11 @@ class _Parser(Reader):
                 return Atomic(choice([sequence([tree.char(13), _NEWLINE]), _LINE_BREAKS]))
             case "N" | "O":
                 return _NOT_NEWLINE if name == "N" else ANY
-        word = Chars(classes.shorthand("w", self.oniguruma, False, self.version), r"\w")
+        word = Chars(classes.shorthand("w", self.like_oniguruma, False, self.version), r"\w")
+        self.spend(4 * len(word.ranges))
         sides = {"b": ["10", "01"], "B": ["11", "00"], "<": ["01"], ">": ["10"]}[name]
         return choice(
-            sequence([Look(self.counted(word), True, left == "0"), Look(word, False, right == "0")])
+            sequence([Look(word, True, left == "0"), Look(word, False, right == "0")])
             for left, right in map(tuple, sides)
         )
 

@@ -8,6 +8,9 @@ from tokkit.patterns import classes, folding
 from tokkit.unicode.sets import MAX_CODE_POINT, Ranges, complement, difference, intersection, union
 
 MAX_DEPTH = 40
+MAX_CLASS_WORK = 200_000  # about the ranges handled; o200k takes 13,000
+_FOLDING_WORK = 3000
+_BRACKET_WORK = 400
 
 _CONTROLS = {"a": 7, "b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "e": 27}
 _HEX = "[0-9a-fA-F]"
@@ -21,6 +24,7 @@ class Reader:
         self.version = version
         self.at = 0
         self.depth = 0
+        self.work = 0
         self.flags: frozenset[str] = frozenset("m" if dialect == "fancy-oniguruma" else "")
 
     def refuse(self, problem: str) -> NoReturn:
@@ -41,6 +45,15 @@ class Reader:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             self.refuse(f"it nests deeper than {MAX_DEPTH} levels")
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > MAX_CLASS_WORK:
+            self.refuse("it has too many large classes")
+
+    def any_case(self, spans: Ranges) -> Ranges:
+        self.spend(min(_FOLDING_WORK, sum(last - first + 1 for first, last in spans)))
+        return folding.any_case(spans, self.version)
 
     def character(self) -> int:
         """A character, plain or escaped."""
@@ -72,7 +85,9 @@ class Reader:
     def class_escape(self, *, bracketed: bool) -> Ranges | None:
         r"""\w, \p{L} or the like, if one comes next."""
         if found := self.take(r"\\([dhswDHSW])"):
-            return classes.shorthand(found[1], self.oniguruma, bracketed, self.version)
+            spans = classes.shorthand(found[1], self.like_oniguruma, bracketed, self.version)
+            self.spend(len(spans))
+            return spans
         found = self.take(r"\\([pP])\{(\^?)([^}]*)\}")
         if not found and not self.oniguruma:
             found = self.take(r"\\([pP])()([A-Za-z])")
@@ -86,6 +101,7 @@ class Reader:
     def bracket(self) -> tuple[Ranges, bool]:
         """What follows a "[": the set as written, and whether it is negated."""
         self.descend()
+        self.spend(_BRACKET_WORK)
         negated = bool(self.take(r"\^"))
         spans = self._members(first=True)
         while operator := self.take("&&|--|~~"):
@@ -103,7 +119,8 @@ class Reader:
     def _finish_inner(self, spans: Ranges, *, negated: bool) -> Ranges:
         # Rust folds case at every level of a class; Oniguruma only at the outermost.
         if "i" in self.flags and not self.oniguruma:
-            spans = folding.any_case(spans, self.version)
+            spans = self.any_case(spans)
+        self.spend(len(spans))
         return complement(spans) if negated else spans
 
     def _members(self, *, first: bool) -> Ranges:

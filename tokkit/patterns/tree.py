@@ -105,7 +105,9 @@ def can_be_empty(node: Node) -> bool:
     return all(map(can_be_empty, children(node)))
 
 
-def unrolled_size(node: Node) -> int:
+def unrolled_size(node: Node, *, by_range: bool) -> int:
     """The number of nodes once counted repeats are written out, as `regex` does to compile."""
+    if isinstance(node, Chars):
+        return max(1, len(node.ranges) * by_range)
     copies = node.low + 1 if isinstance(node, Repeat) else 1
-    return 1 + copies * sum(map(unrolled_size, children(node)))
+    return 1 + copies * sum(unrolled_size(child, by_range=by_range) for child in children(node))
