@@ -43,8 +43,9 @@ def _batches(formats: Iterable[Format]) -> list[list[Format]]:
 
 def _patterns(format: Format) -> list[str]:
     by_suffix = [f"*{suffix}" for suffix in format.suffixes if suffix not in _GENERAL_SUFFIXES]
-    merges = ["merges.txt"] * ("vocab.json" in format.file_names)
-    return [*format.file_names, *by_suffix, *merges]
+    # config.json names the kind of model, which tells how a bare vocabulary is used.
+    is_bare = not {"vocab.json", "vocab.txt"}.isdisjoint(format.file_names)
+    return [*format.file_names, *by_suffix, *["config.json"] * is_bare]
 
 
 def _download(address: str, repository: str, revision: str | None, patterns: list[str]) -> Path:

@@ -6,7 +6,7 @@ from functools import cached_property
 from tokkit.errors import ConfigError, InputError
 from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.byte_pieces import fallback_ids
-from tokkit.stages.merging import last_joins, merge_all
+from tokkit.stages.merging import merge_all
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,3 @@ class RankBpe(Model):
             if token < 0:
                 raise InputError(f"The vocabulary has no token for the byte {text[start]!r}.")
         return matches
-
-    def as_merges(self) -> MergeBpe:
-        """A merge list that gives the same ids, if the vocabulary has every byte."""
-        ranks = {piece: -rank for piece, rank in self.ids.items()}
-        return MergeBpe(self.vocab, tuple(last_joins(ranks).values()), ignore_merges=True)

@@ -9,6 +9,8 @@ from tokkit.stages.base import Match
 Join = Callable[[Match, Match], tuple[float, int] | None]
 """For two neighbours: the rank of their merge and the id that it gives, or None."""
 
+_SHORT_PIECE = 64
+
 
 def merge_all(symbols: list[Match], join: Join) -> list[Match]:
     """Join neighbours until none can be: lowest rank first, leftmost on a tie. O(n log n)."""
@@ -52,6 +54,8 @@ def last_joins(scores: Mapping[str, float]) -> dict[str, tuple[str, str]]:
 
 
 def _last_join(piece: str, scores: Mapping[str, float]) -> int | None:
+    if len(piece) > _SHORT_PIECE:
+        return _last_join_by_heap(piece, scores)
     # Quadratic, but on text as short as a piece several times quicker than `merge_all`.
     parts = list(piece)
     joined = [scores.get(piece[at : at + 2], -inf) for at in range(len(piece) - 1)]
@@ -64,3 +68,12 @@ def _last_join(piece: str, scores: Mapping[str, float]) -> int | None:
         if at < len(joined):
             joined[at] = scores.get(parts[at] + parts[at + 1], -inf)
     return len(parts[0]) if len(parts) == 2 else None
+
+
+def _last_join_by_heap(piece: str, scores: Mapping[str, float]) -> int | None:
+    def join(left: Match, right: Match) -> tuple[float, int] | None:
+        score = scores.get(piece[left[1] : right[2]])
+        return None if score is None or right[2] - left[1] == len(piece) else (-score, 0)
+
+    parts = merge_all([(0, at, at + 1) for at in range(len(piece))], join)
+    return parts[0][2] if len(parts) == 2 else None

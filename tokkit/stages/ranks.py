@@ -5,22 +5,20 @@ around it, until one crosses its edge. So two tokens can only ever be neighbours
 their concatenation alone passes through them, and each token is always made from the same pair.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from tokkit.errors import UnsupportedError
-from tokkit.stages.base import Match, Model
+from tokkit.stages.base import Model
 from tokkit.stages.bpe import MergeBpe, RankBpe
 from tokkit.stages.byte_pieces import spelled_bytes
-from tokkit.stages.merging import merge_all
+from tokkit.stages.merging import last_joins
 from tokkit.stages.pattern import Pattern
-
-_SHORT = 32  # up to here, scanning for the best pair beats a heap
 
 
 def merges_from_ranks(model: RankBpe) -> MergeBpe:
     """The merges that give the same ids. `ignore_merges` is on only if a token needs it."""
     pairs = _pairs(model)
-    merges = tuple(pair for pair in pairs.values() if pair)
+    merges = tuple(filter(None, pairs.values()))
     return MergeBpe(model.vocab, merges, ignore_merges=len(merges) < len(pairs))
 
 
@@ -72,36 +70,6 @@ def without_ids(model: Model, ids: Collection[int]) -> tuple[str | None, ...]:
 
 def _pairs(model: RankBpe) -> dict[str, tuple[str, str] | None]:
     """In order of rank: the pair that makes each longer token, or None if merging never does."""
-    return {piece: _pair(piece, model.ids) for piece in model.ids if len(piece) > 1}
-
-
-def _pair(piece: str, ranks: Mapping[str, int]) -> tuple[str, str] | None:
-    parts = _parts(piece, ranks) if len(piece) <= _SHORT else _parts_by_heap(piece, ranks)
-    if len(parts) == 2 and parts[0] in ranks and parts[1] in ranks:
-        return parts[0], parts[1]
-    return None
-
-
-def _parts(piece: str, ranks: Mapping[str, int]) -> list[str]:
-    """`piece` merged as far as it goes, short of becoming one token."""
-    never, rank_of = 1 << 62, ranks.get
-    parts = list(piece)
-    costs = [rank_of(piece[at : at + 2], never) for at in range(len(piece) - 1)]
-    while len(costs) > 1 and (best := min(costs)) != never:
-        at = costs.index(best)
-        parts[at] += parts.pop(at + 1)
-        del costs[at]
-        if at:
-            costs[at - 1] = rank_of(parts[at - 1] + parts[at], never)
-        if at < len(costs):
-            costs[at] = rank_of(parts[at] + parts[at + 1], never)
-    return parts
-
-
-def _parts_by_heap(piece: str, ranks: Mapping[str, int]) -> list[str]:
-    def join(left: Match, right: Match) -> tuple[int, int] | None:
-        rank = ranks.get(piece[left[1] : right[2]])
-        return None if rank is None or right[2] - left[1] == len(piece) else (rank, rank)
-
-    merged = merge_all([(-1, at, at + 1) for at in range(len(piece))], join)
-    return [piece[start:end] for _, start, end in merged]
+    joins = last_joins({piece: -rank for piece, rank in model.ids.items()})
+    usable = {piece: pair for piece, pair in joins.items() if all(p in model.ids for p in pair)}
+    return {piece: usable.get(piece) for piece in model.ids if len(piece) > 1}

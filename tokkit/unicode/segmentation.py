@@ -9,7 +9,7 @@ from tokkit.unicode.properties import ranges
 from tokkit.unicode.sets import Ranges
 
 _BREAK_VALUES = "CR LF Control Extend ZWJ Regional_Indicator Prepend SpacingMark L V T LV LVT"
-_VERSIONS = (16, 17)  # those whose rules `_cluster` spells out
+_VERSIONS = (17,)  # those whose rules `_cluster` spells out
 
 
 @cache
