@@ -27,6 +27,10 @@ class DifferenceWarning(UserWarning):
     """This backend or format gives other results than the spec, in named ways."""
 
 
+class InputWarning(UserWarning):
+    """Rows of a corpus were skipped or filled in. The message counts them."""
+
+
 class PluginWarning(UserWarning):
     """A plugin is broken and was left out."""
 

@@ -6,13 +6,13 @@ import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from tokkit import limits
 from tokkit.errors import ConfigError, InputError
-from tokkit.limits import MAX_TEXT_CHARACTERS
 
 
 def check_text(text: object, row: int | None = None) -> str:
     """`text`, if it is a string of valid Unicode and within the limit."""
-    if isinstance(text, str) and text.isascii() and len(text) <= MAX_TEXT_CHARACTERS:
+    if isinstance(text, str) and text.isascii() and len(text) <= limits.MAX_TEXT_CHARACTERS:
         return text
     which = "The text" if row is None else f"Text {row}"
     if not isinstance(text, str):
@@ -20,7 +20,7 @@ def check_text(text: object, row: int | None = None) -> str:
         if row is None and isinstance(text, list | tuple):
             fix = " For several texts, use encode_batch."
         raise InputError(f"{which} must be a str, not {type(text).__name__}.{fix}")
-    if len(text) > MAX_TEXT_CHARACTERS:
+    if len(text) > limits.MAX_TEXT_CHARACTERS:
         raise too_long(which)
     try:
         text.encode()
@@ -34,7 +34,7 @@ def check_text(text: object, row: int | None = None) -> str:
 
 def too_long(which: str) -> InputError:
     return InputError(
-        f"{which} is over the limit of {MAX_TEXT_CHARACTERS:,} characters for one text. "
+        f"{which} is over the limit of {limits.MAX_TEXT_CHARACTERS:,} characters for one text. "
         "Cut it into lines or documents."
     )
 

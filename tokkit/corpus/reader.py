@@ -1,14 +1,32 @@
-"""The one reader of corpora."""
+"""The one reader of corpora: picks each file's format, and streams its texts."""
 
-import os
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from tokkit.errors import InputError, UnsupportedError
+from tokkit.contracts.algorithm import Progress, ignore_progress
+from tokkit.corpus.fields import Row, Tally, Wanted
+from tokkit.corpus.json_lines import json_rows
+from tokkit.corpus.lines import Lines, check_encoding, read_lines, read_whole
+from tokkit.corpus.parquet import parquet_rows
+from tokkit.corpus.sources import BLOCK_BYTES, Paths, Source, find_sources
+from tokkit.corpus.tables import HEADER_LINES, find_header, table_rows
+from tokkit.errors import ConfigError, InputError
+from tokkit.progress import Listener
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Batch = Lines | list[str]
+"""About a megabyte of texts. Plain lines stay in one piece until someone needs them apart."""
+
+_DEFAULT_FIELD = "text"
+_FORMATS = {
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".parquet": "parquet",
+}
+_TEXT_OVERHEAD = 16  # so that a batch of empty texts is bounded too
 
 
 def read_texts(
@@ -18,20 +36,151 @@ def read_texts(
     encoding: str | None = None,
     whole_file: bool = False,
 ) -> Iterator[str]:
-    """Stream the texts of files, one a line. "-" is standard input."""
-    if field is not None or whole_file:
-        raise UnsupportedError("Only plain text, one text a line, can be read so far.")
-    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return chain.from_iterable(_lines(path, encoding or "utf-8-sig") for path in paths)
+    """Stream the texts of files, folders and globs. "-" is standard input.
+
+    Plain text has a text on each line, blank ones too. JSON Lines, CSV, TSV and Parquet have one
+    in `field` ("text" by default) of each row. Any file may be compressed. Files are UTF-8 unless
+    `encoding` says otherwise. With `whole_file`, each file is one text, whatever its name.
+    """
+    return Corpus(paths, field=field, encoding=encoding, whole_file=whole_file).texts()
 
 
-def _lines(path: str | os.PathLike[str], encoding: str) -> Iterator[str]:
-    try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    yield line.removesuffix(b"\r\n").removesuffix(b"\n").decode(encoding)
-                except UnicodeDecodeError:
-                    raise InputError(f"{path}, line {number}: not UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+def read_rows(paths: Paths, fields: Sequence[str], *, encoding: str | None = None) -> Iterator[Row]:
+    """Stream several fields of each row. Numbers come as their spelling."""
+    return Corpus(paths, field=fields[0], encoding=encoding).rows(fields)
+
+
+def texts_of(batch: Batch) -> list[str]:
+    return batch.split() if isinstance(batch, Lines) else batch
+
+
+class Corpus:
+    """Files and how to read them. A missing file or a wrong setting is refused at once."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        *,
+        field: str | None = None,
+        encoding: str | None = None,
+        whole_file: bool = False,
+    ) -> None:
+        if field is not None and (not isinstance(field, str) or not field.strip()):
+            raise ConfigError(f"field must be the name of a key or a column, not {field!r}.")
+        if field is not None and whole_file:
+            raise ConfigError("--whole-file reads no fields. Drop either it or --field.")
+        check_encoding(encoding)
+        self.sources = find_sources(paths)
+        self.field, self.encoding, self.whole_file = field, encoding, bool(whole_file)
+
+    def texts(self, progress: Listener = ignore_progress) -> Iterator[str]:
+        return chain.from_iterable(map(texts_of, self.batches(progress)))
+
+    def batches(self, progress: Listener = ignore_progress) -> Iterator[Batch]:
+        tally = Tally()
+        # Beside files that have fields, a plain one is welcome. Alone, it is a mistake.
+        plain_is_fine = self.field is None or any(s.suffix in _FORMATS for s in self.sources)
+        files = self._blocks(progress)
+        if self.whole_file:
+            yield from _batched(read_whole(b, str(s), self.encoding) for s, b in files)
+            return
+        for source, blocks in files:
+            wanted = Wanted(str(source), [self.field or _DEFAULT_FIELD], tally)
+            lines = read_lines(blocks, wanted.name, self.encoding)
+            format, lines = self._format(source, lines, plain_is_fine)
+            if format is None:
+                yield from _plain(lines, wanted)
+            else:
+                yield from _batched(row[0] for row in _rows(source, format, lines, wanted))
+        tally.warn()
+
+    def rows(self, fields: Sequence[str]) -> Iterator[Row]:
+        tally = Tally()
+        for source, blocks in self._blocks(ignore_progress):
+            wanted = Wanted(str(source), fields, tally, numbers=True)
+            lines = read_lines(blocks, wanted.name, self.encoding)
+            format, lines = self._format(source, lines, plain_is_fine=False)
+            if format is not None:
+                yield from _rows(source, format, lines, wanted)
+        tally.warn()
+
+    def _blocks(self, progress: Listener) -> Iterator[tuple[Source, Iterator[bytes]]]:
+        sizes = [source.size for source in self.sources]
+        total = None if None in sizes else _megabytes(sum(size or 0 for size in sizes))
+        before = 0
+
+        def on_read(done: int) -> None:
+            progress(Progress("Reading (MB)", _megabytes(before + done), total))
+
+        for source, size in zip(self.sources, sizes, strict=True):
+            on_read(0)
+            yield source, source.blocks(on_read)
+            before += size or 0
+
+    def _format(
+        self, source: Source, lines: Iterator[Lines], plain_is_fine: bool
+    ) -> tuple[str | None, Iterator[Lines]]:
+        """The file's format, None for plain text, and its lines with none used up.
+
+        The name decides. Where it does not, and a field is asked for, the first lines do.
+        """
+        if source.suffix in _FORMATS or self.field is None:
+            return _FORMATS.get(source.suffix), lines
+        seen: list[Lines] = []
+        for block in lines:
+            seen.append(block)
+            if block.first + block.count > HEADER_LINES:
+                break
+        head = [line for block in seen for line in block.split()][:HEADER_LINES]
+        lines = chain(seen, lines)
+        start = next(filter(None, map(str.strip, head)), "")
+        if start.startswith("{"):
+            return "json", lines
+        header = find_header(head, self.field, "\t")
+        if header and (len(header.names) > 1 or not plain_is_fine):
+            return ("tsv" if header.delimiter == "\t" else "csv"), lines
+        if plain_is_fine or not head:
+            return None, lines
+        raise InputError(
+            f"{source} has no field {self.field!r}: it starts with {start[:80]!r}. "
+            "For plain text, leave out --field."
+        )
+
+
+def _rows(source: Source, format: str, blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Row]:
+    if format == "parquet" and source.path:
+        return parquet_rows(source.path, wanted)
+    lines = chain.from_iterable(block.split() for block in blocks)
+    if format == "json":
+        return json_rows(lines, wanted)
+    return table_rows(lines, wanted, is_tsv=format == "tsv")
+
+
+def _plain(blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Lines]:
+    """The lines themselves, with a word about a file that is likely not meant as plain text."""
+    block = None
+    for block in blocks:
+        if block.first == 1 and block.data.startswith(b'{"') and b'"text":' in block.data:
+            what = "Files read as plain text that look like JSON Lines (pass --field to parse them)"
+            wanted.tally.add(what, wanted.place(1))
+        yield block
+    if block and block.first == block.count == 1 and block.data.count(b"\r") > 1:
+        what = "Files read as one text because a carriage return alone ends no line"
+        wanted.tally.add(what, wanted.place(1))
+
+
+def _batched(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) + _TEXT_OVERHEAD
+        if size >= BLOCK_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _megabytes(size: int) -> int:
+    return -(-size // 1_000_000)

@@ -1,0 +1,343 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import re
+import sys
+import tarfile
+from importlib import import_module
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import support
+from tokkit import ConfigError, InputError, limits, read_texts
+from tokkit.corpus import InputWarning, sources
+from tokkit.corpus.lines import read_lines
+from tokkit.corpus.reader import read_rows
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+ROWS = ["NA", "007", "좋아요, 정말", ' a "b" ', "=1+1"]
+COMPRESS = {
+    ".gz": gzip.compress,
+    ".xz": lzma.compress,
+    ".bz2": bz2.compress,
+    ".zst": import_module(sources._ZSTD).compress,
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_texts(path, **options))
+
+    return read
+
+
+def table(rows, header=("id", "text", "label"), **dialect):
+    out = io.StringIO()
+    writer = csv.writer(out, **{"lineterminator": "\n", **dialect})
+    writer.writerows([header, *([number, text, 1] for number, text in enumerate(rows))])
+    return out.getvalue()
+
+
+def json_lines(rows):
+    return "".join(json.dumps({"id": 1, "text": text}, ensure_ascii=False) + "\n" for text in rows)
+
+
+SAMPLES = {
+    "a.txt": "".join(f"{text}\n" for text in ROWS),
+    "a.csv": table(ROWS),
+    "a.tsv": table(ROWS, delimiter="\t"),
+    "a.jsonl": json_lines(ROWS),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.removesuffix("\n"),
+    ],
+    ids=["clean", "bom", "crlf", "no-last-newline"],
+)
+def test_a_file_as_people_save_it_gives_the_clean_result(read, name, save):
+    assert read(name, save(SAMPLES[name])) == ROWS
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949"])
+def test_another_encoding_must_be_named(read, name, encoding):
+    content = SAMPLES[name].encode(encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        read(name, content)
+    assert read(name, content, encoding=encoding) == ROWS
+
+
+@pytest.mark.parametrize("text", ["plain words", "просто слова\nи ещё\n"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_that_is_also_valid_utf8_is_refused(read, text, encoding):
+    with pytest.raises(InputError, match=f"--encoding {encoding}"):
+        read("a.txt", text.encode(encoding))
+
+
+def test_bad_bytes_are_reported_with_file_and_line(read, monkeypatch):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 7)
+    content = b"fine\n" * 40 + b"caf\xe9\n"
+    with pytest.raises(InputError, match=r"a\.txt, line 41: not UTF-8"):
+        read("a.txt", content)
+    with pytest.raises(InputError, match=r"a\.txt, line 41: not cp949"):
+        read("a.txt", content, encoding="cp949")
+
+
+def test_a_utf8_mark_contradicts_another_encoding(read):
+    with pytest.raises(InputError, match="byte order mark"):
+        read("a.txt", "\ufeffcafé", encoding="cp1252")
+    assert read("a.txt", "\ufeffcafé", encoding="utf-8") == ["café"]
+
+
+def test_only_lf_and_crlf_end_a_line(read):
+    text = "a\u2028b\x85c\x0cd\x0be\x1cf\rg\0h"
+    assert read("a.txt", f"{text}\n\n \r\n\ufeffz\n") == [text, "", " ", "\ufeffz"]
+    assert read("a.tsv", f"id\ttext\n1\t{text}\n") == [text]
+    with pytest.warns(InputWarning, match="carriage return"):
+        assert read("a.txt", "a\rb\rc\r") == ["a\rb\rc\r"]
+
+
+@given(st.text("a한😀\r\n\ufeff"), st.integers(1, 5), st.sampled_from([None, "utf-16"]))
+def test_lines_do_not_depend_on_where_blocks_end(text, size, encoding):
+    data = text.encode(encoding or "utf-8")
+    blocks = [data[at : at + size] for at in range(0, len(data), size)]
+    expected = re.split("\r?\n", text.removeprefix("\ufeff"))
+    found = [line for lines in read_lines(blocks, "x", encoding) for line in lines.split()]
+    assert found == (expected if expected[-1] else expected[:-1])
+
+
+def test_the_hard_texts_survive_every_format_that_can_hold_them(read):
+    texts = support.hard_texts()
+    assert read("a.jsonl", json_lines(texts)) == texts
+    unix = [text.replace("\r\n", "\n") for text in texts]
+    assert read("a.csv", table(texts, quoting=csv.QUOTE_ALL)) == unix
+
+
+def test_whole_file(read):
+    assert read("a.json", "\ufeff[1,\r\n2]\n", whole_file=True) == ["[1,\r\n2]\n"]
+    assert read("a.txt", "", whole_file=True) == [""]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_an_empty_file_has_no_text(read, name):
+    assert read(name, "") == []
+
+
+@pytest.mark.parametrize("suffix", COMPRESS)
+def test_archives(read, suffix):
+    packed = COMPRESS[suffix](SAMPLES["a.jsonl"].encode())
+    assert read(f"a.JSONL{suffix}", packed + packed) == ROWS + ROWS
+    assert read("misnamed.jsonl", packed) == ROWS
+    for damaged in (packed[:-3], packed[:20], b"", b"plain text, not compressed"):
+        with pytest.raises(InputError, match="cut short"):
+            read(f"a.jsonl{suffix}", damaged)
+
+
+def test_files_that_are_not_text_are_refused(read):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+        tar.add(support.FIXTURES / "corpus.txt", "corpus.txt")
+    with pytest.raises(InputError, match="tar archive"):
+        read("a.tar.gz", archive.getvalue())
+    with pytest.raises(InputError, match="Git LFS"):
+        read("a.txt", "version https://git-lfs.github.com/spec/v1\noid sha256:00\n")
+
+
+def test_folders_and_globs_are_read_in_order_of_name(tmp_path):
+    for name in ("b.txt", "a/z.txt", "c[1].txt", ".git/config", ".DS_Store"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(name)
+    (tmp_path / "a/loop").symlink_to(tmp_path)
+    assert list(read_texts(tmp_path)) == ["a/z.txt", "b.txt", "c[1].txt"]
+    (tmp_path / "a/loop").unlink()
+    assert list(read_texts(f"{tmp_path}/**")) == ["a/z.txt", "b.txt", "c[1].txt"]
+    assert list(read_texts([tmp_path / "c[1].txt", f"{tmp_path}/b*"])) == ["c[1].txt", "b.txt"]
+
+
+def test_mistakes_are_refused_before_any_reading(tmp_path):
+    for paths, cause in [
+        (tmp_path / "gone.txt", "gone.txt does not exist"),
+        (tmp_path, "holds no file"),
+        (f"{tmp_path}/*.txt", "matches no file"),
+        ([], "No file"),
+        ([None], "Expected a path"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read_texts(paths)
+    for options in ({"encoding": "utf-99"}, {"encoding": "hex"}, {"field": "a", "whole_file": 1}):
+        with pytest.raises(ConfigError):
+            read_texts("-", **options)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
+def test_with_a_field_the_content_tells_the_format(read, name, monkeypatch):
+    assert read("ratings.txt", SAMPLES[name], field="text") == ROWS
+    piped = io.BufferedReader(io.BytesIO(gzip.compress(SAMPLES[name].encode())))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
+    assert list(read_texts("-", field="text")) == ROWS
+
+
+def test_a_field_in_plain_text_is_a_mistake_unless_other_files_have_fields(read, tmp_path):
+    with pytest.raises(InputError, match="leave out --field"):
+        read("a.txt", SAMPLES["a.txt"], field="text")
+    (tmp_path / "b.csv").write_text("text\nlast\n")
+    assert list(read_texts(tmp_path, field="text")) == [*ROWS, "last"]
+
+
+def test_json_lines_read_as_plain_text_get_a_warning(read):
+    with pytest.warns(InputWarning, match="--field"):
+        assert len(read("a.txt", SAMPLES["a.jsonl"])) == len(ROWS)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
+def test_a_missing_field_lists_the_ones_there(read, name):
+    with pytest.raises(InputError, match=r"no field 'body'\. Its fields: 'id', 'text'"):
+        read(name, SAMPLES[name], field="body")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table(ROWS, delimiter=";"),
+        table(ROWS, delimiter="\t"),
+        table(ROWS, header=("ID", " Text ", "LABEL")),
+        table(ROWS, quoting=csv.QUOTE_ALL),
+        table(ROWS).replace("\n", ",\n"),
+        table(ROWS, quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    ],
+)
+def test_dialects_of_csv(read, content):
+    assert read("a.csv", content) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "count"),
+    [
+        ("a.csv", "Reviews, 2024\n\n" + SAMPLES["a.csv"], "above the header skipped: 2"),
+        ("a.csv", "sep=;\n" + table(ROWS, delimiter=";"), "above the header skipped: 1"),
+        ("a.tsv", "Reviews\t\t\n" + SAMPLES["a.tsv"], "above the header skipped: 1"),
+        ("a.csv", SAMPLES["a.csv"] + "\n,,\n", r"Blank rows skipped: 2 \(first at .*line 7"),
+        ("a.csv", SAMPLES["a.csv"] + "id,text,label\n", "Repeats of the header skipped: 1"),
+        ("a.jsonl", "\n" + SAMPLES["a.jsonl"] + " \n", "Blank rows skipped: 2"),
+    ],
+)
+def test_no_row_is_dropped_without_a_count(read, name, content, count):
+    with pytest.warns(InputWarning, match=count):
+        assert read(name, content) == ROWS
+
+
+def test_a_value_equal_to_the_field_is_not_taken_for_the_header(read):
+    with pytest.raises(InputError, match="Its fields: 'kind', 'body'"):
+        read("a.csv", "kind,body\nimage,a cat\ntext,hello\nimage,a dog\n")
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_empty_cells_and_quoted_line_breaks(read, name, delimiter):
+    rows = ["", "two\n\nlines", "long " * 40_000, "tab\there"]
+    assert read(name, table(rows, delimiter=delimiter).replace("\n", "\r\n")) == rows
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ['"never closed', "second", "third"],
+        ['"opened here', "second", 'closed here"'],
+        ['"Great" they said', '5" tall', '"wrapped"', '""'],
+    ],
+)
+@pytest.mark.parametrize("line", ["1\t{}\t0\n", "1\t0\t{}\n"])
+def test_stray_quotes_in_a_tsv_are_text(read, rows, line):
+    assert read("a.tsv", "".join(map(line.format, ["text", *rows]))) == rows
+
+
+def test_a_tsv_that_could_be_read_both_ways_says_so(read):
+    with pytest.warns(InputWarning, match="quotes were kept"):
+        assert read("a.tsv", 'id\ttext\n1\t"Wow"\n') == ['"Wow"']
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: the row has 3 cells"),
+        ("a.csv", 'id,text\n1,"a\nb"\n2\n', "line 4: the row has 1 cells"),
+        ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: a quote is not closed"),
+        ("a.csv", "id,text\r1,a\r", "carriage return"),
+        ("a.csv", "text,text\na,b\n", "2 fields named 'text'"),
+        ("a.tsv", 'id\ttext\n1\t"a\n2\tb\tc\n', "line 3: the row has 3 cells"),
+        ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: not JSON"),
+        ("a.jsonl", '{"text": "a"}\n{"body": "b"}', "line 2 has no field 'text'"),
+        ("a.jsonl", '{"text": ["a"]}', "line 1: the field 'text' holds a value of type list"),
+        ("a.jsonl", '{"text": "\\ud83d"}', "line 1: The text has a lone surrogate"),
+        ("a.jsonl", "[" * 100_000, "nested too deeply"),
+        ("a.json", '[{"text": "a"}]', "one JSON array"),
+        ("a.json", '[\n{"text": "a"}\n]', "one JSON array"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_damaged_row_is_named(read, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(name, content)
+
+
+def test_null_is_an_empty_text_and_is_counted(read):
+    with pytest.warns(InputWarning, match="Null values read as empty texts: 1"):
+        assert read("a.jsonl", json_lines(["a", None])) == ["a", ""]
+
+
+def test_parquet(read, tmp_path):
+    arrow = pytest.importorskip("pyarrow")
+    path = tmp_path / "b.parquet"
+    columns = {"n": range(len(ROWS) * 100), "Text": ROWS * 100}
+    import_module("pyarrow.parquet").write_table(arrow.table(columns), path, row_group_size=300)
+    assert list(read_texts(path)) == ROWS * 100
+    assert next(read_rows(path, ["text", "n"])) == ("NA", "0")
+    for content, options, cause in [
+        (path.read_bytes(), {"field": "body"}, "Its fields: 'n', 'Text'"),
+        (path.read_bytes(), {"field": "n"}, "row 1: the field 'n' holds a value of type int"),
+        (path.read_bytes()[:-9], {}, "cut short"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read("a.parquet", content, **options)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_several_fields_of_each_row(tmp_path, name):
+    (tmp_path / name).write_text(SAMPLES[name], encoding="utf-8")
+    first = next(read_rows(tmp_path / name, ["text", "ID"]))
+    assert first == ("NA", "0" if name == "a.csv" else "1")
+
+
+def test_the_limit_on_one_text_counts_characters(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TEXT_CHARACTERS", 100)
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 16)
+    assert read("a.txt", "a\n" + "한" * 100 + "\r\nb") == ["a", "한" * 100, "b"]
+    for length in (101, 1000):
+        with pytest.raises(InputError, match="line 2, is over the limit of 100 characters"):
+            read("a.txt", "a\n" + "한" * length + "\n")
+    with pytest.raises(InputError, match="over the limit"):
+        read("a.txt", "a\n" * 51, whole_file=True)
+
+
+@pytest.mark.parametrize("backend", ["native", "reference"])
+def test_a_tokenizer_refuses_a_text_past_the_limit(backend):
+    tokenizer = support.trained("char").with_backend(backend)
+    text = "a" * (limits.MAX_TEXT_CHARACTERS + 1)
+    for encode in (tokenizer.encode, lambda text: tokenizer.encode_flat(["a", text])):
+        with pytest.raises(InputError, match="over the limit of 268,435,456 characters"):
+            encode(text)

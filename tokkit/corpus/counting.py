@@ -1,0 +1,76 @@
+"""Word counts of a corpus whose files hold texts, counts made earlier, or both."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import Any
+
+from tokkit.corpus.engines import Chunk, Engine, chunk_of, texts_in
+from tokkit.corpus.lines import COUNTS_MARK
+from tokkit.corpus.reader import Corpus
+from tokkit.corpus.sources import Source
+from tokkit.errors import ConfigError, InputError
+from tokkit.progress import Listener
+from tokkit.training.word_counts import WordCounts
+
+
+def holds_counts(source: Source) -> bool:
+    """Whether `tokkit count` wrote this file, under whatever name."""
+    if source.path is None or source.size is None:
+        return False
+    try:
+        with source.path.open("rb") as file:
+            return source.suffix == ".counts" or COUNTS_MARK in file.read(len(COUNTS_MARK) + 3)
+    except OSError as error:
+        raise InputError(f"Cannot read {source}: {error.strerror}.") from None
+
+
+def count_corpus(
+    algorithm: str, corpus: Corpus, options: Mapping[str, Any], engine: Engine, progress: Listener
+) -> WordCounts:
+    """The words that training would find, in the order first seen, whatever the engine."""
+    nothing = WordCounts.from_texts(algorithm, [], **options)  # checks the options first
+    if engine.name == "local" and not any(map(holds_counts, corpus.sources)):
+        texts = corpus.texts(progress)
+        return WordCounts.from_texts(algorithm, texts, threads=engine.threads, **options)
+    total: Counter[str] = Counter()
+    read = size = 0
+    for part in _parts(_Count(algorithm, options), corpus, nothing, engine, progress):
+        for word, count in part.items():
+            total[word] += count
+        read, size = read + part.texts, size + part.bytes
+    return WordCounts(total, nothing.pipeline, texts=read, bytes=size)
+
+
+@dataclass(frozen=True)
+class _Count:
+    algorithm: str
+    options: Mapping[str, Any]
+
+    def __call__(self, chunks: list[Chunk]) -> WordCounts:
+        texts = chain.from_iterable(map(texts_in, chunks))
+        return WordCounts.from_texts(self.algorithm, texts, threads=1, **self.options)
+
+
+def _parts(
+    job: _Count, corpus: Corpus, like: WordCounts, engine: Engine, progress: Listener
+) -> Iterator[WordCounts]:
+    with engine.start() as workers:
+        for are_counts, sources in groupby(corpus.sources, holds_counts):
+            if are_counts:
+                yield from (_load(source, like) for source in sources)
+            else:
+                part = copy(corpus)
+                part.sources = list(sources)
+                yield from workers.map(job, map(chunk_of, part.batches(progress)))
+
+
+def _load(source: Source, like: WordCounts) -> WordCounts:
+    counts = WordCounts.load(str(source))
+    try:
+        counts.require_pipeline(like.pipeline)
+    except ConfigError as error:
+        raise ConfigError(f"{source}: {error}") from None
+    return counts

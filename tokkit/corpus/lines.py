@@ -1,0 +1,174 @@
+"""Turns a file's bytes into text, a block of whole lines at a time."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tokkit import limits
+from tokkit.errors import ConfigError, InputError
+from tokkit.inputs import too_long
+
+COUNTS_MARK = b'{"tokkit_word_counts"'
+
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_UTF_16 = "is UTF-16, not UTF-8. Pass --encoding {}, or save it as UTF-8."
+# (offset, bytes) -> why a file that has them is no corpus. Some would decode without an error.
+_NOT_TEXT = {
+    (0, b"version https://git-lfs"): "is a Git LFS pointer, not the file. Run `git lfs pull`.",
+    (0, b"PK\x03\x04"): "is a zip archive or an Office file. Unpack it, or save it as CSV or text.",
+    (0, b"PAR1\x15"): "is Parquet, which is read only from a file whose name ends in .parquet.",
+    (0, b"%PDF-1."): "is a PDF file. Extract its text first.",
+    (0, COUNTS_MARK): "holds word counts, which only train and count take, from a plain file.",
+    (257, b"ustar\x00"): "is a tar archive. Unpack it, and name the folder.",
+    (257, b"ustar  \x00"): "is a tar archive. Unpack it, and name the folder.",
+}
+
+
+class Lines(NamedTuple):
+    """Whole lines, each ended by one line feed, as UTF-8 and as text."""
+
+    first: int
+    """The number of the first line in its file, from 1."""
+    count: int  # type: ignore[assignment]
+    data: bytes
+    text: str
+
+    def split(self) -> list[str]:
+        lines = self.text.split("\n")
+        lines.pop()
+        return lines
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        if encoding is not None:
+            "a".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise ConfigError(
+            f"Unknown encoding {encoding!r}. Use a name such as utf-8, utf-16, cp949 or cp1252."
+        ) from None
+
+
+def read_lines(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[Lines]:
+    """The lines of a file. Only LF and CRLF end one, and the last needs neither."""
+    number = 1
+    for data in _whole_lines(_as_utf8(blocks, name, encoding)):
+        if data is None:
+            raise too_long(f"{name}, line {number},")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n")
+        if not data.endswith(b"\n"):
+            data += b"\n"
+        text = _decode(data, name, number)
+        if len(text) > limits.MAX_TEXT_CHARACTERS < text.find("\n"):
+            raise too_long(f"{name}, line {number},")
+        lines = Lines(number, data.count(b"\n"), data, text)
+        number += lines.count
+        yield lines
+
+
+def read_whole(blocks: Iterable[bytes], name: str, encoding: str | None) -> str:
+    """A file as one text, with its line ends as they are."""
+    parts, characters = [], 0
+    for block in _as_utf8(blocks, name, encoding):
+        parts.append(block)
+        characters += _characters(block)
+        if characters > limits.MAX_TEXT_CHARACTERS:
+            raise too_long(name)
+    return _decode(b"".join(parts), name, 1)
+
+
+def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
+    """The blocks, cut again at line feeds. None stands for a line past the limit."""
+    held: list[bytes] = []
+    characters = 0
+    for block in blocks:
+        if cut := block.rfind(b"\n") + 1:
+            yield b"".join([*held, memoryview(block)[:cut]])
+            held, characters, block = [], 0, block[cut:]
+        held.append(block)
+        characters += _characters(block)
+        if characters > limits.MAX_TEXT_CHARACTERS + len("\r"):
+            yield None
+    if any(held):
+        yield b"".join(held)
+
+
+def _characters(data: bytes) -> int:
+    return len(data if data.isascii() else data.translate(None, _CONTINUATION_BYTES))
+
+
+def _decode(data: bytes, name: str, first_line: int) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InputError(
+            f"{name}, line {line}: not UTF-8 (byte 0x{data[error.start]:02X}). If the file is in "
+            "another encoding, such as cp949 or cp1252, pass --encoding with its name."
+        ) from None
+
+
+def _as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+    """The blocks as UTF-8, not yet checked, without a byte order mark."""
+    blocks = _checked_start(iter(blocks), name, encoding)
+    if encoding is not None and not _is_utf8(encoding):
+        blocks = _recoded(blocks, name, encoding)
+    yield next(filter(None, blocks), b"").removeprefix(codecs.BOM_UTF8)
+    yield from blocks
+
+
+def _is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def _checked_start(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+    start = b""
+    for block in blocks:  # a pipe may deliver even a byte order mark in parts
+        start += block
+        if len(start) >= 4 or b"\n" in start:
+            break
+    if problem := _misread(start, encoding):
+        raise InputError(f"{name} {problem}")
+    yield start
+    yield from blocks
+
+
+def _misread(start: bytes, encoding: str | None) -> str | None:
+    """Why reading this file would give nonsense. This only ever refuses; it picks no encoding."""
+    for (offset, mark), problem in _NOT_TEXT.items():
+        if start.startswith(mark, offset):
+            return problem
+    if encoding is not None:
+        if start.startswith(codecs.BOM_UTF8) and not _is_utf8(encoding):
+            return f"starts with UTF-8's byte order mark, so is not {encoding}. Drop --encoding."
+        return None
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "is UTF-32, not UTF-8. Pass --encoding utf-32, or save it as UTF-8."
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return _UTF_16.format("utf-16")
+    # Without its mark, UTF-16 is often valid UTF-8: every other byte of a line end is zero.
+    if b"\0" in start and start.count(b"\0") > 2 and len(start) % 2 == 0:
+        for name, high in ("utf-16-le", start[1::2]), ("utf-16-be", start[::2]):
+            ends = start.decode(name, "replace").count("\n")
+            if high.count(0) == len(high) or 0 < ends >= 0.9 * start.count(b"\n"):
+                return "seems to be " + _UTF_16.format(name).removeprefix("is ")
+    return None
+
+
+def _recoded(blocks: Iterator[bytes], name: str, encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    try:
+        for block in blocks:
+            text = decoder.decode(block)
+            line += text.count("\n")
+            yield text.encode()
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+        raise InputError(
+            f"{name}, line {line}: not {encoding} ({getattr(error, 'reason', error)}). "
+            "Pass the --encoding that the file was saved in."
+        ) from None

@@ -1,0 +1,191 @@
+"""Reads CSV and TSV, as spreadsheets and database dumps write them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from tokkit import limits
+from tokkit.corpus.fields import Row, Wanted, matches
+from tokkit.errors import InputError
+from tokkit.inputs import too_long
+
+HEADER_LINES = 30
+"""How far down a header may stand."""
+_QUOTE_LINES = 2000
+"""How many lines, from the first with a quote, show what a TSV's quotes mean."""
+_LONE_RETURN = "a carriage return stands outside quotes. Save the file with LF or CRLF."
+_DELIMITERS = ",;\t|"
+_QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
+
+Numbered = Iterator[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    names: list[str]
+    delimiter: str
+    padded: bool = False
+    """Whether a space follows each delimiter."""
+
+    def fits(self, cells: list[str]) -> bool:
+        """Whether a row has a cell for each name. Empty cells at the end may come and go."""
+        width = len(self.names)
+        if len(cells) >= width:
+            return not any(cells[width:])
+        return not any(self.names[len(cells) :])
+
+
+def find_header(head: list[str], field: str, delimiter: str) -> Header | None:
+    """The first line that names `field`, if all above it are narrower, as titles are."""
+    for number, line in enumerate(head, 1):
+        for candidate in dict.fromkeys(delimiter + _DELIMITERS):
+            header = _as_header(number, line, candidate)
+            if matches(field, header.names):
+                above = [_filled(_as_header(0, title, candidate)) for title in head[: number - 1]]
+                return header if max(above, default=0) < max(_filled(header), 2) else None
+    return None
+
+
+def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterator[Row]:
+    """The rows under the header. In a TSV, quotes may be text; in a CSV they never are."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_CHARACTERS))
+    head = list(islice(lines, HEADER_LINES))
+    if not any(line.strip() for line in head) and len(head) < HEADER_LINES:
+        return
+    delimiter = "\t" if is_tsv else ","
+    header = find_header(head, wanted.fields[0], delimiter) or _widest(head, delimiter)
+    if "\r" in head[header.line - 1].rstrip("\r"):
+        raise InputError(f"{wanted.place(header.line)}: {_LONE_RETURN}")
+    columns = wanted.columns(header.names, wanted.place(header.line))
+    if header.line > 1:
+        wanted.tally.add("Lines above the header skipped", wanted.place(1), header.line - 1)
+    body = chain(head[header.line :], lines)
+    if is_tsv and header.delimiter == "\t" and '"' not in head[header.line - 1]:
+        rows = _tsv_rows(body, header, wanted)
+    else:
+        rows = _quoted_rows(body, header.line + 1, header, wanted)
+    for number, cells in rows:
+        if _is_blank(cells, header):
+            wanted.tally.add("Blank rows skipped", wanted.place(number))
+        elif not header.fits(cells):
+            raise InputError(
+                f"{wanted.place(number)}: the row has {len(cells)} cells, but the header has "
+                f"{len(header.names)}. Put a text that holds {header.delimiter!r} or a line "
+                "break in double quotes, and remove any row that is not data."
+            )
+        elif cells == header.names and len(cells) > 1:
+            wanted.tally.add("Repeats of the header skipped", wanted.place(number))
+        else:
+            yield tuple([cells[column] for column in columns])
+
+
+def _as_header(number: int, line: str, delimiter: str) -> Header:
+    padded = 0 < line.count(delimiter) == line.count(delimiter + " ")
+    try:
+        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=padded))
+    except csv.Error:
+        names = [line]
+    return Header(number, names, delimiter, padded)
+
+
+def _filled(header: Header) -> int:
+    return sum(1 for name in header.names if name.strip())
+
+
+def _widest(head: list[str], delimiter: str) -> Header:
+    """The likeliest header of a table that lacks the field, for the message to list."""
+    by_delimiter = (
+        max((_as_header(n, line, candidate) for n, line in enumerate(head, 1)), key=_width)
+        for candidate in dict.fromkeys(delimiter + _DELIMITERS)
+    )
+    return min(by_delimiter, key=lambda header: (_width(header) < 2, header.line))
+
+
+def _width(header: Header) -> int:
+    return min(_filled(header), 2)
+
+
+def _is_blank(cells: list[str], header: Header) -> bool:
+    if len(header.names) == 1 == len(cells):
+        return False  # an empty cell, written ""
+    return not any(map(str.strip, cells))
+
+
+def _quoted_rows(lines: Iterable[str], first: int, header: Header, wanted: Wanted) -> Numbered:
+    reader = csv.reader(
+        (line + "\n" for line in lines),
+        delimiter=header.delimiter,
+        skipinitialspace=header.padded,
+        strict=True,
+    )
+    number = first
+    try:
+        for cells in reader:
+            yield number, cells
+            number = first + reader.line_num
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise too_long(f"{wanted.place(number)}: a cell") from None
+        if "new-line" in str(error):
+            cause = _LONE_RETURN
+        else:
+            cause = (
+                "a quote is not closed where its cell ends. Is the file cut short? "
+                'A quote inside a quoted cell is written "".'
+            )
+        raise InputError(f"{wanted.place(number)}: {cause}") from None
+
+
+def _tsv_rows(lines: Iterator[str], header: Header, wanted: Wanted) -> Numbered:
+    first = header.line + 1
+    for line in lines:
+        if '"' in line:
+            sample = [line, *islice(lines, _QUOTE_LINES)]
+            rest = chain(sample, lines)
+            if _quotes_are_markup(sample, first, header, wanted):
+                yield from _quoted_rows(rest, first, header, wanted)
+            else:
+                yield from enumerate(map(_split, rest), first)
+            return
+        yield first, _split(line)
+        first += 1
+
+
+def _split(line: str) -> list[str]:
+    return line.split("\t") if line else []
+
+
+def _quotes_are_markup(sample: list[str], first: int, header: Header, wanted: Wanted) -> bool:
+    """Whether a spreadsheet wrote this TSV. In a dump, quotes are text and need not pair up."""
+    plain = [_split(line) for line in sample]
+    for number, cells in enumerate(plain, first):
+        if not _is_blank(cells, header) and not header.fits(cells):
+            return _quoting_reaches(number, sample, first, header, wanted)
+    cells = [cell for row in plain for cell in row if '"' in cell]
+    all_wrapped = all(map(_QUOTED_CELL.fullmatch, cells))
+    if all_wrapped and any('""' in cell[1:-1] for cell in cells):
+        return True
+    if all_wrapped or (
+        len(header.names) == 1 and all(cell[0] == '"' or cell[-1] == '"' for cell in cells)
+    ):
+        what = "TSV files whose quotes were kept as text (name one .csv to have them removed)"
+        wanted.tally.add(what, wanted.place(first))
+    return False
+
+
+def _quoting_reaches(
+    line: int, sample: list[str], first: int, header: Header, wanted: Wanted
+) -> bool:
+    """Whether every row that starts at or before `line` fits, with quotes read as markup."""
+    try:
+        for number, cells in _quoted_rows(sample, first, header, wanted):
+            if number > line:
+                break
+            if not _is_blank(cells, header) and not header.fits(cells):
+                return False
+    except InputError:
+        return False
+    return True
