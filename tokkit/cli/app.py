@@ -19,6 +19,10 @@ COMMANDS = (
     "list",
     "train",
     "convert",
+    "encode",
+    "decode",
+    "count",
+    "pack",
 )
 
 # Their output is their whole work, so a reader that has seen enough is no failure.

@@ -11,12 +11,19 @@ from tokkit.errors import ConfigError
 from tokkit.loading import locate, read_spec
 from tokkit.records import Record, field_types
 from tokkit.registry import registry
+from tokkit.training.options import parse_options
 
+_OWN_FLAGS = {
+    "vocab_size": "--vocab-size",
+    "special_tokens": "--special-token",
+    "backend": "--backend",
+}
 _FILES = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
 
 Source = Annotated[
     str, Argument(metavar="TOKENIZER", help="A file, a folder, or hf://org/name[@revision].")
 ]
+Algorithm = Annotated[str, Argument(metavar="ALGORITHM", help="Such as bpe or unigram.")]
 Files = Annotated[list[str], Argument(metavar="FILE", help=_FILES)]
 OptionalFiles = Annotated[list[str] | None, Argument(metavar="FILE", help=_FILES)]
 
@@ -55,6 +62,13 @@ Html = Annotated[Path | None, Option("--html", metavar="PATH", help="Also write 
 Threads = Annotated[
     int | None, Option("--threads", metavar="N", help="Threads to use. Default: every core.")
 ]
+Engine = Annotated[
+    str, Option("--engine", metavar="NAME", help="Where the work runs: local or ray.")
+]
+RayAddress = Annotated[
+    str | None,
+    Option("--ray-address", metavar="ADDRESS", help="The Ray cluster. Default: start one here."),
+]
 AddSpecialTokens = Annotated[
     bool, Option("--add-special-tokens", help="Apply the template, such as [CLS] ... [SEP].")
 ]
@@ -89,7 +103,13 @@ def open_tokenizer(
 
 def training_options(algorithm: str, given: list[str] | None) -> dict[str, Any]:
     """`--set` as the keywords of `tokkit.train`."""
-    return parse_settings(given, registry.get("algorithm", algorithm).options, flag="--set")
+    trainer = registry.get("algorithm", algorithm)
+    settings = parse_settings(given, trainer.options, flag="--set")
+    for name, flag in _OWN_FLAGS.items():
+        if name in settings:
+            raise ConfigError(f"{name} is not set with --set. Use {flag}.")
+    parse_options(trainer, {k: v for k, v in settings.items() if k not in ("progress", "threads")})
+    return settings
 
 
 def parse_settings(given: list[str] | None, record: type[Record], *, flag: str) -> dict[str, Any]:

@@ -1,33 +1,87 @@
 """`tokkit train`: text to a tokenizer file."""
 
-from typing import Annotated
+import dataclasses
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import tokkit
 from tokkit.cli import options
-from tokkit.corpus import read_texts
+from tokkit.cli.output import check_output, note, print_json
+from tokkit.contracts.algorithm import Progress, Summary
+from tokkit.corpus.counting import count_corpus, holds_counts
+from tokkit.corpus.engines import Engine
+from tokkit.corpus.reader import Corpus
+from tokkit.progress import listening
 from tokkit.saving import destination
+from tokkit.terminal import printable
 
 
 def command(
-    algorithm: Annotated[str, Argument(metavar="ALGORITHM", help="Such as bpe or unigram.")],
+    algorithm: options.Algorithm,
     files: options.Files,
     output: Annotated[str, Option("--output", "-o", metavar="OUT", help="The file to write.")],
     vocab_size: Annotated[
         int | None, Option(metavar="N", help="Ids in all, with special and byte tokens.")
     ] = None,
+    special_tokens: Annotated[
+        list[str] | None,
+        Option("--special-token", metavar="TOKEN", help="A special token. Repeat it for more."),
+    ] = None,
     settings: options.Set = None,
+    trace: Annotated[bool, Option("--trace", help="Print each merge or round.")] = False,
     backend: options.Backend = "native",
     format: options.Format = None,
     field: options.Field = None,
     encoding: options.Encoding = None,
     whole_file: options.WholeFile = False,
+    threads: options.Threads = None,
+    engine_name: options.Engine = "local",
+    ray_address: options.RayAddress = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Train a tokenizer and save it."""
-    keywords = {"progress": True, **options.training_options(algorithm, settings)}
-    destination(output, format)
-    texts = read_texts(files, field=field, encoding=encoding, whole_file=whole_file)
-    tokenizer = tokkit.train(algorithm, texts, vocab_size=vocab_size, backend=backend, **keywords)
+    """Train a tokenizer on texts or on files of word counts, and save it."""
+    chosen = options.training_options(algorithm, settings)
+    bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
+    engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
+    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    target = destination(output, format)[1]
+    check_output(target, corpus.sources)
+    summaries: list[Summary] = []
+    with listening(bars_wanted) as bars:
+
+        def listen(event: Progress) -> None:
+            bars(event)
+            if trace and event.step is not None:
+                (note if as_json else print)(printable(event.step))
+            if event.summary:
+                summaries.append(event.summary)
+
+        texts: Any = corpus.texts(bars)
+        if engine.name != "local" or any(map(holds_counts, corpus.sources)):
+            texts = count_corpus(algorithm, corpus, chosen, engine, bars)
+        tokenizer = tokkit.train(
+            algorithm,
+            texts,
+            vocab_size=vocab_size,
+            special_tokens=special_tokens or (),
+            backend=backend,
+            threads=threads,
+            progress=listen,
+            **chosen,
+        )
     tokenizer.save(output, format=format)
-    print(f"Wrote {output}: {algorithm}, {tokenizer.vocab_size:,} ids.")
+    _report(tokenizer, algorithm, str(target), summaries[-1] if summaries else None, as_json)
+
+
+def _report(
+    tokenizer: tokkit.Tokenizer, algorithm: str, path: str, summary: Summary | None, as_json: bool
+) -> None:
+    if as_json:
+        facts = {"output": path, "algorithm": algorithm, "vocab_size": tokenizer.vocab_size}
+        facts |= {"fingerprint": tokenizer.fingerprint}
+        print_json(facts | (dataclasses.asdict(summary) if summary else {}))
+        return
+    if summary:
+        print(summary)
+    print(printable(f"Wrote {path}: {algorithm}, {tokenizer.vocab_size:,} ids."))

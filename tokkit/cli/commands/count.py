@@ -1,0 +1,56 @@
+"""`tokkit count`: text to a file of word counts."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tokkit.cli import options
+from tokkit.cli.output import check_output, print_json
+from tokkit.corpus.counting import count_corpus, holds_counts
+from tokkit.corpus.engines import Engine
+from tokkit.corpus.reader import Corpus
+from tokkit.errors import InputError
+from tokkit.progress import listening
+from tokkit.terminal import printable
+
+
+def command(
+    algorithm: options.Algorithm,
+    files: options.Files,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="OUT", help="The file to write, such as a.counts.")
+    ],
+    settings: options.Set = None,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    whole_file: options.WholeFile = False,
+    threads: options.Threads = None,
+    engine_name: options.Engine = "local",
+    ray_address: options.RayAddress = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count the words that training would find. Files of counts among FILE are added."""
+    chosen = options.training_options(algorithm, settings)
+    bars_wanted, threads = chosen.pop("progress", True), chosen.pop("threads", threads)
+    engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
+    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    # A running total may be both read and written.
+    check_output(output, [source for source in corpus.sources if not holds_counts(source)])
+    with listening(bars_wanted) as bars:
+        counts = count_corpus(algorithm, corpus, chosen, engine, bars)
+    if not counts:
+        raise InputError("The corpus is empty: there is no word to count.")
+    counts.save(output)
+    if as_json:
+        print_json(
+            {
+                "output": str(output),
+                "texts": counts.texts,
+                "bytes": counts.bytes,
+                "distinct_words": len(counts),
+            }
+        )
+    else:
+        facts = f"{len(counts):,} distinct words from {counts.texts:,} texts"
+        print(printable(f"Wrote {output}: {facts}."))

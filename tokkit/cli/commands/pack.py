@@ -1,0 +1,63 @@
+"""`tokkit pack`: a corpus as shards of ids, ready to train a model on."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tokkit.cli import options
+from tokkit.cli.output import print_json
+from tokkit.corpus.engines import Engine
+from tokkit.corpus.reader import Corpus
+from tokkit.progress import listening
+from tokkit.terminal import printable
+
+
+def command(
+    source: options.Source,
+    files: options.Files,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    end_token: Annotated[
+        str | None, Option(metavar="TOKEN", help="A token to put after each text, such as </s>.")
+    ] = None,
+    shard_size: Annotated[
+        int, Option(metavar="N", help="A shard ends with the text that brings it to N ids.")
+    ] = 1 << 25,
+    add_special_tokens: options.AddSpecialTokens = False,
+    allowed_special: options.AllowedSpecial = None,
+    backend: options.Backend = "native",
+    from_format: options.From = None,
+    load_set: options.LoadSet = None,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    whole_file: options.WholeFile = False,
+    threads: options.Threads = None,
+    engine_name: options.Engine = "local",
+    ray_address: options.RayAddress = None,
+    as_json: options.Json = False,
+) -> None:
+    """Encode a corpus into .npy shards. Run it again to resume."""
+    from tokkit.corpus.packing import pack
+
+    engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
+    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    tokenizer = options.open_tokenizer(
+        source, backend=backend, from_format=from_format, load_set=load_set
+    )
+    with listening(True) as bars:
+        manifest = pack(
+            tokenizer,
+            corpus,
+            output,
+            shard_size=shard_size,
+            engine=engine,
+            end_token=end_token,
+            add_special_tokens=add_special_tokens,
+            allowed_special=options.allowed_special(allowed_special),
+            progress=bars,
+        )
+    if as_json:
+        print_json(manifest.to_json())
+    else:
+        facts = f"{manifest.texts:,} texts, {manifest.tokens:,} tokens as {manifest.plan.dtype}"
+        print(printable(f"Packed {output}: {facts}; shards: {len(manifest.shards):,}."))
