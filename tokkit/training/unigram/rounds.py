@@ -71,7 +71,7 @@ def run(
 
 
 def _learner(words: WordCounts, task: UnigramTask, threads: int, use_kernel: bool) -> Learner:
-    if not use_kernel or not hasattr(WordCounts, "_table"):
+    if not use_kernel:
         from tokkit.training.unigram.reference import ReferenceLearner
 
         return ReferenceLearner(words, task)
