@@ -1,6 +1,7 @@
 """One interface to train, run, convert and cross-check tokenizers."""
 
 import pkgutil
+from typing import TYPE_CHECKING
 
 # In a checkout this folder hides the installed package, which holds the kernel.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -21,6 +22,10 @@ from tokkit.spec import Spec
 from tokkit.tokenizer import Token, Tokenizer
 from tokkit.training.train import train
 
+if TYPE_CHECKING:
+    from tokkit.conformance import check, diff
+    from tokkit.corpus import read_texts
+
 __version__ = "0.1.0"
 
 __all__ = [
@@ -36,9 +41,12 @@ __all__ = [
     "UnsupportedError",
     "algorithms",
     "backends",
+    "check",
+    "diff",
     "formats",
     "has_kernel",
     "load",
+    "read_texts",
     "register",
     "train",
 ]

@@ -21,6 +21,8 @@ COMMANDS = (
     "convert",
     "encode",
     "decode",
+    "check",
+    "diff",
     "count",
     "pack",
 )

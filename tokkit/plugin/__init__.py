@@ -16,7 +16,7 @@ from tokkit.contracts.backend import (
     RunRequest,
     Stream,
 )
-from tokkit.contracts.check import Check
+from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, WriteRequest, Written
 from tokkit.contracts.losses import LOSSES, losses
@@ -109,6 +109,7 @@ __all__ = [
     "ByteLevel",
     "ByteLevelDecoder",
     "Check",
+    "CheckRequest",
     "CleanControls",
     "CtcDecoder",
     "DecodeRequest",
@@ -117,6 +118,7 @@ __all__ = [
     "Difference",
     "Digits",
     "EncodeRequest",
+    "Finding",
     "FixedLength",
     "Format",
     "Join",

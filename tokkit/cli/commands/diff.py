@@ -1,0 +1,68 @@
+"""`tokkit diff`: how two tokenizers differ, and why."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokkit.cli import options, reporting
+from tokkit.conformance.diffing import diff
+from tokkit.corpus.reader import Corpus
+from tokkit.loading import locate
+from tokkit.records import field_types
+from tokkit.saving import formats_named_like
+
+_TOKENIZER = "A file, a folder, or hf://org/name[@revision]."
+_NAME, _FORMAT, _SETTING = (partial(Option, metavar=m) for m in ("NAME", "FORMAT", "OPTION=VALUE"))
+
+
+def command(
+    a: Annotated[str, Argument(metavar="A", help=_TOKENIZER)],
+    b: Annotated[str, Argument(metavar="B", help=_TOKENIZER)],
+    files: options.OptionalFiles = None,
+    backend: options.Backend = "native",
+    backend_a: Annotated[str | None, _NAME(help="The backend of A alone.")] = None,
+    backend_b: Annotated[str | None, _NAME(help="The backend of B alone.")] = None,
+    from_format: options.From = None,
+    from_a: Annotated[str | None, _FORMAT(help="The format of A.")] = None,
+    from_b: Annotated[str | None, _FORMAT(help="The format of B.")] = None,
+    load_set: options.LoadSet = None,
+    load_set_a: Annotated[list[str] | None, _SETTING(help="A setting for A alone.")] = None,
+    load_set_b: Annotated[list[str] | None, _SETTING(help="A setting for B alone.")] = None,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    whole_file: options.WholeFile = False,
+    seed: reporting.Seed = 0,
+    as_json: options.Json = False,
+    html: options.Html = None,
+    junit: reporting.Junit = None,
+) -> int:
+    """Say how two tokenizers differ: the first stage, the smallest input, and how often."""
+    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file) if files else None
+    reporting.check_outputs([html, junit], corpus, a, b)
+    shared = _for_each(
+        [not formats_named_like(Path(path)) and Path(path).is_file() for path in (a, b)]
+    )
+    formats = [
+        own or (from_format if is_for else None)
+        for own, is_for in zip((from_a, from_b), shared, strict=True)
+    ]
+    settings = [list(load_set_a or ()), list(load_set_b or ())]
+    for item in load_set or ():
+        name = item.partition("=")[0].strip().replace("-", "_")
+        takes = [
+            name in field_types(locate(*side)[0].options)
+            for side in zip((a, b), formats, strict=True)
+        ]
+        for own, is_for in zip(settings, _for_each(takes), strict=True):
+            own.extend([item] * is_for)
+    backends = backend_a or backend, backend_b or backend
+    sources = map(reporting.open_source, (a, b), backends, formats, settings)
+    run = partial(diff, *sources, seed=seed)
+    return reporting.run_and_show(run, corpus, as_json=as_json, html=html, junit=junit)
+
+
+def _for_each(needs: list[bool]) -> list[bool]:
+    """A shared option goes to the sides that need it, or else to both."""
+    return needs if any(needs) else [True, True]

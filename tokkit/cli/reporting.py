@@ -1,0 +1,81 @@
+"""What `check` and `diff` share: opening tokenizers and texts, and showing the report."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from tokkit.cli import options
+from tokkit.cli.output import check_output, note, print_json, write_html
+from tokkit.conformance.report import Report
+from tokkit.conformance.sides import Source, run_on
+from tokkit.corpus.reader import Corpus
+from tokkit.errors import ConfigError
+from tokkit.files import write_files
+from tokkit.loading import locate, read_spec
+from tokkit.progress import listening
+from tokkit.registry import registry
+
+Junit = Annotated[Path | None, Option("--junit", metavar="PATH", help="Also write JUnit XML.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="The seed of the probes and samples.")]
+
+
+def open_source(path: str, backend: str, format: str | None, load_set: list[str] | None) -> Source:
+    """As `options.open_tokenizer`, but known differences go to the report, not to a warning."""
+    registry.get("backend", backend)
+    found, file = locate(path, format)
+    settings = options.parse_settings(load_set, found.options, flag="--load-set")
+    keywords = settings if format is None else {"format": format, **settings}
+    return Source(run_on(read_spec(found, file, settings), backend), path, keywords)
+
+
+def check_outputs(
+    paths: Sequence[Path | None], corpus: Corpus | None, *read: Path | str | None
+) -> None:
+    """Refuse, before any work, to write over an input or over another output."""
+    taken = [Path(path).resolve() for path in read if path]
+    for path in filter(None, paths):
+        check_output(path, corpus.sources if corpus else ())
+        if path.resolve() in taken:
+            raise ConfigError(
+                f"{path} is named twice, so writing it would lose data. Choose another."
+            )
+        taken.append(path.resolve())
+
+
+def run_and_show(
+    run: Callable[..., Report],
+    corpus: Corpus | None,
+    *,
+    as_json: bool,
+    html: Path | None,
+    junit: Path | None,
+) -> int:
+    """Call `run(texts=, progress=)`, print its report, and return the exit status."""
+    with listening(True) as listener:
+
+        def all_but_texts(event: Any) -> None:
+            if event.task != "Texts":  # the reader's own bar knows the total
+                listener(event)
+
+        report = run(texts=corpus.texts(listener) if corpus else None, progress=all_but_texts)
+    if html:
+        write_html(html, report.to_html())
+    if junit:
+        write_files({junit: report.to_junit().encode()})
+    if as_json:
+        print_json(report.to_json())
+    elif sys.stdout.isatty():
+        from rich.console import Console
+
+        from tokkit.conformance.reports.terminal import render
+
+        Console(highlight=False).print(render(report), soft_wrap=True)
+    else:
+        print(report)
+    if report.ok or report.has_failed:
+        return int(report.has_failed)
+    note(f"error: {report.verdict} `tokkit list` shows the backends.")
+    return 2

@@ -1,0 +1,277 @@
+"""`tokkit.check`: one spec, on every backend and in every format, held to one answer."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import tokkit
+from tokkit import inputs
+from tokkit.conformance import golden
+from tokkit.conformance.checks.builtin import IN_REPORT_ORDER
+from tokkit.conformance.describing import in_report_order
+from tokkit.conformance.outcomes import Raised, encode_all
+from tokkit.conformance.probes import families
+from tokkit.conformance.report import Answer, Cause, Report, Result
+from tokkit.conformance.runs import CheckRun
+from tokkit.conformance.sampling import Sampler, batches
+from tokkit.conformance.sides import Source, implementation, reference_for, run_on, version_of
+from tokkit.conformance.subjects import Subject, in_format, on_backend, too_broad
+from tokkit.contracts.algorithm import Progress
+from tokkit.contracts.check import Check, CheckRequest
+from tokkit.errors import ConfigError, InputError, unknown_name
+from tokkit.progress import Listener, listening
+from tokkit.registry import registry
+from tokkit.tokenizer import Tokenizer
+
+_TRACED_PROBES = 1_500
+_TRACED_CORPUS = 10_000
+_JUDGED_AFTER_FAILURE = 2_000_000  # characters that the slow reference reads once a check failed
+
+
+def check(
+    tok: Tokenizer | str | os.PathLike[str],
+    *,
+    texts: Iterable[str] | None = None,
+    backends: Iterable[str] | None = None,
+    formats: Iterable[str] | None = None,
+    skip: Iterable[str] = (),
+    strict: bool = False,
+    record: str | os.PathLike[str] | None = None,
+    against: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    progress: bool | Listener = False,
+) -> Report:
+    """Run every check on the fixtures, on probes drawn from the spec, and on `texts`.
+
+    `backends` and `formats` default to all. `skip` names checks to leave out. With `strict`, a
+    known difference fails too. `record` writes a golden file, and `against` verifies one.
+    """
+    source = Source.of(tok)
+    if texts is not None:
+        inputs.require_texts(texts)
+    skipped = chosen("check", skip)
+    checks = [item for item in all_checks() if item.name not in skipped]
+    named = None if backends is None else chosen("backend", backends)
+    pinned = None if against is None else golden.read(against)
+    recorder = None if record is None else golden.Recorder(source.tokenizer, record)
+    with TemporaryDirectory(prefix="tokkit-") as folder, listening(progress) as listener:
+        suite = Suite(source, checks, named, chosen("format", formats), Path(folder), listener)
+        probes = suite.run_probes(seed)
+        if recorder:
+            recorder.add(probes)
+            texts = None if texts is None else recorder.passing(texts)
+        if texts is not None:
+            suite.run_corpus(texts, seed)
+        if pinned:
+            suite.add(*golden.verify(pinned, source))
+        report = suite.report(strict)
+    if recorder:
+        recorder.write()
+    return report
+
+
+def all_checks() -> list[Check]:
+    """The built-in checks in their order, then those of plugins by name."""
+    order = {cls.name: at for at, cls in enumerate(IN_REPORT_ORDER)}
+    return sorted(registry.items("check"), key=lambda item: order.get(item.name, len(order)))
+
+
+def chosen(kind: str, names: Iterable[str] | None) -> list[str]:
+    """`names`, each once and known to the registry; all of that kind for None."""
+    known = [item.name for item in registry.items(kind)]
+    if isinstance(names, str) or not isinstance(names, Iterable | None):
+        raise ConfigError(f"Expected a list of {kind} names, not {names!r}.")
+    given = known if names is None else list(names)
+    for name in given:
+        if name not in known:
+            registry.get(kind, name)
+            raise ConfigError(unknown_name(kind, name, known))
+    return list(dict.fromkeys(given))
+
+
+class Suite:
+    """The runs of every check on every subject."""
+
+    def __init__(
+        self,
+        source: Source,
+        checks: Sequence[Check],
+        backends: Collection[str] | None,
+        formats: Collection[str],
+        folder: Path,
+        listener: Listener,
+    ) -> None:
+        self._source = source
+        self._listener = listener
+        self._results: list[Result] = []
+        self._causes: list[Cause] = []
+        self._notes: list[str] = []
+        self._untraced = 0
+        self._left_to_judge = _JUDGED_AFTER_FAILURE
+        self._reference = reference = reference_for(source.tokenizer.spec)
+        own_first = sorted(
+            chosen("backend", backends), key=lambda n: n not in ("native", "reference")
+        )
+        self._subjects = [on_backend(source, reference, name) for name in own_first]
+        running = {s.name: s.request.tokenizer for s in self._subjects if s.request}
+        self._running = running
+        if any(item.scope == "format" for item in checks):
+            self._subjects += [in_format(source, reference, name, folder) for name in formats]
+        native = running.get("native") or run_on(reference.spec, "native")
+        whole = CheckRequest(tokenizer=native, reference=reference)
+        self._subjects.append(Subject("spec", "spec", source.opening("tok", "native"), whole))
+
+        self._runs: list[CheckRun] = []
+        self._checks = checks
+        for subject in self._subjects:
+            self._admit(subject)
+        self._ids = {r.subject.name: r for r in self._runs if r.check.name == "ids"}
+        # The reference is too slow for a corpus, unless it is asked for or nothing else is there.
+        fast = {name: tok for name, tok in running.items() if implementation(tok) != "reference"}
+        is_needed = len(set(map(implementation, fast.values()))) < 2 or "reference" in (
+            backends or ()
+        )
+        self._bulk = (
+            {**fast, "reference": run_on(reference.spec, "reference")} if is_needed else fast
+        )
+
+    def _admit(self, subject: Subject) -> None:
+        checks = [item for item in self._checks if item.scope == subject.scope]
+        if subject.error:
+            self._fail(subject, "loading", f"It raises {subject.error.name}.", subject.error)
+        elif subject.request is None:
+            refused = ("unsupported", 0, subject.refusal)
+            self._results += [Result(c.name, subject.name, subject.scope, *refused) for c in checks]  # type: ignore[arg-type]
+        else:
+            for difference in too_broad(subject.differences, self._reference):
+                subject.differences.remove(difference)
+                cause = f"The known difference {difference.name} would excuse any answer."
+                self._fail(subject, "known_differences", cause)
+            is_judge = subject.request.tokenizer is self._reference
+            wanted = [item for item in checks if not (item.compares and is_judge)]
+            self._runs += [CheckRun(item, subject, subject.request) for item in wanted]
+
+    def _fail(self, subject: Subject, check: str, cause: str, error: Raised | None = None) -> None:
+        where = {"check": check, "subject": subject.name, "scope": subject.scope}
+        failure = Cause(
+            stage="model",
+            cause=cause,
+            minimal="",
+            count=1,
+            is_minimal=False,
+            answers=(Answer(subject.name, error=repr(error)),) if error else (),
+            snippet=f"import tokkit\n{subject.opening}" if error else "",
+            **where,  # type: ignore[arg-type]
+        )
+        self.add(Result(status="fail", **where), [failure])  # type: ignore[arg-type]
+
+    def add(self, result: Result, causes: list[Cause], notes: Iterable[str] = ()) -> None:
+        self._results.append(result)
+        self._causes += causes
+        self._notes += notes
+
+    def run_probes(self, seed: int) -> list[str]:
+        """Run the fixtures and the probes, and return those that got every check."""
+        examples = [item.example for subject in self._subjects for item in subject.differences]
+        found = families([self._reference.spec], seed, extra=examples)
+        thorough: list[str] = []
+        total, done = sum(len(family.texts) for family in found), 0
+        for family in found:
+            self._listener(Progress("Probes", done, total))
+            self._allow(_TRACED_PROBES)
+            self._feed(family.texts[: family.thorough])
+            thorough += family.texts[: family.thorough]
+            for batch in batches(family.texts[family.thorough :]):
+                self._compare_ids(batch)
+            done += len(family.texts)
+        self._notes.append(self._coverage("Fixtures and probes", total, len(thorough)))
+        return thorough
+
+    def run_corpus(self, texts: Iterable[str], seed: int) -> None:
+        sampler = Sampler(seed)
+        self._allow(_TRACED_CORPUS)
+        for batch in sampler.read(texts):
+            self._feed(batch.thorough + batch.made)
+            self._compare_ids(batch.rest)
+            self._listener(Progress("Texts", sampler.texts))
+        if not sampler.texts:
+            raise InputError("There is no text to check. Give some, or leave the texts out.")
+        self._notes.append(self._coverage("Your texts", sampler.texts, sampler.picked))
+
+    def _coverage(self, what: str, total: int, thorough: int) -> str:
+        if thorough == total:
+            return f"{what}: every check ran on all {total:,}."
+        rest = f"the ids of {', '.join(self._bulk)} were compared" if self._ids else "none ran"
+        return (
+            f"{what}: every check ran on {thorough:,}; on the other {total - thorough:,}, {rest}."
+        )
+
+    def _allow(self, budget: int) -> None:
+        for run in self._runs:
+            run.grouper.budget = budget
+
+    def _feed(self, texts: Sequence[str]) -> None:
+        for run in self._runs:
+            run.feed(texts)
+
+    def _compare_ids(self, texts: list[str]) -> None:
+        """Compare backends with each other, and let the reference judge where they disagree."""
+        runs = [self._ids[name] for name in self._bulk if name in self._ids]
+        if not runs:
+            return
+        disputed: set[int] = set()
+        answers = (encode_all(tokenizer, texts) for tokenizer in self._bulk.values())
+        first = next(answers)
+        for rows in answers:
+            if rows != first:
+                disputed.update(at for at, row in enumerate(rows) if row != first[at])
+        judged = []
+        for at in sorted(disputed):
+            if any(run.grouper.has_failed for run in runs):
+                self._left_to_judge -= len(texts[at])
+            if self._left_to_judge < 0:
+                self._untraced += 1
+            else:
+                judged.append(texts[at])
+        for run in runs:
+            run.feed(judged)
+            run.texts += len(texts) - len(judged)
+
+    def report(self, strict: bool) -> Report:
+        for at, run in enumerate(self._runs):
+            self._listener(Progress("Shrinking", at, len(self._runs)))
+            self.add(*run.finish(), run.advice)
+        order = {item.name: at for at, item in enumerate(self._checks)}
+        places = {(s.scope, s.name): at for at, s in enumerate(self._subjects)}
+        self._results.sort(
+            key=lambda r: (order.get(r.check, len(order)), places.get((r.scope, r.subject), 0))
+        )
+        compared = {r.subject for r in self._results if r.check == "ids" and r.texts}
+        ran = [tok for name, tok in self._running.items() if name in {*compared, "reference"}]
+        return Report(
+            kind="check",
+            title=f"tokkit check {self._source.name}",
+            results=tuple(self._results),
+            differences=in_report_order(self._causes),
+            versions={"tokkit": tokkit.__version__}
+            | {name: version_of(tok) for name, tok in self._running.items()},
+            notes=tuple(self._notes),
+            unseen=tuple(self._unseen()),
+            untraced=self._untraced + sum(run.grouper.untraced for run in self._runs),
+            compared=len(set(map(implementation, ran))) > 1,
+            strict=strict,
+        )
+
+    def _unseen(self) -> list[str]:
+        """The declared differences that some check was in a position to see, and did not."""
+        seen = {(cause.scope, cause.subject, cause.name) for cause in self._causes}
+        ran = {(r.scope, r.subject, r.check) for r in self._results if r.status != "unsupported"}
+        seeing = {"ids": ("ids", "owner"), "offsets": ("offsets",), "decoded": ("decoding",)}
+        return [
+            f"{item.name} ({subject.name} {subject.scope})"
+            for subject in self._subjects
+            for item in subject.differences
+            if (subject.scope, subject.name, item.name) not in seen
+            and any((subject.scope, subject.name, check) in ran for check in seeing[item.aspect])
+        ]

@@ -1,0 +1,69 @@
+"""Checks of the files written for a tokenizer, in each format that can hold it."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from tokkit.conformance.checks.agreement import wrong_decoding, wrong_ids
+from tokkit.conformance.outcomes import PLAIN, SPECIAL, encode_all, outcomes
+from tokkit.contracts.check import Check, CheckRequest, Finding
+from tokkit.contracts.format import ReadRequest
+from tokkit.errors import UnsupportedError
+from tokkit.registry import registry
+
+
+class SavesAndLoads(Check):
+    """Read back by tokkit, the files give the same vocabulary, ids and decoded text."""
+
+    name = "save_load"
+    scope = "format"
+
+    def run(self, request: CheckRequest) -> Iterator[Finding]:
+        before, after = request.reference.spec, request.tokenizer.spec
+        if "same" not in request.cache:
+            request.cache["same"] = before.fingerprint == after.fingerprint
+            for id, (old, new) in enumerate(zip_longest(before.pieces, after.pieces)):
+                if old != new and old is not None:
+                    yield Finding(
+                        cause="A piece does not come back under its id.",
+                        stage="model",
+                        expected=old,
+                        actual=new,
+                        snippet=f"print(reference.spec.pieces[{id}], tok.spec.pieces[{id}:][:1])",
+                    )
+        if not request.cache["same"]:
+            yield from wrong_ids(request)
+            if before.pieces == after.pieces:
+                yield from wrong_decoding(request, [PLAIN])
+
+
+class OwnerAgrees(Check):
+    """Opened by the library that owns their format, the files give the same ids."""
+
+    name = "owner"
+    scope = "format"
+
+    def run(self, request: CheckRequest) -> Iterator[Finding]:
+        if "owner" not in request.cache and request.path:
+            format = registry.get("format", request.format)
+            options = format.options.from_json(request.load_options)
+            read = ReadRequest(path=request.path, options=options)
+            request.cache["owner"] = format.open_with_owner(read)
+        owner = request.cache.get("owner")
+        if owner is None:
+            raise UnsupportedError("No other library owns this format.")
+        settings = SPECIAL if owner.matches_special else PLAIN
+        wanted = encode_all(request.reference, request.texts, settings)
+        rows = outcomes(owner.encode_batch, request.texts)
+        for text, expected, actual in zip(request.texts, wanted, rows, strict=True):
+            # A library refuses bad input with an error of its own.
+            if expected != actual and (isinstance(expected, list) or isinstance(actual, list)):
+                yield Finding(
+                    cause=f"{owner.library} gives other ids.",
+                    text=text,
+                    expected=expected,
+                    actual=actual,
+                    aspect="ids",
+                    settings=settings,
+                    snippet=f"print(reference.encode(text, **{settings}))\n"
+                    f"# Now open the saved file in {owner.library}, and encode the text there.",
+                )

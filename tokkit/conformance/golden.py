@@ -1,0 +1,207 @@
+"""Golden files: ids recorded once, and verified after every upgrade."""
+
+import hashlib
+import json
+import os
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import tokkit
+from tokkit.conformance.checks.agreement import with_special
+from tokkit.conformance.describing import describe
+from tokkit.conformance.grouping import Group, Verdict
+from tokkit.conformance.outcomes import PLAIN, SPECIAL, TEMPLATE, Raised, encode_all, keywords
+from tokkit.conformance.report import Cause, Result
+from tokkit.conformance.sampling import batches
+from tokkit.conformance.sides import Source, version_of
+from tokkit.contracts.check import Finding, StageName
+from tokkit.errors import ConfigError, FormatError
+from tokkit.files import read_json, write_files
+from tokkit.inputs import check_text
+from tokkit.limits import MAX_TOKENIZER_FILE_BYTES
+from tokkit.records import Record
+from tokkit.saving import as_path
+from tokkit.spec import Spec
+from tokkit.tokenizer import Tokenizer
+
+VERSION = 1
+_KIND = "tokkit golden ids"
+_MODES = {"plain": PLAIN, "special": SPECIAL, "template": TEMPLATE}
+_TEMPLATE_TEXTS = 20
+_WHERE = {"check": "golden", "subject": "spec", "scope": "spec"}
+_SECTIONS: dict[StageName, str] = {
+    "added_tokens": "added_tokens",
+    "normalizer": "normalizers",
+    "splitter": "splitters",
+    "model": "model",
+}
+
+
+@dataclass(frozen=True)
+class Golden(Record):
+    """The content of a golden file."""
+
+    tokkit: str
+    backend: str
+    library: str
+    fingerprint: str
+    digests: tuple[tuple[str, str], ...]
+    """A hash of each part of the spec, which tells what has changed."""
+    cases: tuple[tuple[Literal["plain", "special", "template"], str, tuple[int, ...] | None], ...]
+    """How each text was encoded, the text, and its ids; None if it was refused."""
+
+    def validate(self) -> None:
+        if not self.cases:
+            raise ConfigError("It holds no case.")
+
+
+def _digests(spec: Spec) -> dict[str, str]:
+    data = spec.to_json(defaults=False)
+    parts: dict[str, Any] = {stage: data[section] for stage, section in _SECTIONS.items()}
+    parts["pieces"] = spec.pieces
+    if hasattr(spec.model, "merges"):
+        parts["merges"] = spec.model.merges
+    if spec.model.kind == "unigram":
+        parts["scores"] = array("f", spec.model.scores).tolist()  # type: ignore[attr-defined]
+    return {
+        name: hashlib.sha256(json.dumps(part).encode()).hexdigest()[:16]
+        for name, part in parts.items()
+    }
+
+
+class Recorder:
+    """Collects the ids of texts, and writes them as a golden file."""
+
+    def __init__(self, tokenizer: Tokenizer, path: str | os.PathLike[str]) -> None:
+        self._tokenizer = tokenizer
+        self._path = as_path(path)
+        self._lines: list[str] = []
+        self._size = 0
+        if self._path.is_file() and self._path.stat().st_size and not _is_golden(self._path):
+            raise ConfigError(f"{path} exists and is not a golden file. Choose another name.")
+
+    def add(self, texts: list[str]) -> None:
+        special = with_special(texts, self._tokenizer)
+        chosen = {"plain": texts, "special": special, "template": texts[:_TEMPLATE_TEXTS]}
+        for mode, group in chosen.items():
+            for text, ids in zip(
+                group, encode_all(self._tokenizer, group, _MODES[mode]), strict=True
+            ):
+                case = mode, text, None if isinstance(ids, Raised) else ids
+                self._lines.append(json.dumps(case, separators=(",", ":")))
+                self._size += len(self._lines[-1]) + 2
+        if self._size > MAX_TOKENIZER_FILE_BYTES - (1 << 16):
+            raise ConfigError(
+                f"The golden file would be over the limit of {MAX_TOKENIZER_FILE_BYTES >> 20} MiB. "
+                "Record a sample of the texts."
+            )
+
+    def passing(self, texts: Iterable[str]) -> Iterator[str]:
+        """`texts`, recorded as they go by."""
+        for batch in batches(texts):
+            self.add([check_text(text) for text in batch])
+            yield from batch
+
+    def write(self) -> None:
+        tokenizer = self._tokenizer
+        header = {
+            "kind": _KIND,
+            "format": VERSION,
+            "tokkit": tokkit.__version__,
+            "backend": tokenizer.backend,
+            "library": version_of(tokenizer),
+            "fingerprint": tokenizer.fingerprint,
+            "digests": list(_digests(tokenizer.spec).items()),
+        }
+        fields = "".join(f"{json.dumps(key)}: {json.dumps(v)},\n" for key, v in header.items())
+        cases = ",\n".join(self._lines)
+        write_files({self._path: f'{{\n{fields}"cases": [\n{cases}\n]\n}}\n'.encode()})
+
+
+def _is_golden(path: Path) -> bool:
+    try:
+        data = read_json(path)
+    except FormatError:
+        return False
+    return isinstance(data, dict) and data.get("kind") == _KIND
+
+
+def read(source: str | os.PathLike[str]) -> Golden:
+    path = as_path(source)
+    data = read_json(path)
+    version = data.pop("format", None) if isinstance(data, dict) else None
+    if type(version) is not int or version < 1 or data.pop("kind", None) != _KIND:
+        raise FormatError(f"{path} is not a golden file. Write one with `tokkit check --record`.")
+    if version > VERSION:
+        raise FormatError(
+            f"{path} is in format version {version}, from a newer tokkit; this one reads up to "
+            f"version {VERSION}. Upgrade tokkit."
+        )
+    try:
+        return Golden.from_json(data, what="field")
+    except ConfigError as error:
+        raise FormatError(f"{path} is damaged: {error} Record it again.") from None
+
+
+def verify(golden: Golden, source: Source) -> tuple[Result, list[Cause], list[str]]:
+    """The result, causes and notes of holding the tokenizer to the recorded ids."""
+    tokenizer = source.tokenizer
+    then, now = dict(golden.digests), _digests(tokenizer.spec)
+    changed = [name for name in now if name in then and then[name] != now[name]]
+    groups = _wrong_ids(golden, tokenizer, [stage for stage in _SECTIONS if stage in changed])
+    if not groups and (tables := [name for name in changed if name not in _SECTIONS]):
+        cause = f"The {tables[0]} have changed, though no recorded text shows it."
+        groups = [Group(Verdict("model", cause), 1, [Finding(cause=cause)], is_minimal=False)]
+    sides = {"recorded": tokenizer, "now": tokenizer}
+    opening = source.opening("tok", tokenizer.backend)
+    causes = [describe(group, sides, opening, **_WHERE) for group in groups]
+    notes = [
+        f"The golden ids were recorded by tokkit {golden.tokkit} on {golden.backend} "
+        f"({golden.library}), and verified on {tokenizer.backend} ({version_of(tokenizer)})."
+    ]
+    if golden.fingerprint != tokenizer.fingerprint:
+        notes.append("The spec has changed since. `tokkit diff` with the old file shows how.")
+    result = Result(status="fail" if causes else "pass", texts=len(golden.cases), **_WHERE)  # type: ignore[arg-type]
+    return result, causes, notes
+
+
+def _wrong_ids(golden: Golden, tokenizer: Tokenizer, changed: list[StageName]) -> list[Group]:
+    """The old tokenizer is gone, so the shortest failing text stands in for a minimal one."""
+    groups = []
+    failed: set[str] = set()
+    for mode, settings in _MODES.items():
+        cases = [
+            (text, ids) for how, text, ids in golden.cases if how == mode and text not in failed
+        ]
+        rows = encode_all(tokenizer, [text for text, _ in cases], settings)
+        wrong = [
+            (text, ids, row)
+            for (text, ids), row in zip(cases, rows, strict=True)
+            if ids != (None if isinstance(row, Raised) else tuple(row))
+        ]
+        if not wrong:
+            continue
+        failed.update(text for text, _, _ in wrong)
+        stage: StageName = "template" if mode == "template" else "added_tokens"
+        cause = "The ids differ from those recorded."
+        if mode == "plain":
+            stage = (*changed, "model")[0]  # type: ignore[assignment]
+            if not changed:
+                cause += " The spec is the same, so it is the backend that has changed."
+        snippet = f"print(tok.encode(text{keywords(settings)}))"
+        findings = [
+            Finding(
+                cause=cause,
+                text=text,
+                expected="refused" if ids is None else list(ids),
+                actual=row,
+                settings=settings,
+                snippet=snippet,
+            )
+            for text, ids, row in sorted(wrong, key=lambda case: len(case[0]))[:4]
+        ]
+        groups.append(Group(Verdict(stage, cause), len(wrong), findings, is_minimal=False))
+    return groups

@@ -1,0 +1,46 @@
+"""Whether a spec claims to be lossless. The decoders have no say: they are what is tested."""
+
+from tokkit.errors import UnsupportedError
+from tokkit.spec import Spec
+from tokkit.stages.base import Stage
+from tokkit.stages.byte_pieces import BYTE_ALPHABET, BYTE_PIECES
+from tokkit.stages.normalizers import Prepend, Replace
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.splitters import ByteLevel, Digits, FixedLength, Metaspace, Punctuation, Split
+
+_MARKER = "▁"
+_UTF8_BYTES = [byte for byte in range(0xF5) if byte not in (0xC0, 0xC1)]
+
+
+def unkept_strings(spec: Spec) -> list[str]:
+    """The strings outside the claim, such as a literal `▁`. Raises if there is no claim."""
+    for stage in (*spec.normalizers, *spec.splitters):
+        if not _keeps_text(stage):
+            raise UnsupportedError(f"It is not lossless: the {stage.kind} stage may lose text.")
+    model = spec.model
+    falls_back = getattr(model, "byte_fallback", False)
+    alphabet = BYTE_ALPHABET if spec.is_byte_level else BYTE_PIECES if falls_back else None
+    if alphabet is None or any(alphabet[byte] not in model.ids for byte in _UTF8_BYTES):
+        raise UnsupportedError("It is not lossless: the vocabulary cannot spell every byte.")
+    affixes = getattr(model, "prefix", "") or getattr(model, "suffix", "")
+    if affixes or model.kind in ("wordpiece", "lookup"):
+        raise UnsupportedError("It is not lossless: the model rewrites or refuses whole words.")
+    added = [token for token in spec.added_tokens if not token.special]
+    if spec.is_byte_level:
+        return [t.content for t in added if t.lstrip or t.rstrip or not t.content.isascii()]
+    markers = [stage.marker for stage in spec.splitters if isinstance(stage, Metaspace)]
+    typed_bytes = ["<0x"] if getattr(model, "match_byte_pieces", False) else []
+    return [_MARKER, *markers, *typed_bytes, *(token.content for token in added)]
+
+
+def _keeps_text(stage: Stage) -> bool:
+    if isinstance(stage, Split | Punctuation):
+        return stage.behavior != "removed" or (
+            isinstance(stage, Split) and stage.invert and stage.pattern.name is not None
+        )
+    if isinstance(stage, Metaspace):
+        return stage.prepend == "never"  # otherwise "a" and " a" give the same ids
+    if stage.kind == "sentencepiece":
+        return not (stage.charsmap or stage.remove_extra_whitespaces or stage.whitespace_as_suffix)  # type: ignore[attr-defined]
+    marks_spaces = stage in (Prepend(_MARKER), Replace(Pattern(" "), _MARKER))
+    return marks_spaces or isinstance(stage, ByteLevel | Digits | FixedLength)

@@ -1,0 +1,107 @@
+"""Probes for normalizers and splitters, drawn from their settings and from Unicode's tables."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice, product
+from random import Random
+from typing import Any
+
+from tokkit import unicode
+from tokkit.records import Record, field_types
+from tokkit.spec import Spec
+from tokkit.stages.pattern import Pattern
+from tokkit.unicode import sets
+
+_CATEGORIES = "Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Po Sm Sc Sk So Zs Cf".split()  # noqa: SIM905
+_AROUND_A_STRING = ("{0}", "a{0}b", " {0} ", "{0}{0}", "a{0}", "{0}a", "1{0}1", "a {0}{0}{0} b")
+_SHARED_KEYS = 5_000
+_STRINGS_OF_A_STAGE = 200
+_SWEPT_RANGE = 64
+
+
+def latin_1() -> Iterator[str]:
+    for char in map(chr, range(256)):
+        yield from (char, f"a{char}b", f" {char}{char} 1{char}")
+
+
+def from_settings(specs: Sequence[Spec]) -> Iterator[str]:
+    """The strings that stages look for, and short runs of each class of character."""
+    for spec in specs:
+        affixes = [getattr(spec.model, name, "") for name in ("prefix", "suffix", "unknown")]
+        stages = (*spec.normalizers, *spec.splitters, *spec.decoders)
+        found = [s for stage in stages for s in islice(_strings(stage), _STRINGS_OF_A_STAGE)]
+        for string in filter(None, [*affixes, *found]):
+            yield from (form.format(string) for form in _AROUND_A_STRING)
+    for size in (2, 3, 4):
+        yield from map("".join, product("aB1 \n.'", repeat=size))
+    yield from (f"a{cut} b" for cut in ("n't", " n't", " 's", " 'm", " .", " ,", " ' ", " do not"))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, Pattern) and value.dialect != "literal":
+        source = re.sub(r"\\[pP]\{[^}]*\}|\\[a-zA-Z]", "|", value.source)
+        yield from re.findall(r"[^\\|()\[\]{}?*+^$]+", source)
+        yield from re.findall(r"\\(\W)|$", source)
+    elif isinstance(value, Record):
+        for name in field_types(type(value)):
+            yield from _strings(getattr(value, name))
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, str) and len(value) <= 1_000:
+        yield value
+
+
+def normalizer_keys(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
+    """What normal forms, case mapping and charsmaps rewrite, and marks that follow it."""
+    if not any(spec.normalizers for spec in specs):
+        return
+    latest = unicode.LATEST
+    decomposing = [chr(point) for point in unicode.decompositions(True, latest)]
+    yield from decomposing
+    yield from map(chr, unicode.lowercases(latest))
+    yield from (
+        unicode.normalize("nfd", chr(c), latest) for c in unicode.decompositions(False, latest)
+    )
+    yield from (char + "\u0301" for char in chance.sample(decomposing, 500))
+    yield from (f"a{chr(mark)}\u0323" for mark in unicode.combining_classes(latest))
+    yield from (
+        chr(0x1100 + n % 19) + chr(0x1161 + n % 21) + chr(0x11A8 + n % 27) for n in range(57)
+    )
+
+    stages = [stage for spec in specs for stage in spec.normalizers]
+    charsmaps = {stage.charsmap: stage for stage in stages if getattr(stage, "charsmap", None)}  # type: ignore[attr-defined]
+    for stage in charsmaps.values():
+        keys = list(getattr(stage.rules, "keys", list)())  # type: ignore[attr-defined]
+        # Two maps may differ in any one key. One map, run in two ways, shows in a sample.
+        yield from keys if len(charsmaps) > 1 else chance.sample(keys, min(len(keys), _SHARED_KEYS))
+
+
+@cache
+def new_in_each_version() -> list[str]:
+    """For each Unicode version and category, its first and last new character among others."""
+    texts = []
+    for version in range(unicode.OLDEST + 1, unicode.LATEST + 1):
+        new = unicode.new_in(version)
+        for category in _CATEGORIES:
+            if spans := sets.intersection(new, unicode.ranges(category, version)):
+                for char in chr(spans[0][0]), chr(spans[-1][1]):
+                    forms = ("a{0}b", "1{0}1", " {0}'s", ".{0}.", "{0}\u0301a", "A{0}")
+                    texts += [form.format(char) for form in forms]
+    return texts
+
+
+def sweep(specs: Sequence[Spec]) -> Iterator[str]:
+    """Characters of every range of every category, unless two specs treat text alike."""
+    first, last = specs[0], specs[-1]
+    if len(specs) > 1 and (first.normalizers, first.splitters) == (
+        last.normalizers,
+        last.splitters,
+    ):
+        return
+    for category in _CATEGORIES:
+        for start, end in unicode.ranges(category, unicode.LATEST):
+            step = max((end - start) // _SWEPT_RANGE, 1) if len(specs) > 1 else end - start or 1
+            for char in map(chr, (*range(start, end, step), end)):
+                yield f"a{char}s {char}1"

@@ -1,0 +1,9 @@
+"""A report as one HTML page."""
+
+from tokkit.conformance.report import Report
+from tokkit.conformance.reports import layout
+from tokkit.display import render_page
+
+
+def render(report: Report) -> str:
+    return render_page("tokkit.conformance", "report.html", report=report, layout=layout)

@@ -1,0 +1,128 @@
+"""A report as text. Nothing in it is read as markup, and users' text is spelled out."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from tokkit.conformance.report import Cause, Report, Result
+from tokkit.conformance.reports import layout
+from tokkit.display import code_points, quoted, visible
+
+_STYLES = {"pass": "green", "fail": "bold red", "known": "yellow", "unsupported": "dim"}
+_SHOWN_CHARACTERS = 120
+_SHOWN_COLUMNS = 40
+
+
+def render(report: Report) -> Text:
+    lines = [_plain(f"{name}: {version}") for name, version in report.versions.items()]
+    if report.kind == "check":
+        lines = [
+            _plain(report.title, "bold"),
+            _plain(", ".join(dict.fromkeys(_libraries(report))), "dim"),
+        ]
+    for matrix in layout.matrices(report):
+        rows = [[_plain(check), *map(_status, cells)] for check, cells in matrix.rows.items()]
+        header = [_plain(name, "bold") for name in ("", *matrix.subjects)]
+        table = [header, *rows]
+        if matrix.scope == "format":  # there are many formats and few checks of them
+            header[0] = _plain("format", "bold")
+            table = [list(row) for row in zip(*table, strict=True)]
+        lines += [Text(), *_table(table)]
+    if report.vocabulary:
+        lines += [Text(), _plain("Vocabularies and settings", "bold")]
+    for fact in report.vocabulary:
+        shows_count = fact.kind not in ("size", "settings")
+        lines.append(_plain(f"  {fact.summary}" + (f": {fact.count:,}" if shows_count else "")))
+        lines += [_plain(f"      {example}", "dim") for example in fact.examples]
+    for number, cause in enumerate(report.differences, 1):
+        lines += [Text(), *describe(cause, number, in_full=cause in report.failures)]
+    if refusals := layout.refusals(report):
+        lines += [
+            Text(),
+            _plain("Unsupported", "bold"),
+            *(_plain(f"  {r}", "dim") for r in refusals),
+        ]
+    lines += [Text(), *map(_plain, layout.remarks(report))]
+    lines.append(_plain(report.verdict, "bold green" if report.ok else "bold red"))
+    return Text("\n").join(lines)
+
+
+def _libraries(report: Report) -> list[str]:
+    return [f"{name} {v}" if name == "tokkit" else v for name, v in report.versions.items()]
+
+
+def describe(cause: Cause, number: int, *, in_full: bool = True) -> list[Text]:
+    label = f"known: {cause.name}" if cause.known else ""
+    title = " ".join(
+        filter(None, [f"{number}. [{cause.stage}]", label, f"({layout.heading(cause)})"])
+    )
+    lines = [
+        _plain(title, _STYLES["known" if cause.known else "fail"]),
+        _plain(f"   {cause.cause}"),
+    ]
+    rows = []
+    if cause.minimal or cause.is_minimal:
+        shown = cause.minimal[:_SHOWN_CHARACTERS]
+        names = code_points(shown)
+        more = f" and {len(cause.minimal) - len(shown):,} more characters" * (
+            shown != cause.minimal
+        )
+        spelled = f"  {', '.join(names)}" if 0 < len(names) <= 4 else ""
+        rows.append([_plain("input"), _plain(quoted(shown) + more) + _plain(spelled, "dim")])
+    if cause.settings:
+        rows.append(
+            [_plain("with"), _plain(", ".join(f"{k}={v!r}" for k, v in cause.settings.items()))]
+        )
+    rows += _answers(cause)
+    if examples := [quoted(text) for text in cause.examples if len(text) < 30]:
+        rows.append([_plain("also"), _plain(", ".join(examples))])
+    lines += [Text("   ") + line for line in _table(rows)]
+    if in_full:
+        lines += [_plain(f"     {line}", "dim") for line in cause.snippet.splitlines()]
+    return lines
+
+
+def _answers(cause: Cause) -> list[list[Text]]:
+    columns = layout.columns(cause)[:_SHOWN_COLUMNS]
+    sides = [answer for answer in cause.answers if answer.pieces is not None]
+    aligned = iter(
+        _table([[_tokens(column, at) for column in columns] for at in range(len(sides))])
+    )
+    rows = []
+    for answer in cause.answers:
+        if answer.pieces is not None:
+            shown = (
+                next(aligned) if answer.pieces else (next(aligned), _plain("no tokens", "dim"))[1]
+            )
+        else:
+            shown = _plain(answer.error or quoted((answer.text or "")[:_SHOWN_CHARACTERS]))
+        rows.append([_plain(answer.side), shown])
+    return rows
+
+
+def _tokens(column: layout.Column, side: int) -> Text:
+    style = "bold" if column.differs else ""
+    return Text(" ").join(
+        Text(visible(piece, marks=True), style) + Text(f"({label})", "dim")
+        for piece, label in column.sides[side]
+    )
+
+
+def _status(result: Result | None) -> Text:
+    if result is None:
+        return Text("-", "dim")
+    return Text("FAIL" if result.status == "fail" else result.status, _STYLES[result.status])
+
+
+def _plain(text: str, style: str = "") -> Text:
+    return Text.assemble((visible(text), style))
+
+
+def _table(rows: Sequence[Sequence[Text]]) -> list[Text]:
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        padded = (cell + " " * (w - cell.cell_len) for cell, w in zip(row, widths, strict=True))
+        lines.append(Text("  ").join(padded))
+        lines[-1].rstrip()
+    return lines
