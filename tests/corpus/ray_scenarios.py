@@ -1,0 +1,108 @@
+"""Runs on a real Ray. test_ray.py calls each scenario in a network namespace of its own."""
+
+import fcntl
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import support
+import tokkit
+from tokkit.cli.app import run
+from tokkit.corpus import ray_engine, sources
+from tokkit.plugin import Normalizer
+
+LOOPBACK = {"0100007F", "0" * 16 + "FFFF0000" + "0100007F", "0" * 24 + "01000000"}
+RAY = "--engine ray --threads 2"
+
+
+def require_only_loopback():
+    assert [name for _, name in socket.if_nameindex()] == ["lo"]
+    set_flags, up = 0x8914, 1
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
+
+
+def listening_hosts():
+    tables = [Path("/proc/net", name) for name in ("tcp", "tcp6")]
+    rows = [line.split() for t in tables if t.exists() for line in t.read_text().splitlines()]
+    return {row[1].partition(":")[0] for row in rows if row[3] == "0A"}
+
+
+def other_processes():
+    """The namespace has its own process ids, so these are all ours."""
+    paths = (path for path in Path("/proc").glob("[0-9]*/cmdline") if path.parent.name != "1")
+    return [line for path in paths if (line := path.read_text(errors="replace"))]
+
+
+def content(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def tokkit_ok(line):
+    assert run(line.split()) == 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class KillsItsWorker(Normalizer):
+    """Changes no text. The first worker to meet the Korean part of the corpus dies."""
+
+    kind = "kills_its_worker"
+    folder: str
+
+    def normalize(self, text):
+        mark = Path(self.folder, "killed")
+        if os.getpid() != 1 and not text.text.isascii() and not mark.exists():
+            mark.write_text("\n".join([" ".join(listening_hosts()), *other_processes()]))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return text
+
+
+def local_ray_survives_a_killed_worker():
+    tokkit.register(KillsItsWorker)
+    spec = support.trained("bbpe", vocab_size=400).spec
+    stage = KillsItsWorker(folder=os.getcwd())
+    tokkit.Tokenizer(replace(spec, normalizers=(stage,))).save("t.tokkit")
+    tokkit_ok("pack t.tokkit corpus.txt --shard-size 2000 -o here")
+    tokkit_ok(f"pack t.tokkit corpus.txt --shard-size 2000 -o ray {RAY}")
+    assert content("ray") == content("here")
+    hosts, _, processes = Path("killed").read_text().partition("\n")
+    assert hosts and set(hosts.split()) <= LOOPBACK, hosts
+    assert "gcs_server" in processes and "dashboard/dashboard.py" not in processes
+    for _ in range(100):
+        if other_processes():
+            time.sleep(0.2)
+    assert not other_processes()
+
+
+def a_cluster_counts_and_trains_alike():
+    small_tasks = (
+        "import sys, ray_scenarios as s; s.use_small_tasks()\n"
+        "for line in sys.argv[1:]: s.tokkit_ok(line)"
+    )
+    jobs = [
+        "count bpe corpus.txt -o {}/a.counts",
+        "train bpe corpus.txt --vocab-size 900 --set tie_break=first_seen -o {}/a.tokkit",
+    ]
+    with ray_engine.ray_workers(None, 2):
+        address = sys.modules["ray"].get_runtime_context().gcs_address
+        lines = [f"{job.format('ray')} {RAY} --ray-address {address}" for job in jobs]
+        subprocess.run([sys.executable, "-c", small_tasks, *lines], check=True)
+    for job in jobs:
+        tokkit_ok(job.format("here"))
+    assert content("ray") == content("here")
+
+
+def use_small_tasks():
+    sources.BLOCK_BYTES, ray_engine.TASK_BYTES = 700, 1500
+
+
+def main():
+    require_only_loopback()
+    use_small_tasks()
+    globals()[sys.argv[1]]()
