@@ -243,7 +243,7 @@ def test_no_row_is_dropped_without_a_count(read, name, content, count):
 
 
 def test_a_value_equal_to_the_field_is_not_taken_for_the_header(read):
-    with pytest.raises(InputError, match="Its fields: 'kind', 'body'"):
+    with pytest.raises(InputError, match=r"too wide to be titles.*'kind', 'body'"):
         read("a.csv", "kind,body\nimage,a cat\ntext,hello\nimage,a dog\n")
 
 
@@ -284,6 +284,7 @@ def test_a_tsv_that_could_be_read_both_ways_says_so(read):
         ("a.jsonl", '{"text": "a"}\n{"body": "b"}', "line 2 has no field 'text'"),
         ("a.jsonl", '{"text": ["a"]}', "line 1: the field 'text' holds a value of type list"),
         ("a.jsonl", '{"text": "\\ud83d"}', "line 1: The text has a lone surrogate"),
+        ("a.jsonl", '{"text": "a"}\r{"text": "b"}', "carriage return"),
         ("a.jsonl", "[" * 100_000, "nested too deeply"),
         ("a.json", '[{"text": "a"}]', "one JSON array"),
         ("a.json", '[\n{"text": "a"}\n]', "one JSON array"),

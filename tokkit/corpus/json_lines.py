@@ -18,7 +18,7 @@ def json_rows(lines: Iterable[str], wanted: Wanted) -> Iterator[Row]:
             record = parse(line)
         except (ValueError, RecursionError) as error:
             if line.strip():
-                raise _not_json(error, wanted, number) from None
+                raise _not_json(error, line, wanted, number) from None
             wanted.tally.add("Blank rows skipped", wanted.place(number))
             continue
         if not isinstance(record, dict):
@@ -44,12 +44,19 @@ def _cell(record: dict[str, Any], field: str, wanted: Wanted, number: int) -> st
         raise InputError(f"{wanted.place(number)}: {error}") from None
 
 
-def _not_json(error: Exception, wanted: Wanted, number: int) -> InputError:
+def _not_json(error: Exception, line: str, wanted: Wanted, number: int) -> InputError:
     if isinstance(error, json.JSONDecodeError):
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
     else:
         cause = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
-    fix = _ONE_DOCUMENT if number == 1 else "Is the file cut short?"
+    if "}\r{" in line:
+        fix = "A carriage return alone ends no line: save the file with LF or CRLF."
+    elif number == 1 and line.lstrip().startswith("["):
+        fix = _ONE_DOCUMENT
+    elif line.strip() == "{":
+        fix = "`jq -c .` puts each on one line."
+    else:
+        fix = "Mend or remove this line."
     return InputError(
         f"{wanted.place(number)}: not JSON ({cause}). Each line must hold one whole object. {fix}"
     )

@@ -137,7 +137,8 @@ class Corpus:
         if start.startswith("{"):
             return "json", lines
         header = find_header(head, self.field, "\t")
-        if header and (len(header.names) > 1 or not plain_is_fine):
+        # In prose, too, the field's name may stand between two commas.
+        if header and (not plain_is_fine or (header.line == 1 and len(header.names) > 1)):
             return ("tsv" if header.delimiter == "\t" else "csv"), lines
         if plain_is_fine or not head:
             return None, lines

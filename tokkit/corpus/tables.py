@@ -39,14 +39,19 @@ class Header:
 
 
 def find_header(head: list[str], field: str, delimiter: str) -> Header | None:
-    """The first line that names `field`, if all above it are narrower, as titles are."""
+    """The first line that names `field`."""
     for number, line in enumerate(head, 1):
         for candidate in dict.fromkeys(delimiter + _DELIMITERS):
             header = _as_header(number, line, candidate)
             if matches(field, header.names):
-                above = [_filled(_as_header(0, title, candidate)) for title in head[: number - 1]]
-                return header if max(above, default=0) < max(_filled(header), 2) else None
+                return header
     return None
+
+
+def _is_under_titles(header: Header, head: list[str]) -> bool:
+    """Whether all lines above are narrower. If not, the "header" may be a row of data."""
+    above = (_as_header(0, title, header.delimiter) for title in head[: header.line - 1])
+    return max(map(_filled, above), default=0) < max(_filled(header), 2)
 
 
 def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterator[Row]:
@@ -56,7 +61,16 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
     if not any(line.strip() for line in head) and len(head) < HEADER_LINES:
         return
     delimiter = "\t" if is_tsv else ","
-    header = find_header(head, wanted.fields[0], delimiter) or _widest(head, delimiter)
+    header = find_header(head, wanted.fields[0], delimiter)
+    if header is None:
+        header = _widest(head, delimiter)
+    elif not _is_under_titles(header, head):
+        first = _as_header(1, head[0], header.delimiter)
+        raise InputError(
+            f"{wanted.place(header.line)} names the field {wanted.fields[0]!r}, but the lines above "
+            "are too wide to be titles. If they are, remove them. If line 1 is the header, name "
+            f"one of its fields with --field: {', '.join(map(repr, first.names))[:400]}."
+        )
     if "\r" in head[header.line - 1].rstrip("\r"):
         raise InputError(f"{wanted.place(header.line)}: {_LONE_RETURN}")
     columns = wanted.columns(header.names, wanted.place(header.line))
