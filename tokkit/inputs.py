@@ -44,6 +44,20 @@ def checked_texts(texts: Iterable[object]) -> Iterator[str]:
         yield check_text(text, row)
 
 
+def batches(texts: Iterable[str], characters: int = 1 << 20) -> Iterator[list[str]]:
+    """Lists of about that many characters. Each text counts a little, so empty ones end a list."""
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) + 16
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 def require_texts(texts: object) -> None:
     """Refuse anything but an iterable, and a bare string, which would be read letter by letter."""
     if isinstance(texts, str | os.PathLike):

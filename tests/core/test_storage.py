@@ -2,9 +2,9 @@ import dataclasses
 import json
 
 import pytest
-from support import FIXTURES
 
 import tokkit
+from support import FIXTURES
 from tokkit import plugin
 
 SAMPLE = FIXTURES / "formats" / "tokkit-1.tokkit"

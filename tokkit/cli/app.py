@@ -23,6 +23,7 @@ COMMANDS = (
     "decode",
     "check",
     "diff",
+    "compare",
     "count",
     "pack",
 )
@@ -45,8 +46,9 @@ def run(arguments: Sequence[str]) -> int:
     )
     app.callback()(_root)
     for name in [first] if first in COMMANDS else COMMANDS:  # importing one starts quicker
-        command = import_module(f"tokkit.cli.commands.{name}").command
-        app.command(name)(_guarded(command, 0 if name in _FILTERS else _CLOSED_PIPE))
+        module = import_module(f"tokkit.cli.commands.{name}")
+        app.command(name)(_guarded(module.command, 0 if name in _FILTERS else _CLOSED_PIPE))
+        arguments = _spread(arguments, getattr(module, "TAKE_SEVERAL", ()))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: note(f"warning: {message}")  # type: ignore[assignment]
@@ -54,6 +56,20 @@ def run(arguments: Sequence[str]) -> int:
     except SystemExit as end:
         return int(end.code or 0)
     return 0
+
+
+def _spread(arguments: Sequence[str], flags: Sequence[str]) -> list[str]:
+    """`--text a b` as `--text a --text b`, since an option takes one value at a time."""
+    spread: list[str] = []
+    flag = None
+    for argument in arguments:
+        if argument.startswith("-") and argument != "-":
+            name = argument.partition("=")[0]
+            flag = name if name in flags else None
+        elif flag and spread[-1] != flag:
+            spread.append(flag)
+        spread.append(argument)
+    return spread
 
 
 def _show_version(wanted: bool) -> None:

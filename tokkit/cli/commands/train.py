@@ -12,6 +12,7 @@ from tokkit.contracts.algorithm import Progress, Summary
 from tokkit.corpus.counting import count_corpus, holds_counts
 from tokkit.corpus.engines import Engine
 from tokkit.corpus.reader import Corpus
+from tokkit.errors import ConfigError
 from tokkit.progress import listening
 from tokkit.saving import destination
 from tokkit.terminal import printable
@@ -20,7 +21,9 @@ from tokkit.terminal import printable
 def command(
     algorithm: options.Algorithm,
     files: options.Files,
-    output: Annotated[str, Option("--output", "-o", metavar="OUT", help="The file to write.")],
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="OUT", help="The file to write.")
+    ] = None,
     vocab_size: Annotated[
         int | None, Option(metavar="N", help="Ids in all, with special and byte tokens.")
     ] = None,
@@ -30,6 +33,10 @@ def command(
     ] = None,
     settings: options.Set = None,
     trace: Annotated[bool, Option("--trace", help="Print each merge or round.")] = False,
+    sweep: Annotated[
+        str | None,
+        Option(metavar="N,N...", help="Train at each size, and draw compression against size."),
+    ] = None,
     backend: options.Backend = "native",
     format: options.Format = None,
     field: options.Field = None,
@@ -39,12 +46,29 @@ def command(
     engine_name: options.Engine = "local",
     ray_address: options.RayAddress = None,
     as_json: options.Json = False,
+    html: options.Html = None,
 ) -> None:
     """Train a tokenizer on texts or on files of word counts, and save it."""
     chosen = options.training_options(algorithm, settings)
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
     engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    special = special_tokens or ()
+    if sweep is not None:
+        from tokkit.cli.commands.train_sweep import run_sweep
+
+        if vocab_size or trace or engine.name != "local":
+            raise ConfigError("--sweep does not go with --vocab-size, --trace or --engine.")
+        if html:
+            check_output(html, corpus.sources)
+        chosen |= {"backend": backend, "special_tokens": special}
+        chosen |= {"threads": threads, "progress": bars_wanted}
+        where: dict[str, Any] = {"output": output, "format": format, "html": html}
+        return run_sweep(algorithm, corpus.texts(), sweep, chosen, as_json=as_json, **where)
+    if output is None:
+        raise ConfigError("Name the file to write with -o, such as -o tokenizer.tokkit.")
+    if html:
+        raise ConfigError("--html draws the curve of --sweep. Give both, or neither.")
     target = destination(output, format)[1]
     check_output(target, corpus.sources)
     summaries: list[Summary] = []
@@ -64,7 +88,7 @@ def command(
             algorithm,
             texts,
             vocab_size=vocab_size,
-            special_tokens=special_tokens or (),
+            special_tokens=special,
             backend=backend,
             threads=threads,
             progress=listen,

@@ -1,0 +1,51 @@
+"""`tokkit compare`: how well each tokenizer fits each file."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokkit.cli import options
+from tokkit.cli.output import check_output, print_json, print_table, write_html
+from tokkit.corpus.reader import Corpus
+
+TAKE_SEVERAL = ("--text",)
+
+
+def command(
+    sources: Annotated[list[str], Argument(metavar="TOKENIZER", help="The tokenizers to compare.")],
+    files: Annotated[
+        list[str], Option("--text", metavar="FILE...", help="The files to measure on, a row each.")
+    ],
+    backend: options.Backend = "native",
+    from_format: options.From = None,
+    load_set: options.LoadSet = None,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    whole_file: options.WholeFile = False,
+    as_json: options.Json = False,
+    html: options.Html = None,
+) -> None:
+    """Measure compression, losses and speed of tokenizers on texts."""
+    from tokkit.vocab.comparison import COLUMNS, compare
+
+    corpora = {f: Corpus([f], field=field, encoding=encoding, whole_file=whole_file) for f in files}
+    if html:
+        check_output(html, [source for corpus in corpora.values() for source in corpus.sources])
+    tokenizers = {
+        s: options.open_tokenizer(s, backend=backend, from_format=from_format, load_set=load_set)
+        for s in sources
+    }
+    texts = {name: corpus.texts() for name, corpus in corpora.items()}
+    comparison = compare(tokenizers, texts, progress=True)
+    if html:
+        write_html(html, comparison.to_html())
+    if as_json:
+        print_json(comparison.to_json())
+        return
+    print_table(
+        ["text", "tokenizer", "ids", *(column.title for column in COLUMNS)],
+        (
+            [row.text, row.tokenizer, f"{row.vocab_size:,}", *(c.show(row) for c in COLUMNS)]
+            for row in comparison.rows
+        ),
+    )
