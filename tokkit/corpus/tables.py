@@ -67,8 +67,8 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
     elif not _is_under_titles(header, head):
         first = _as_header(1, head[0], header.delimiter)
         raise InputError(
-            f"{wanted.place(header.line)} names the field {wanted.fields[0]!r}, but the lines above "
-            "are too wide to be titles. If they are, remove them. If line 1 is the header, name "
+            f"{wanted.place(header.line)} names the field {wanted.fields[0]!r}, but the lines "
+            "above are too wide to be titles. Remove them or, if line 1 is the header, name "
             f"one of its fields with --field: {', '.join(map(repr, first.names))[:400]}."
         )
     if "\r" in head[header.line - 1].rstrip("\r"):

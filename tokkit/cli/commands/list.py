@@ -1,11 +1,12 @@
 """`tokkit list`: what is installed, and what each part can do."""
 
+import textwrap
 import warnings
 from typing import Any
 
 import tokkit
 from tokkit.cli import options
-from tokkit.cli.output import print_json, print_table
+from tokkit.cli.output import print_json
 from tokkit.records import field_types
 from tokkit.registry import registry
 from tokkit.terminal import printable
@@ -21,16 +22,12 @@ def command(as_json: options.Json = False) -> None:
         return
     kernel = "built" if found["kernel"] else "not built, so native gives the same ids, far slower"
     print(f"tokkit {found['version']}; C++ kernel: {kernel}")
-    tables = {
-        "algorithm": ("about", "options"),
-        "backend": ("about", "trains"),
-        "format": ("about", "files", "options"),
-    }
-    for kind, keys in tables.items():
-        print()
-        rows = [[item["name"], *(_cell(item[key]) for key in keys)] for item in found[f"{kind}s"]]
-        print_table([title.upper() for title in (kind, *keys)], rows)
-    print(f"\nEvery algorithm also takes: {_cell(found['common_options'])}.")
+    for kind in ("algorithms", "backends", "formats"):
+        print(f"\n{kind.capitalize()}")
+        for item in found[kind]:
+            _print_item(item)
+        if kind == "algorithms":
+            _print_item({"name": "(all)", "about": "", "options": found["common_options"]})
     for problem in found["problems"]:
         print(f"\n{printable(problem)}")
 
@@ -68,5 +65,11 @@ def _entry(item: Any, **facts: list[str]) -> dict[str, Any]:
     return {"name": item.name, "about": about, **facts}
 
 
-def _cell(value: str | list[str]) -> str:
-    return (value if isinstance(value, str) else ", ".join(value)) or "-"
+def _print_item(item: dict[str, Any]) -> None:
+    lists = {key: value for key, value in item.items() if isinstance(value, list) and value}
+    lines = [item["about"], *(f"{key}: {', '.join(names)}" for key, names in lists.items())]
+    label = printable(item["name"])
+    for line in list(filter(None, lines)) or ["-"]:
+        first, rest = f"  {label:<14} ", " " * 19
+        print(textwrap.fill(printable(line), 100, initial_indent=first, subsequent_indent=rest))
+        label = ""
