@@ -33,7 +33,9 @@ COLUMNS = (
 
 def measure(algorithm: str, name: str, folder: str, size: str, threads: str) -> None:
     """One run, in this process."""
-    importlib.import_module(name.split()[0])
+    library = importlib.import_module(name.split()[0])
+    if library.__name__ == "tokkit":
+        library.algorithms(), library.has_kernel(), library.read_texts  # noqa: B018 (lazy imports)
     start = time.perf_counter()
     count_tokens = TRAINERS[algorithm][name](Path(folder, "train.txt"), int(size), int(threads))
     seconds = time.perf_counter() - start

@@ -6,6 +6,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "bindings/python.hpp"
 #include "text/byte_alphabet.hpp"
 #include "train/merge_learner.hpp"
@@ -62,10 +64,20 @@ nb::dict table_as_dict(const WordTable& table) {
   return counts;
 }
 
+// The count of the word that `rank` others precede, commonest first; 0 if there is none.
+Count count_of_rank(const WordTable& table, std::size_t rank) {
+  if (rank >= table.size()) return 0;
+  std::vector<Count> counts(table.size());
+  for (std::size_t index = 0; index < table.size(); ++index) counts[index] = table.count(index);
+  std::ranges::nth_element(counts, counts.begin() + rank, std::greater());
+  return counts[rank];
+}
+
 void bind_counting(nb::module_& module) {
   nb::class_<WordTable>(module, "WordTable")
       .def("__init__", fill_table)
       .def("__len__", &WordTable::size)
+      .def("count_of_rank", count_of_rank, WithoutGil())
       .def("as_dict", table_as_dict)
       .def("places", count_places, WithoutGil());
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 #include <stdexcept>
-#include <unordered_map>
 
 #include "support/simd.hpp"
 #include "train/pair_map.hpp"
@@ -38,19 +37,22 @@ bool PairTable::may_join(SymbolId left, SymbolId right) const {
 void PairTable::lay_out(const WordTable& words, const Alphabet& alphabet, const Poll& poll) {
   const std::size_t most = 1 + unit_count(words) + words.size();
   if (most >= kBack) throw std::length_error("too many symbols");
-  cells_.reserve(most);
-  cells_.push_back({kNoPair, 0});  // so that every symbol has a cell on its left
+  cells_.room(most);
+  cells_.push({kNoPair, 0});  // so that every symbol has a cell on its left
 
   UnitMap<std::array<SymbolId, 4>> spellings({kNoSymbol, kNoSymbol, kNoSymbol, kNoSymbol});
   for (const auto& [unit, symbols] : alphabet.spellings) spellings[unit] = symbols;
-  std::unordered_map<Count, std::uint32_t> weight_indexes;
+  PairMap weight_numbers;
   PairMap slots;
   std::size_t done = 0;
   for (std::size_t index = 0; index < words.size(); ++index) {
     const Count count = words.count(index);
-    const auto [found, is_new] = weight_indexes.try_emplace(count, weights_.size());
-    if (is_new) weights_.push_back(count);
-    const std::uint32_t weight = found->second;
+    std::uint32_t& number = weight_numbers(count >> 32, static_cast<std::uint32_t>(count));
+    if (number == 0) {
+      weights_.push_back(count);
+      number = static_cast<std::uint32_t>(weights_.size());
+    }
+    const std::uint32_t weight = number - 1;
 
     SymbolId previous = kNoSymbol;
     auto append = [&](SymbolId symbol) {
@@ -60,7 +62,7 @@ void PairTable::lay_out(const WordTable& words, const Alphabet& alphabet, const 
         if (previous != kNoSymbol) {
           cells_.back().link = add_to_draft(slots(previous, symbol), previous, symbol, count);
         }
-        cells_.push_back({kNoPair, weight});
+        cells_.push({kNoPair, weight});
       }
       previous = symbol;
     };
@@ -149,14 +151,14 @@ void PairTable::merge(PairId id, std::string text) {
     } else if (link != kNoPair) {
       const SymbolId neighbour = take(link, weight).left;
       link = add_to_draft(before_new_[neighbour], neighbour, made, weight);
-      changed_.push_back(before);
+      changed_.push(before);
     }
 
     cell.link = kNoPair;
     if (std::uint32_t& link = cells_[place + left_length].link; link != kNoPair) {
       const SymbolId neighbour = take(link, weight).right;
       cell.link = add_to_draft(after_new_[neighbour], made, neighbour, weight);
-      changed_.push_back(place);
+      changed_.push(place);
       link = kNoPair;
     }
     cells_[place + length - 1].link = kBack | (length - 1);

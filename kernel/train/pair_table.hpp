@@ -89,14 +89,14 @@ class PairTable {
   std::vector<Symbol> symbols_;
   std::uint32_t max_length_;
   Count floor_;
-  std::vector<Cell> cells_;
+  Array<Cell> cells_;
   std::vector<Count> weights_;
   std::vector<std::unique_ptr<Pair[]>> blocks_;
   PairId next_id_ = 1;
   std::vector<PairId> fresh_;
 
   std::vector<Draft> drafts_;
-  std::vector<std::uint32_t> changed_;
+  Array<std::uint32_t> changed_;
   // For each symbol, the link of its draft with the new symbol on its right, or on its left.
   std::vector<std::uint32_t> before_new_, after_new_;
 };

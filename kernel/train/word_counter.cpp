@@ -16,9 +16,7 @@ class TallySink final : public PipelineSink {
  public:
   explicit TallySink(WordTally& tally) : tally_(tally) {}
 
-  void take_words(Text text, Words words) override {
-    for (const Range word : words) tally_.add(text[word].view(), repeats);
-  }
+  void take_words(Text text, Words words) override { tally_.add(text, words, repeats); }
 
   Count repeats = 1;
 
@@ -57,9 +55,10 @@ std::vector<std::size_t> equal_runs(std::span<const Input> texts, std::size_t ru
 }  // namespace
 
 WordCounter::WordCounter(const Pipeline& pipeline, bool byte_level, std::size_t threads)
-    : pipeline_(pipeline),
-      tallies_(pipeline.calls_python() ? 1 : std::clamp<std::size_t>(threads, 1, kMostThreads),
-               WordTally(byte_level)) {}
+    : pipeline_(pipeline) {
+  threads = pipeline.calls_python() ? 1 : std::clamp<std::size_t>(threads, 1, kMostThreads);
+  while (tallies_.size() < threads) tallies_.emplace_back(byte_level);
+}
 
 std::size_t WordCounter::appetite() const { return tallies_.size() * kCharactersAThread; }
 
@@ -87,7 +86,8 @@ Count WordCounter::add(std::span<const Input> texts, std::span<const Count> repe
 
 WordTable WordCounter::take() {
   WordTable table = std::move(tallies_[0]).take();
-  tallies_.assign(1, WordTally(table.byte_level()));
+  tallies_.clear();
+  tallies_.emplace_back(table.byte_level());
   return table;
 }
 

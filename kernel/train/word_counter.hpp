@@ -14,6 +14,7 @@ class WordCounter {
  public:
   // `pipeline` has no added tokens, and must outlive the counter.
   WordCounter(const Pipeline& pipeline, bool byte_level, std::size_t threads);
+  WordCounter(const WordCounter&) = delete;
 
   // How many characters a call of `add` should bring.
   [[nodiscard]] std::size_t appetite() const;

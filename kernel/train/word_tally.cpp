@@ -1,6 +1,7 @@
 #include "train/word_tally.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "support/simd.hpp"
@@ -16,28 +17,37 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   return hash ^ hash >> 32;
 }
 
-// Has no branch on the length of a word of up to 16 bytes, which would be hard to predict.
-std::uint32_t hash_of(std::string_view word) {
+// A word of up to 16 bytes, filled with zeros. Made with no branch on the word's length, which
+// would be hard to predict.
+std::array<std::uint64_t, 2> short_key(std::string_view word) {
   static constexpr unsigned char kMask[32] = {255, 255, 255, 255, 255, 255, 255, 255,
                                               255, 255, 255, 255, 255, 255, 255, 255};
+  const unsigned char* mask = kMask + 16 - word.size();
+  return {load<std::uint64_t>(word.data()) & load<std::uint64_t>(mask),
+          load<std::uint64_t>(word.data() + 8) & load<std::uint64_t>(mask + 8)};
+}
+
+std::uint32_t hash_of(std::string_view word) {
   std::uint64_t hash = word.size() * 0xD6E8FEB86659FD93;
   for (; word.size() > 16; word.remove_prefix(8))
     hash = mix(hash, load<std::uint64_t>(word.data()));
-  const unsigned char* mask = kMask + 16 - word.size();
-  hash = mix(hash, load<std::uint64_t>(word.data()) & load<std::uint64_t>(mask));
-  hash = mix(hash, load<std::uint64_t>(word.data() + 8) & load<std::uint64_t>(mask + 8));
-  return static_cast<std::uint32_t>(hash);
+  const auto [low, high] = short_key(word);
+  return static_cast<std::uint32_t>(mix(mix(hash, low), high));
+}
+
+TOKKIT_INLINE bool same(std::string_view a, std::string_view b) {
+  if (a.size() != b.size() || a.size() > 16) return a == b;
+  const auto x = short_key(a), y = short_key(b);
+  return ((x[0] ^ y[0]) | (x[1] ^ y[1])) == 0;
 }
 
 }  // namespace
 
-void WordTally::add(std::string_view word, Count count) { add(word, hash_of(word), count); }
-
-inline void WordTally::add(std::string_view word, std::uint32_t hash, Count count) {
+TOKKIT_INLINE void WordTally::add(std::string_view word, std::uint32_t hash, Count count) {
   const std::size_t mask = slots_.size() - 1;
   std::size_t at = hash & mask;
   for (; slots_[at].number != 0; at = (at + 1) & mask) {
-    if (slots_[at].hash == hash && table_.word(slots_[at].number - 1) == word) {
+    if (slots_[at].hash == hash && same(table_.word(slots_[at].number - 1), word)) {
       table_.add(slots_[at].number - 1, count);
       return;
     }
@@ -46,6 +56,15 @@ inline void WordTally::add(std::string_view word, std::uint32_t hash, Count coun
   hashes_.push_back(hash);
   slots_[at] = {hash, static_cast<std::uint32_t>(table_.size())};
   if (table_.size() * 2 > slots_.size()) grow();
+}
+
+void WordTally::add(Text text, Words words, Count count) {
+  std::uint32_t hashes[kBlockWords];
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    hashes[i] = hash_of(text[words[i]].view());
+    prefetch(&slots_[hashes[i] & (slots_.size() - 1)]);
+  }
+  for (std::size_t i = 0; i < words.size(); ++i) add(text[words[i]].view(), hashes[i], count);
 }
 
 void WordTally::grow() {
@@ -69,7 +88,7 @@ void WordTally::absorb(WordTally& other) {
     }
     add(other.table_.word(index), other.hashes_[index], other.table_.count(index));
   }
-  other.table_ = WordTable(table_.byte_level());
+  other.table_.clear();
   other.hashes_.clear();
   std::ranges::fill(other.slots_, Slot{});
 }

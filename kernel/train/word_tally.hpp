@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "split/splitter.hpp"
 #include "train/word_table.hpp"
 
 namespace tokkit::train {
@@ -13,9 +14,8 @@ class alignas(128) WordTally {
  public:
   explicit WordTally(bool byte_level) : table_(byte_level) {}
 
-  // 16 bytes past the end of each word must be readable, as in a Text. Throws std::length_error
-  // past 2^31 distinct words.
-  void add(std::string_view word, Count count);
+  // Adds `count` to each word. Throws std::length_error past 2^31 distinct words.
+  void add(Text text, Words words, Count count);
   // Adds the words of `other`, in order, and empties it.
   void absorb(WordTally& other);
   [[nodiscard]] WordTable take() && { return std::move(table_); }
