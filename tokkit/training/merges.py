@@ -12,6 +12,8 @@ class Merges:
     """What was learned."""
 
     pairs: tuple[tuple[str, str], ...]
+    counts: tuple[int, ...]
+    """How often each pair stood in the words when it was merged."""
     pieces: tuple[str, ...]
     """The alphabet, then what each merge spells."""
     uses: tuple[int, ...]
@@ -23,8 +25,10 @@ def learn_merges(request: TrainRequest, words: WordCounts, task: MergeTask, most
     learner = _learner(request, words, task, most)
     pieces = list(task.alphabet)
     pairs: list[tuple[str, str]] = []
+    counts: list[int] = []
     while batch := learner.learn(most - len(pairs)):
         for left, right, count, score in batch:
+            counts.append(count)
             pairs.append((pieces[left], pieces[right]))
             pieces.append(task.join(pieces[left], pieces[right]))
             if request.is_watched:
@@ -32,7 +36,7 @@ def learn_merges(request: TrainRequest, words: WordCounts, task: MergeTask, most
                 if task.score == "likelihood":
                     step += f"  score {score:.6g}"
                 request.progress(Progress("Merging pairs", len(pairs), most, step=step))
-    return Merges(tuple(pairs), tuple(pieces), tuple(learner.uses()))
+    return Merges(tuple(pairs), tuple(counts), tuple(pieces), tuple(learner.uses()))
 
 
 def _learner(request: TrainRequest, words: WordCounts, task: MergeTask, most: int) -> Learner:

@@ -15,7 +15,10 @@ PREFIX = "##"
 MAX_WORD_LENGTH = 100
 
 _SURPLUS = 0.5
-_ROUNDS = 4
+"""How many more pieces are learned than there is room for."""
+_LEAST_SURPLUS_COUNT = 3
+"""A rarer piece says more about this text than about the next, so it displaces no other."""
+_ROUNDS = 3
 
 
 def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -> tuple[str, ...]:
@@ -36,8 +39,10 @@ def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -
     )
     room = layout.room(len(task.alphabet))
     surplus = int(room * _SURPLUS) if options.score == "frequency" else 0
-    pieces = learn_merges(request, words, task, room + surplus).pieces
-    pieces = _prune(request, words, pieces, len(task.alphabet), len(task.alphabet) + room)
+    merges = learn_merges(request, words, task, room + surplus)
+    size = len(task.alphabet) + room
+    surplus = sum(count >= _LEAST_SURPLUS_COUNT for count in merges.counts[room:])
+    pieces = _prune(request, words, merges.pieces[: size + surplus], len(task.alphabet), size)
     vocab = layout.vocab(pieces)
     if request.is_watched:
         report_summary(request, words, _losses(request, words, pieces)[1], {})
