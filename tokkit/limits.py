@@ -5,4 +5,6 @@ MAX_VOCAB_SIZE = 1 << 24
 MAX_TOKENIZER_FILE_BYTES = 1 << 29
 MAX_STAGES = 256
 MAX_NESTING = 32
+MAX_CORPUS_BYTES = 1 << 56  # however a normalizer expands them, counts then fit in 64 bits
+MAX_MERGE_SYMBOLS = (1 << 31) - 2
 MAX_UNIGRAM_CHARACTERS = (1 << 32) - 2

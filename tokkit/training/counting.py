@@ -90,6 +90,7 @@ def _count_in_kernel(
             raise
         row += len(batch)
         read += sum(repeats) if repeats else len(batch)
+        batch.clear()  # or two batches would be held at once
         progress(Progress(READING, row))
     return WordCounts._of(pipeline, read, size, _table=counter.take())
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from tokkit.errors import InputError
 from tokkit.kernel import load_kernel
+from tokkit.limits import MAX_MERGE_SYMBOLS
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
 from tokkit.training.alphabet import ANY
 from tokkit.training.merge_task import MergeTask
-from tokkit.training.word_counts import MAX_BYTES, WordCounts, is_byte_level
+from tokkit.training.word_counts import WordCounts, is_byte_level
 
-MAX_SYMBOLS = 1 << 31
+_MOST_COUNT = (1 << 64) - 1
 _PLACES = [(first, last) for last in (False, True) for first in (False, True)]
 
 
@@ -23,7 +24,7 @@ class NativeLearner:
 
     def __init__(self, words: WordCounts, task: MergeTask, most: int) -> None:
         self._words, self._task = words, task
-        self._least = min(max(task.min_frequency, 1), MAX_BYTES << 7)
+        self._least = min(max(task.min_frequency, 1), _MOST_COUNT)
         guess = words._table.count_of_rank(most) if task.score == "frequency" else 0
         self._floor = max(self._least, guess)
         self._learner = self._start()
@@ -57,13 +58,13 @@ class NativeLearner:
         ]
         groups = [task.groups.get(symbol, ANY) for symbol in task.alphabet]
         end_of_word = ids[task.suffix] if task.separate_suffix else -1
-        max_length = min(task.max_length or MAX_SYMBOLS, MAX_SYMBOLS)
+        max_length = min(task.max_length or MAX_MERGE_SYMBOLS, MAX_MERGE_SYMBOLS)
         try:
             return load_kernel().MergeLearner(
                 words._table, task, groups, spellings, end_of_word, max_length, self._floor
             )
         except ValueError:
             raise InputError(
-                f"The distinct words are over the limit of {MAX_SYMBOLS:,} symbols in all. "
+                f"The distinct words are over the limit of {MAX_MERGE_SYMBOLS:,} symbols in all. "
                 "Train on a sample of the corpus."
             ) from None

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from tokkit.contracts.algorithm import Progress, TrainRequest
+from tokkit.terminal import printable
 from tokkit.training.merge_task import Learner, MergeTask
 from tokkit.training.word_counts import WordCounts
+
+_MERGES_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,17 @@ def learn_merges(request: TrainRequest, words: WordCounts, task: MergeTask, most
     pieces = list(task.alphabet)
     pairs: list[tuple[str, str]] = []
     counts: list[int] = []
-    while batch := learner.learn(most - len(pairs)):
-        for left, right, count, score in batch:
-            counts.append(count)
+    while batch := learner.learn(min(most - len(pairs), _MERGES_AT_ONCE)):
+        for left, right, count, _ in batch:
             pairs.append((pieces[left], pieces[right]))
             pieces.append(task.join(pieces[left], pieces[right]))
-            if request.is_watched:
-                step = f"merge {len(pairs)}: {printable(' '.join(pairs[-1]))}  count {count}"
+            counts.append(count)
+        if request.is_watched:
+            for number, (_, _, count, score) in enumerate(batch, len(pairs) - len(batch) + 1):
+                step = f"merge {number}: {printable(' '.join(pairs[number - 1]))}  count {count}"
                 if task.score == "likelihood":
                     step += f"  score {score:.6g}"
-                request.progress(Progress("Merging pairs", len(pairs), most, step=step))
+                request.progress(Progress("Merging pairs", number, most, step=step))
     return Merges(tuple(pairs), tuple(counts), tuple(pieces), tuple(learner.uses()))
 
 
@@ -47,10 +51,3 @@ def _learner(request: TrainRequest, words: WordCounts, task: MergeTask, most: in
     from tokkit.training.merge_reference import ReferenceLearner
 
     return ReferenceLearner(words, task)
-
-
-def printable(piece: str) -> str:
-    """`piece` on one line of a terminal, with escapes for what would not show."""
-    if piece.isprintable():
-        return piece
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in piece)

@@ -11,11 +11,12 @@ from tokkit import inputs
 from tokkit.contracts.algorithm import Progress, WordPipeline
 from tokkit.errors import ConfigError, InputError
 from tokkit.kernel import has_kernel, load_kernel
+from tokkit.limits import MAX_CORPUS_BYTES
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
 from tokkit.stages.splitters import ByteLevel
 
-MAX_BYTES = 1 << 56
-"""Repeats included. However a normalizer expands the text, every count then fits in 64 bits."""
+
+MAX_BYTES = MAX_CORPUS_BYTES
 
 
 class WordCounts(Mapping[str, int]):
@@ -166,9 +167,9 @@ def check_count(text: str, count: Any) -> int:
 
 
 def check_total(size: int) -> None:
-    if size > MAX_BYTES:
+    if size > MAX_CORPUS_BYTES:
         raise InputError(
-            f"With their counts, the texts are over the limit of {MAX_BYTES:,} bytes. "
+            f"With their counts, the texts are over the limit of {MAX_CORPUS_BYTES:,} bytes. "
             "Scale the counts down."
         )
 
