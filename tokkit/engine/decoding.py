@@ -8,7 +8,7 @@ from tokkit.engine.encoding import normalize
 from tokkit.spec import Spec
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Decoder, DecoderRun, Place
-from tokkit.stages.decoders import Join, Verbatim
+from tokkit.stages.decoders import ByteLevelDecoder, Join, Verbatim
 from tokkit.stages.normalizers import SpellBytes
 
 _REPLACE_ESCAPED_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), 0xFFFD)
@@ -21,7 +21,9 @@ class Detokenizer:
     def __init__(self, spec: Spec) -> None:
         self.decoders = spec.decoders
         self.special_ids = frozenset(spec.special_tokens.values())
-        self.replaces_each_byte = any(decoder.replaces_each_byte for decoder in spec.decoders)
+        self.replaces_each_byte = ByteLevelDecoder() not in spec.decoders and any(
+            decoder.replaces_each_byte for decoder in spec.decoders
+        )
         pieces = [piece or "" for piece in spec.pieces]
         for token in spec.added_tokens:
             # A token stands for the text that it matches, with any space that a normalizer marked.

@@ -7,6 +7,7 @@ from tokkit.spec import Spec
 from tokkit.stages.added_tokens import AddedToken, AddedTokenMatcher
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Match, Normalizer, Splitter, Word
+from tokkit.stages.unigram import Unigram
 
 _CACHED_WORDS = 1 << 16
 _CACHED_WORD_LENGTH = 64
@@ -46,6 +47,9 @@ class Encoder:
         self.hidden = spec.hidden_ids(allowed_special)
         self._raw = AddedTokenMatcher(added_spellings(spec, allowed_special, normalized=False))
         self._normal = AddedTokenMatcher(added_spellings(spec, allowed_special, normalized=True))
+        # Unigram's unknown token is trimmed by the text that it stands for.
+        unknown = spec.model.unknown if isinstance(spec.model, Unigram) else None
+        self._unknown_run = None if unknown is None else spec.model.ids[unknown]
         self._tokenize_short = lru_cache(_CACHED_WORDS)(self._tokenize)
 
     def stretches(self, text: str) -> Iterator[tuple[int | None, Aligned]]:
@@ -74,7 +78,8 @@ class Encoder:
             ):
                 match = token, *word.span(start, end)
                 if template.trim_offsets:
-                    spelling = self.spec.pieces[token] if added is None else word.text
+                    is_as_typed = added is not None or token == self._unknown_run
+                    spelling = word.text[start:end] if is_as_typed else self.spec.pieces[token]
                     match = template.trim(match, spelling or "", is_first=not matches)
                 matches.append(match)
         return template.apply(matches) if add_special_tokens else matches

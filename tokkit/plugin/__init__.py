@@ -85,7 +85,7 @@ from tokkit.stages.template import Template, TemplatePart
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
 from tokkit.training.alphabet import choose_alphabet
-from tokkit.training.counting import count_words, report_summary
+from tokkit.training.counting import count_words, each_text, empty_corpus, report_summary
 from tokkit.training.layout import Layout
 from tokkit.training.merge_task import MergeTask
 from tokkit.training.merges import learn_merges
@@ -188,6 +188,8 @@ __all__ = [
     "choose_alphabet",
     "chosen_normalizers",
     "count_words",
+    "each_text",
+    "empty_corpus",
     "hookimpl",
     "learn_merges",
     "learn_pieces",

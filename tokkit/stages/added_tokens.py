@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from tokkit import unicode
 from tokkit.errors import ConfigError
 from tokkit.limits import MAX_VOCAB_SIZE
 from tokkit.records import Record
@@ -23,6 +24,9 @@ class AddedToken(Record):
     """Refuses a match that touches a word character."""
     lstrip: bool = False
     rstrip: bool = False
+    rescans: bool = False
+    """tokenizers 1.0's search: it goes on after stripped whitespace, tries again inside a match
+    that `single_word` refused, and has word characters of its own."""
 
     def validate(self) -> None:
         if not self.content:
@@ -38,6 +42,12 @@ WORD_UNICODE = 16
 """The Unicode version of the word characters that `single_word` looks for."""
 
 
+def _is_word(char: str, token: AddedToken) -> bool:
+    if token.rescans:
+        return unicode.has("Alphabetic", char, 18) or is_word(char, 8)
+    return is_word(char, WORD_UNICODE)
+
+
 class AddedTokenMatcher:
     """Finds added tokens by their spelling: leftmost, then longest."""
 
@@ -48,12 +58,13 @@ class AddedTokenMatcher:
 
     def split(self, text: str) -> Iterator[tuple[int | None, int, int]]:
         """(id, start, end) for each token, and (None, start, end) for each stretch between."""
-        done = 0
-        for match in self._pattern.finditer(text):
+        done = resume = 0
+        while match := self._pattern.search(text, resume):
             token = self._tokens[match[0]]
             start, end = match.span()
             neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
-            if token.single_word and any(is_word(char, WORD_UNICODE) for char in neighbours):
+            if token.single_word and any(_is_word(char, token) for char in neighbours):
+                resume = start + 1 if token.rescans else end
                 continue
             if token.lstrip:
                 start = done + len(text[done:start].rstrip(WHITESPACE))
@@ -63,6 +74,6 @@ class AddedTokenMatcher:
                 yield None, done, start
             if start < end:
                 yield token.id, start, end
-            done = end
+            done, resume = end, end if token.rescans else match.end()
         if done < len(text):
             yield None, done, len(text)

@@ -1,6 +1,7 @@
 """Character classes that several stages share."""
 
 from tokkit import unicode
+from tokkit.unicode import sets
 
 WHITESPACE = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
@@ -14,6 +15,11 @@ ASCII_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 def is_punctuation(char: str, version: int) -> bool:
     """BERT's punctuation: category P, and ASCII symbols such as `$`."""
     return char in ASCII_PUNCTUATION or unicode.has("P", char, version)
+
+
+def punctuation_ranges(version: int) -> sets.Ranges:
+    """The characters that `is_punctuation` accepts."""
+    return sets.union(sets.of_points(map(ord, ASCII_PUNCTUATION)), unicode.ranges("P", version))
 
 
 def is_word(char: str, version: int) -> bool:

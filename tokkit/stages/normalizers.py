@@ -45,6 +45,10 @@ class StripMarks(Normalizer):
     def normalize(self, text: Aligned) -> Aligned:
         return text.map(lambda c: "" if unicode.has(self.category, c, self.unicode) else c)
 
+    def as_pattern(self) -> Pattern:
+        """What is dropped, for an engine that lacks these tables."""
+        return Pattern.any_of(unicode.ranges(self.category, self.unicode))
+
 
 @dataclass(frozen=True)
 class CleanControls(Normalizer):

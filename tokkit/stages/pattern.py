@@ -7,6 +7,9 @@ from tokkit import patterns
 from tokkit.errors import ConfigError, unknown_name
 from tokkit.records import Record
 from tokkit.stages.aligned import Span
+from tokkit.unicode.sets import Ranges
+
+Dialect = Literal["literal", "oniguruma", "fancy", "fancy-oniguruma"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class Pattern(Record):
     """A literal string, or a regex with the dialect and Unicode version that give it meaning."""
 
     source: str
-    dialect: Literal["literal", "oniguruma", "fancy", "fancy-oniguruma"] = "literal"
+    dialect: Dialect = "literal"
     unicode: int = 16
 
     @staticmethod
@@ -23,6 +26,16 @@ class Pattern(Record):
         if name not in patterns.KNOWN:
             raise ConfigError(unknown_name("split pattern", name, patterns.KNOWN))
         return Pattern(patterns.KNOWN[name], "oniguruma")
+
+    @staticmethod
+    def any_of(ranges: Ranges) -> "Pattern":
+        """One character of the inclusive `ranges`, whatever Unicode tables an engine has."""
+        listed = "".join(f"\\x{{{first:X}}}-\\x{{{last:X}}}" for first, last in ranges)
+        return Pattern(f"[{listed}]", "oniguruma")
+
+    def in_dialect(self, dialect: Dialect) -> "Pattern":
+        """The same pattern for another engine, or `UnsupportedError`."""
+        return Pattern(patterns.convert(self.source, self.dialect, dialect), dialect, self.unicode)
 
     @property
     def name(self) -> str | None:

@@ -10,7 +10,7 @@ from tokkit.errors import ConfigError
 from tokkit.stages.aligned import Aligned, Span
 from tokkit.stages.base import Splitter
 from tokkit.stages.byte_pieces import spell_bytes
-from tokkit.stages.characters import WHITESPACE, is_punctuation, is_word
+from tokkit.stages.characters import WHITESPACE, is_punctuation, is_word, punctuation_ranges
 from tokkit.stages.pattern import Pattern
 
 Behavior = Literal["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
@@ -104,6 +104,10 @@ class Punctuation(Splitter):
     def split(self, text: Aligned) -> list[Aligned]:
         return cut(text, _where(text, lambda c: is_punctuation(c, self.unicode)), self.behavior)
 
+    def as_split(self) -> Split:
+        """The same cuts, for an engine that lacks these tables."""
+        return Split(Pattern.any_of(punctuation_ranges(self.unicode)), self.behavior)
+
 
 @dataclass(frozen=True)
 class Digits(Splitter):
@@ -116,6 +120,11 @@ class Digits(Splitter):
     def split(self, text: Aligned) -> list[Aligned]:
         digits = _where(text, lambda char: unicode.has("N", char, self.unicode))
         return cut(text, digits, "isolated" if self.individual else "contiguous")
+
+    def as_split(self) -> Split:
+        """The same cuts, for an engine that lacks these tables."""
+        digits = Pattern.any_of(unicode.ranges("N", self.unicode))
+        return Split(digits, "isolated" if self.individual else "contiguous")
 
 
 @dataclass(frozen=True)

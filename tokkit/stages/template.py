@@ -33,6 +33,13 @@ class Template(Record):
     keep_prefix_space: bool = False
     """Do not trim the one space that starts the first token."""
 
+    @staticmethod
+    def of_bert(cls_id: int, sep_id: int) -> "Template":
+        """`[CLS] A [SEP]`, and then `B [SEP]` with the type 1."""
+        single = TemplatePart(ids=(cls_id,)), TemplatePart("A"), TemplatePart(ids=(sep_id,))
+        second = TemplatePart("B", type_id=1), TemplatePart(ids=(sep_id,), type_id=1)
+        return Template(single, (*single, *second))
+
     def validate(self) -> None:
         if any(part.sequence == "B" for part in self.single):
             raise ConfigError("The template for a single text cannot hold sequence B.")

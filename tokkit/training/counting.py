@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
 
 from tokkit import inputs
 from tokkit.contracts.algorithm import Progress, Summary, TrainRequest, WordPipeline
 from tokkit.engine.encoding import normalize, split
-from tokkit.errors import InputError
+from tokkit.errors import InputError, UnsupportedError
 from tokkit.kernel import load_kernel
 from tokkit.progress import Listener
 from tokkit.stages.aligned import Aligned
@@ -22,13 +23,34 @@ def count_words(request: TrainRequest) -> WordCounts:
     pipeline = pipeline_of(request.algorithm, request.options)
     words = count(request.texts, pipeline, request.threads, request.progress, request.use_kernel)
     if not words:
-        raise InputError(
-            "The corpus is empty: there is no word to train on. Check that the files hold text, "
-            "and that an iterator has not been read already."
-        )
+        raise empty_corpus()
     if request.use_kernel:
         words._table  # noqa: B018 (counts from a file move into the kernel here)
     return words
+
+
+def each_text(request: TrainRequest) -> Iterator[str]:
+    """For a trainer that needs whole texts: each one checked, and as often as it counts."""
+    if isinstance(request.texts, WordCounts):
+        raise UnsupportedError(
+            "This backend trains on texts, not on word counts. Use the native backend."
+        )
+    has_text = False
+    for row, (text, repeats) in enumerate(_with_repeats(request.texts)):
+        if row % 256 == 0:
+            request.progress(Progress(READING, row))
+        has_text |= bool(text and repeats)
+        yield from repeat(text, repeats)
+    if not has_text:
+        raise empty_corpus()
+
+
+def empty_corpus() -> InputError:
+    """The error for texts that hold no word."""
+    return InputError(
+        "The corpus is empty: there is no word to train on. Check that the files hold text, "
+        "and that an iterator has not been read already."
+    )
 
 
 def report_summary(

@@ -4,7 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tokkit import Spec
-from tokkit.plugin import Format, ReadRequest, WriteRequest, Written, hookimpl
+from tokkit.plugin import (
+    Backend,
+    Difference,
+    Format,
+    Owner,
+    ReadRequest,
+    Runner,
+    RunRequest,
+    TrainRequest,
+    WriteRequest,
+    Written,
+    hookimpl,
+)
 
 
 class HuggingFaceFormat(Format):
@@ -25,9 +37,55 @@ class HuggingFaceFormat(Format):
         return read_file(request.path)
 
     def write(self, request: WriteRequest) -> Written:
-        raise NotImplementedError
+        from tokkit_plugins.huggingface.writing import write_files
+
+        return write_files(request)
+
+    def open_with_owner(self, request: ReadRequest) -> Owner:
+        from tokkit_plugins.huggingface.library import open_file
+
+        return open_file(request.path)
+
+    def known_differences(self) -> Sequence[Difference]:
+        from tokkit_plugins.huggingface.differences import known_differences
+        from tokkit_plugins.huggingface.generations import OLD
+
+        return known_differences(OLD)
+
+
+class HuggingFaceBackend(Backend):
+    """The tokenizers library. Version 1.0 neither trains nor gives offsets."""
+
+    name = "huggingface"
+
+    def load(self, request: RunRequest) -> Runner:
+        from tokkit_plugins.huggingface.runner import HuggingFaceRunner
+
+        return HuggingFaceRunner(request.spec)
+
+    def trains(self, algorithm: str) -> bool:
+        from tokkit_plugins.huggingface.training import can_train
+
+        return can_train(algorithm)
+
+    def train(self, request: TrainRequest) -> Spec:
+        from tokkit_plugins.huggingface.training import train
+
+        return train(request)
+
+    def known_differences(self) -> Sequence[Difference]:
+        from tokkit_plugins.huggingface.differences import known_differences
+        from tokkit_plugins.huggingface.generations import NEW, OLD
+
+        both = (*known_differences(NEW), *known_differences(OLD))
+        return list({difference.name: difference for difference in both}.values())
 
 
 @hookimpl
-def tokkit_formats() -> Sequence[Format]:
+def tokkit_formats() -> list[Format]:
     return [HuggingFaceFormat()]
+
+
+@hookimpl
+def tokkit_backends() -> list[Backend]:
+    return [HuggingFaceBackend()]

@@ -5,7 +5,7 @@ A Split inside every such spelling does it, provided that no other piece could c
 
 import re
 
-from tokkit.plugin import BYTE_PIECES, Model, Pattern, Split
+from tokkit.plugin import BYTE_PIECES, Model, Pattern, Split, Unigram
 
 _SPELLING = ("<", "0", "x", "[0-9A-F]", "[0-9A-F]", ">")
 GUARDS = tuple(
@@ -28,6 +28,10 @@ def is_harmless(guard: Split, model: Model) -> bool:
         )
     )
     return set(filter(crossing.search, model.ids)) <= set(BYTE_PIECES)
+
+
+def needs_guard(model: Model) -> bool:
+    return isinstance(model, Unigram) and model.byte_fallback and not model.match_byte_pieces
 
 
 def guard_for(model: Model) -> Split | None:

@@ -3,10 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
+from tokkit import Spec
 from tokkit.plugin import (
+    BYTE_ALPHABET,
+    AddedToken,
+    Aligned,
     CleanControls,
     Digits,
     Lowercase,
+    MergeBpe,
     Nmt,
     Normalizer,
     Precompiled,
@@ -41,6 +46,17 @@ class Generation:
         versioned: Any = stage
         return stage if version is None else replace(versioned, unicode=version)
 
+    def adopt_search(self, spec: Spec) -> Spec:
+        """`spec` with this generation's search for the added tokens to which that matters."""
+        has_spaces = any(spelling(spec, token)[:1].isspace() for token in spec.added_tokens)
+        tokens = tuple(
+            replace(token, rescans=self is NEW)
+            if token.single_word or (token.rstrip and has_spaces)
+            else token
+            for token in spec.added_tokens
+        )
+        return spec if tokens == spec.added_tokens else replace(spec, added_tokens=tokens)
+
     def _unicode(self, stage: Stage) -> int | None:
         if isinstance(stage, Punctuation):
             return self.isolated_punctuation if stage.behavior in ("isolated", "removed") else 8
@@ -66,6 +82,14 @@ OWNERS = {"1.0": OLD, "2.0": NEW}
 """The generation whose ids a file of each version gives."""
 
 
+def spelling(spec: Spec, token: AddedToken) -> str:
+    """The text that an added token matches."""
+    text = Aligned.of(token.content)
+    for normalizer in spec.normalizers if token.normalized else ():
+        text = normalizer.normalize(text)
+    return text.text
+
+
 def may_drop_start(normalizer: Normalizer, marker: str) -> bool:
     """Whether the generations can disagree on which word is first, for `prepend="first"`.
 
@@ -81,3 +105,14 @@ def may_drop_start(normalizer: Normalizer, marker: str) -> bool:
     if isinstance(normalizer, Strip):
         return normalizer.left
     return isinstance(normalizer, CleanControls | Nmt | StripMarks)
+
+
+def stray_piece(spec: Spec) -> str | None:
+    """A piece outside the byte alphabet, which 0.23 never gives and 1.0 reads as its own bytes."""
+    model = spec.model
+    if not spec.is_byte_level or not isinstance(model, MergeBpe):
+        return None
+    added = {token.content for token in spec.added_tokens}
+    reachable = (piece for piece in model.ids if model.ignore_merges or len(piece) == 1)
+    alphabet = set(BYTE_ALPHABET)
+    return next((p for p in reachable if not alphabet.issuperset(p) and p not in added), None)

@@ -36,18 +36,16 @@ def read_template(data: object) -> Template:
 
 
 def _bert_like(settings: Settings, is_roberta: bool) -> Template:
-    cls, sep = (TemplatePart(ids=_id_of(settings, key)) for key in ("cls", "sep"))
-    single = cls, TemplatePart("A"), sep
-    if is_roberta:
-        return Template(single, (*single, sep, TemplatePart("B"), sep))
-    return Template(single, (*single, TemplatePart("B", type_id=1), replace(sep, type_id=1)))
+    bert = Template.of_bert(_id_of(settings, "cls"), _id_of(settings, "sep"))
+    sep = bert.single[-1]
+    return replace(bert, pair=(*bert.single, sep, TemplatePart("B"), sep)) if is_roberta else bert
 
 
-def _id_of(settings: Settings, key: str) -> tuple[int]:
+def _id_of(settings: Settings, key: str) -> Any:
     pair = settings.take(key, list)
     if len(pair) != 2:
         raise ConfigError(f"{key!r} of the {settings.where} must be a token and its id.")
-    return (pair[1],)
+    return pair[1]
 
 
 def _spelled_out(settings: Settings) -> Template:

@@ -9,6 +9,7 @@ from tokkit import ConfigError, FormatError, Spec
 from tokkit.plugin import (
     AddedToken,
     ByteLevel,
+    ByteLevelDecoder,
     Join,
     MarkWords,
     Metaspace,
@@ -20,7 +21,7 @@ from tokkit.plugin import (
 )
 from tokkit_plugins.huggingface.byte_guard import GUARDS, is_harmless
 from tokkit_plugins.huggingface.companions import read_companions
-from tokkit_plugins.huggingface.generations import NEW, OWNERS, may_drop_start
+from tokkit_plugins.huggingface.generations import NEW, OWNERS, may_drop_start, stray_piece
 from tokkit_plugins.huggingface.read_model import read_model
 from tokkit_plugins.huggingface.read_stages import read_section, rejoin_metaspace
 from tokkit_plugins.huggingface.read_template import read_template
@@ -70,6 +71,9 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
         with Settings(file.take("model", dict), "model") as settings:
             if generation is NEW and settings.take("byte_level", bool, default=False):
                 splitters.append(ByteLevel())
+                # 1.0 runs such a model on bytes, and heeds neither of these.
+                settings.ignore("byte_fallback")
+                decoders = [ByteLevelDecoder()]
             metadata["dropout"] = settings.take("dropout", float, int, default=None)
             model = read_model(settings, is_byte_level=splitters[-1:] == [ByteLevel()])
         if _is_guarded(model, splitters):
@@ -84,7 +88,7 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
     if folder is not None:
         beside = read_companions(folder, model.ids.keys() | {t.content for t in added_tokens})
         metadata |= beside | {"roles": beside["roles"] | metadata.get("roles", {})}
-    return Spec(
+    spec = Spec(
         model,
         added_tokens=added_tokens,
         normalizers=tuple(normalizers),
@@ -93,6 +97,11 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
         decoders=tuple(decoders),
         metadata={key: value for key, value in metadata.items() if value not in (None, {})},
     )
+    if generation is not NEW:
+        return spec
+    if (piece := stray_piece(spec)) is not None:
+        raise ConfigError(f"The model is byte_level, but {piece!r} is not in the byte alphabet.")
+    return NEW.adopt_search(spec)
 
 
 def _is_guarded(model: Model, splitters: list[Any]) -> bool:

@@ -60,8 +60,8 @@ class Settings:
     def count(self, key: str, default: Any = _REQUIRED) -> Any:
         """The value of `key`, a whole number that is not negative."""
         value = self.take(key, int, default=default)
-        if value is not None and value < 0:
-            raise ConfigError(f"{key!r} of the {self.where} must be 0 or more, not {value}.")
+        if value is not None and not 0 <= value < 2**64:
+            raise ConfigError(f"{key!r} of the {self.where} is out of range: {value}.")
         return value
 
     def character(self, key: str) -> str:
@@ -128,7 +128,7 @@ def components(
         return
     with Settings(data, section) as settings:
         implied = [kind for key, kind in _TYPE_BY_KEY.get(section, {}).items() if key in settings]
-        kinds = [*known, "Sequence"] if section in MEMBERS else known
+        kinds = [*known, *["Sequence"] * (section in MEMBERS)]
         kind = settings.choose("type", kinds, *implied[:1])
         settings.where = f"{kind} {section}"
         if kind == "Sequence":
