@@ -3,6 +3,7 @@ import pickle
 import random
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -20,7 +21,8 @@ from huggingface.documents import (
 from tokkit import Spec, Tokenizer, UnsupportedError
 from tokkit.plugin import BYTE_PIECES, Lookup, Mismatch, Unigram
 from tokkit.registry import registry
-from tokkit_plugins.huggingface.scores import misread, spell
+from tokkit_plugins.huggingface.library import installed
+from tokkit_plugins.huggingface.quirks import score_as_read
 
 ALGORITHMS = ["bpe", "bbpe", "wordpiece", "unigram", "word", "char"]
 TEXTS = support.hard_texts()
@@ -94,12 +96,13 @@ def tied_on_an_unreadable_score():
     """`aa` ties with `a a`, until its score is read a bit too low."""
     rng = random.Random(0)
     scores = (-rng.random() * 16 for _ in range(10**5))
-    score = next(x for x in scores if misread(spell(x)) < x == 2 * misread(spell(x / 2)))
+    read = partial(score_as_read, generation=installed())
+    score = next(x for x in scores if read(x) < x == 2 * read(x / 2))
     return Spec(Unigram(("?", "a", "aa"), (0.0, score / 2, score), "?"))
 
 
 def examples(load):
-    """For each known difference, a spec that shows it and the ids to decode, if not the example's."""
+    """For each known difference, a spec that shows it."""
     special = added(256, "<S>", special=True, normalized=True)
     affixed = byte_fallback(["a"])
     affixed["model"]["end_of_word_suffix"] = "</w>"

@@ -124,7 +124,7 @@ class Unigram(Model):
         matches: list[Match] = []
         for token, start, end in fused:
             text = word.text[start:end]
-            if token is None:
+            if token is None and self.ids.get(text) not in self.unmatched:
                 token = self.visible_id(text, word)
             if token is not None:
                 matches.append((token, start, end))

@@ -75,7 +75,7 @@ class Generation:
 
 OLD = Generation("0.23", "oniguruma", forms=9, lowercase=17, digits=17, isolated_punctuation=8)
 NEW = Generation(
-    "1.0", "fancy-oniguruma", forms=17, lowercase=18, digits=16, isolated_punctuation=16
+    "1.0", "fancy-oniguruma", forms=17, lowercase=18, digits=18, isolated_punctuation=16
 )
 
 OWNERS = {"1.0": OLD, "2.0": NEW}

@@ -62,7 +62,7 @@ class Library:
         is_old = installed() is OLD
         import tokenizers
 
-        tokenizer = tokenizers.Tokenizer.from_str(text)
+        tokenizer: Any = tokenizers.Tokenizer.from_str(text)
         if is_old:
             tokenizer.no_padding()
             tokenizer.no_truncation()

@@ -21,7 +21,13 @@ from tokkit.plugin import (
 )
 from tokkit_plugins.huggingface.byte_guard import GUARDS, is_harmless
 from tokkit_plugins.huggingface.companions import read_companions
-from tokkit_plugins.huggingface.generations import NEW, OWNERS, may_drop_start, stray_piece
+from tokkit_plugins.huggingface.generations import (
+    NEW,
+    OWNERS,
+    Generation,
+    may_drop_start,
+    stray_piece,
+)
 from tokkit_plugins.huggingface.read_model import read_model
 from tokkit_plugins.huggingface.read_stages import read_section, rejoin_metaspace
 from tokkit_plugins.huggingface.read_template import read_template
@@ -55,7 +61,7 @@ def _refuse_constant(name: str) -> NoReturn:
 def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
     """The spec of a parsed file, with the metadata of the files in `folder`."""
     with Settings(document, "file") as file:
-        generation = file.choose("version", OWNERS, "1.0")
+        generation: Generation = file.choose("version", OWNERS, "1.0")
 
         def stages(section: str) -> list[Any]:
             return read_section(file.take(section, dict, default=None), section, generation)
@@ -101,7 +107,7 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
         return spec
     if (piece := stray_piece(spec)) is not None:
         raise ConfigError(f"The model is byte_level, but {piece!r} is not in the byte alphabet.")
-    return NEW.adopt_search(spec)
+    return generation.adopt_search(spec)
 
 
 def _is_guarded(model: Model, splitters: list[Any]) -> bool:
