@@ -108,3 +108,19 @@ def positive_int(value: Any, name: str) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
         raise ConfigError(f"{name} must be a whole number, 1 or more, not {value!r}.")
     return operator.index(value)
+
+
+def token_list(tokens: Any, name: str) -> tuple[str, ...]:
+    """The spellings of tokens that are to get ids, in this order."""
+    if isinstance(tokens, str | set | frozenset) or not isinstance(tokens, Iterable):
+        raise ConfigError(
+            f"{name} must be a list of strings, in the order of their ids, not {tokens!r}."
+        )
+    checked: dict[str, None] = {}
+    for token in tokens:
+        if not isinstance(token, str) or not token:
+            raise ConfigError(f"Each of {name} must be a string that is not empty, not {token!r}.")
+        if token in checked:
+            raise ConfigError(f"{token!r} is listed twice in {name}.")
+        checked[check_text(token)] = None
+    return tuple(checked)

@@ -20,6 +20,7 @@ from tokkit.contracts.backend import (
 )
 from tokkit.contracts.difference import warn_of
 from tokkit.errors import ConfigError, InputError, unknown_name
+from tokkit.more_tokens import with_tokens
 from tokkit.registry import registry
 from tokkit.spec import Spec
 
@@ -111,6 +112,13 @@ class Tokenizer:
     def with_backend(self, backend: str) -> Tokenizer:
         """The same spec on another backend."""
         return Tokenizer(self._spec, backend=backend)
+
+    def with_tokens(self, tokens: Iterable[str], *, special: bool = False) -> Tokenizer:
+        """A tokenizer that also has these whole tokens. Every old id keeps its piece.
+
+        A plain token matches wherever it is typed; a special one only under `allowed_special`.
+        """
+        return Tokenizer(with_tokens(self._spec, tokens, special), backend=self.backend)
 
     def save(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
         """Write the tokenizer in `format`, or in the one that the file's name implies."""

@@ -24,6 +24,8 @@ COMMANDS = (
     "check",
     "diff",
     "compare",
+    "extend",
+    "prune",
     "count",
     "pack",
 )

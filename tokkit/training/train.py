@@ -42,7 +42,7 @@ def train(
         algorithm=trainer,
         texts=texts,
         vocab_size=None if vocab_size is None else _check_size(vocab_size),
-        special_tokens=_check_special_tokens(special_tokens),
+        special_tokens=inputs.token_list(special_tokens, "special_tokens"),
         options=chosen,
         given=options,
         threads=inputs.thread_count(threads),
@@ -61,18 +61,3 @@ def _check_size(vocab_size: object) -> int:
     if size > MAX_VOCAB_SIZE:
         raise ConfigError(f"vocab_size={size} is over the limit of {MAX_VOCAB_SIZE:,}.")
     return size
-
-
-def _check_special_tokens(tokens: Any) -> tuple[str, ...]:
-    if isinstance(tokens, str | set | frozenset) or not isinstance(tokens, Iterable):
-        raise ConfigError(
-            f"special_tokens must be a list of strings, in the order of their ids, not {tokens!r}."
-        )
-    checked: dict[str, None] = {}
-    for token in tokens:
-        if not isinstance(token, str) or not token:
-            raise ConfigError(f"A special token must be a string that is not empty, not {token!r}.")
-        if token in checked:
-            raise ConfigError(f"The special token {token!r} is listed twice.")
-        checked[inputs.check_text(token)] = None
-    return tuple(checked)

@@ -1,6 +1,18 @@
 """Tools for vocabularies: extend, prune, compare and explain them."""
 
 from tokkit.vocab.comparison import Comparison, Measurement, compare
+from tokkit.vocab.extending import Extended, extend
+from tokkit.vocab.pruning import Pruned, prune
 from tokkit.vocab.sizes import Sweep, sweep
 
-__all__ = ["Comparison", "Measurement", "Sweep", "compare", "sweep"]
+__all__ = [
+    "Comparison",
+    "Extended",
+    "Measurement",
+    "Pruned",
+    "Sweep",
+    "compare",
+    "extend",
+    "prune",
+    "sweep",
+]

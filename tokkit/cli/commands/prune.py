@@ -1,0 +1,46 @@
+"""`tokkit prune`: the part of a tokenizer that a corpus needs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tokkit.cli import options
+from tokkit.cli.resizing import Output, Resizing
+
+
+def command(
+    source: options.Source,
+    files: options.Files,
+    vocab_size: Annotated[
+        int, Option(metavar="N", help="Ids to keep, with special and byte tokens.")
+    ],
+    output: Output,
+    id_map: Annotated[
+        Path | None, Option(metavar="PATH", help="Write each kept id's new id, as JSON.")
+    ] = None,
+    format: options.Format = None,
+    backend: options.Backend = "native",
+    from_format: options.From = None,
+    load_set: options.LoadSet = None,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    whole_file: options.WholeFile = False,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Keep the pieces that a corpus needs most, and renumber them."""
+    from tokkit.corpus.reader import Corpus
+    from tokkit.progress import listening
+    from tokkit.vocab import prune
+
+    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    job = Resizing(source, corpus, output, format, id_map)
+    old = options.open_tokenizer(
+        source, backend=backend, from_format=from_format, load_set=load_set
+    )
+    with listening(True) as bars:
+        result = prune(
+            old, corpus.texts(bars), vocab_size=vocab_size, threads=threads, progress=bars
+        )
+    job.finish(old, result, "new_ids", as_json)

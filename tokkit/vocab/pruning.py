@@ -1,0 +1,116 @@
+"""Keeping the part of a vocabulary that a corpus needs."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+from tokkit import inputs
+from tokkit.contracts.algorithm import Progress
+from tokkit.errors import ConfigError, UnsupportedError
+from tokkit.progress import listening
+from tokkit.spec import Spec
+from tokkit.stages.bpe import MergeBpe, RankBpe
+from tokkit.stages.byte_pieces import BYTE_ALPHABET
+from tokkit.stages.lookup import Lookup
+from tokkit.stages.sentencepiece.models import SentencePieceLookup, SentencePieceModel
+from tokkit.stages.unigram import Unigram
+from tokkit.stages.wordpiece import WordPiece
+from tokkit.tokenizer import Tokenizer
+from tokkit.vocab.ancestry import Parents, parents_of
+from tokkit.vocab.editing import apart_ids, padding_id, with_only
+from tokkit.vocab.growth import symbol_counts
+from tokkit.vocab.ranking import by_need
+from tokkit.vocab.sample import Sample, Tally, require_tokenizer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pruned:
+    """The result of `prune`. `before` and `after` are of the texts that it was given."""
+
+    tokenizer: Tokenizer
+    new_ids: Mapping[int, int] = field(repr=False)
+    """The new id of each old id that was kept, in order: its keys pick the rows of an embedding."""
+    before: Tally
+    after: Tally
+
+
+def prune(
+    tokenizer: Tokenizer,
+    texts: Iterable[str] | Mapping[str, int],
+    *,
+    vocab_size: int,
+    threads: int | None = None,
+    progress: bool | Callable[[Progress], None] = False,
+) -> Pruned:
+    """Keep exactly `vocab_size` ids, in their old order: those that `texts` need most.
+
+    Added, special and byte tokens always stay, and so does every character of the texts.
+    """
+    require_tokenizer(tokenizer)
+    spec, size = tokenizer.spec, inputs.positive_int(vocab_size, "vocab_size")
+    _check_request(spec, size)
+    with listening(progress) as listener:
+        sample = Sample(tokenizer, texts, threads, listener)
+        always = _always_kept(spec)
+        alphabet = _alphabet(sample) - always
+        if size < (least := len(always) + len(alphabet)):
+            raise ConfigError(
+                f"vocab_size={size} is too small for the ids that must stay (special, added and "
+                f"byte tokens: {len(always):,}, characters of the texts: {len(alphabet):,}). "
+                f"Use vocab_size={least} or more."
+            )
+        kept, parents = always | alphabet, parents_of(spec)
+        _fill(kept, by_need(sample, kept, size, parents), size, parents)
+        new_ids = {old: new for new, old in enumerate(sorted(kept))}
+        pruned = with_only(spec, new_ids)
+        return Pruned(
+            tokenizer=Tokenizer(pruned, backend=tokenizer.backend),
+            new_ids=MappingProxyType(new_ids),
+            before=sample.tally(spec.model),
+            after=sample.tally(pruned.model),
+        )
+
+
+def _check_request(spec: Spec, size: int) -> None:
+    known = MergeBpe | RankBpe | SentencePieceModel | WordPiece | Unigram | Lookup
+    if not isinstance(spec.model, known):
+        raise UnsupportedError(f"A model of the kind {spec.model.kind!r} cannot be pruned.")
+    if size > (most := len(spec.pieces) - spec.pieces.count(None)):
+        raise ConfigError(
+            f"vocab_size={size} is more than the {most:,} pieces that there are. "
+            f"Use vocab_size={most} or less, or extend the tokenizer."
+        )
+
+
+def _always_kept(spec: Spec) -> set[int]:
+    model, template = spec.model, spec.template
+    named = {*spec.roles.values(), *(BYTE_ALPHABET if spec.is_byte_level else "")}
+    if isinstance(model, MergeBpe) and model.separate_suffix:
+        named.add(model.suffix)
+    kept = apart_ids(spec) | {model.ids[piece] for piece in named & model.ids.keys()}
+    kept.update(token for part in template.single + template.pair for token in part.ids)
+    if (pad := padding_id(spec)) in range(len(spec.pieces)) and spec.pieces[pad] is not None:
+        kept.add(pad)
+    return kept
+
+
+def _alphabet(sample: Sample) -> set[int]:
+    """What the texts fall back on when longer pieces go."""
+    model = sample.spec.model
+    if isinstance(model, Lookup | SentencePieceLookup):
+        return set()
+    return {model.ids[symbol] for symbol, _ in symbol_counts(sample) if symbol in model.ids}
+
+
+def _fill(kept: set[int], wanted: Iterable[int], size: int, parents: Parents) -> None:
+    """Add to `kept`, in order, each piece that fits with all that it is merged from."""
+    for token in wanted:
+        if len(kept) == size:
+            return
+        needed, pending = set(), [token]
+        while pending:
+            if (part := pending.pop()) not in kept and part not in needed:
+                needed.add(part)
+                pending += parents.get(part, ())
+        if len(kept) + len(needed) <= size:
+            kept |= needed
