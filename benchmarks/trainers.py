@@ -140,6 +140,8 @@ TRAINERS: dict[str, dict[str, Trainer]] = {
     "unigram": {
         "tokkit": partial(_tokkit, "unigram"),
         "sentencepiece": partial(_sentencepiece, "unigram"),
+        "tokkit (likelihood)": partial(_tokkit, "unigram", loss="likelihood"),
+        "tokkit (splits at spaces only)": partial(_tokkit, "unigram", split="whitespace"),
         "tokenizers (splits at spaces only)": partial(_tokenizers, "unigram"),
     },
 }

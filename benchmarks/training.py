@@ -35,7 +35,7 @@ def measure(algorithm: str, name: str, folder: str, size: str, threads: str) -> 
     """One run, in this process."""
     library = importlib.import_module(name.split()[0])
     if library.__name__ == "tokkit":
-        library.algorithms(), library.has_kernel(), library.read_texts  # noqa: B018 (lazy imports)
+        library.algorithms(), library.has_kernel(), library.read_texts
     start = time.perf_counter()
     count_tokens = TRAINERS[algorithm][name](Path(folder, "train.txt"), int(size), int(threads))
     seconds = time.perf_counter() - start
@@ -63,12 +63,21 @@ def divide(corpus: Path, megabytes: float, folder: Path) -> int:
     return size
 
 
-def run(algorithm: str, name: str, folder: str, size: int, threads: int) -> list[float]:
+class NoResult(Exception):
+    """What the table shows in place of the seconds."""
+
+
+def run(algorithm: str, name: str, folder: str, size: int, args: argparse.Namespace) -> list[float]:
+    threads, limit = args.threads, args.time_limit
     command = [sys.executable, __file__, "--run", algorithm, name, folder, str(size), str(threads)]
     environment = {**os.environ, "RAYON_NUM_THREADS": str(threads)}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    try:
+        done = subprocess.run(command, env=environment, capture_output=True, timeout=limit)
+    except subprocess.TimeoutExpired:
+        raise NoResult(f"over {limit:g}") from None
     if done.returncode:
-        sys.exit(f"{name} failed to train {algorithm}:\n{done.stderr}")
+        print(f"{name} failed to train {algorithm}:", done.stderr.decode(), file=sys.stderr)
+        raise NoResult("fails")
     return [float(figure) for figure in json.loads(done.stdout.splitlines()[-1])]
 
 
@@ -79,7 +88,11 @@ def rows(args: argparse.Namespace, folder: str) -> Iterator[list[str]]:
             is_wanted = not args.trainers or name in args.trainers
             if not is_wanted or not importlib.util.find_spec(name.split()[0]):
                 continue
-            runs = [run(algorithm, name, folder, size, args.threads) for _ in range(args.repeats)]
+            try:
+                runs = [run(algorithm, name, folder, size, args) for _ in range(args.repeats)]
+            except NoResult as reason:
+                yield [f"{size:,}", algorithm, name, str(reason), "", "", ""]
+                continue
             seconds, peak, compression = min(runs)
             ours = seconds if name == "tokkit" else ours
             ratio = f"{seconds / ours:.1f}" if ours else ""
@@ -99,6 +112,7 @@ def main() -> None:
     parser.add_argument("--trainers", nargs="+", choices=names, help="all, if left out")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--repeats", type=int, default=1, help="the fastest run is shown")
+    parser.add_argument("--time-limit", type=float, help="seconds after which a run is stopped")
     args = parser.parse_args()
 
     print("| " + " | ".join(COLUMNS) + " |\n" + "|---" * len(COLUMNS) + "|")
