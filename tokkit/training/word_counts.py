@@ -16,9 +16,6 @@ from tokkit.stages.byte_pieces import BYTE_ALPHABET
 from tokkit.stages.splitters import ByteLevel
 
 
-MAX_BYTES = MAX_CORPUS_BYTES
-
-
 class WordCounts(Mapping[str, int]):
     """Each word's count, in the order first seen, with the pipeline that made the words.
 

@@ -42,14 +42,16 @@ def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -
     merges = learn_merges(request, words, task, room + surplus)
     size = len(task.alphabet) + room
     surplus = sum(count >= _LEAST_SURPLUS_COUNT for count in merges.counts[room:])
-    pieces = _prune(request, words, merges.pieces[: size + surplus], len(task.alphabet), size)
+    pieces = drop_wordpieces(
+        request, words, merges.pieces[: size + surplus], len(task.alphabet), size
+    )
     vocab = layout.vocab(pieces)
     if request.is_watched:
         report_summary(request, words, _losses(request, words, pieces)[1], {})
     return vocab
 
 
-def _prune(
+def drop_wordpieces(
     request: TrainRequest, words: WordCounts, pieces: tuple[str, ...], fixed: int, size: int
 ) -> tuple[str, ...]:
     """The `size` most useful pieces, in their order. The first `fixed` always stay.

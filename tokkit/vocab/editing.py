@@ -20,9 +20,16 @@ def apart_ids(spec: Spec) -> set[int]:
     """The ids that are not ordinary pieces: added, unknown, byte fallback and typed pieces."""
     model, types = spec.model, piece_types(spec.model)
     fallback = BYTE_PIECES if getattr(model, "byte_fallback", False) else ()
-    named = {getattr(model, "unknown", None), *fallback} & model.ids.keys()
+    named = set(fallback) & model.ids.keys()
     added = [token.id for token in spec.added_tokens]
-    return {*added, *(model.ids[piece] for piece in named), *types.control, *types.user_defined}
+    typed = [*unknown_ids(model), *types.control, *types.user_defined]
+    return {*added, *typed, *(model.ids[piece] for piece in named)}
+
+
+def unknown_ids(model: Model) -> tuple[int, ...]:
+    """The id of the unknown token, if there is one."""
+    unknown = getattr(model, "unknown", None)
+    return () if unknown is None else (model.ids[unknown],)
 
 
 def marks(model: Model) -> tuple[str, str]:

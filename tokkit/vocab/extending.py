@@ -22,7 +22,7 @@ from tokkit.tokenizer import Tokenizer
 from tokkit.training.alphabet import choose_alphabet
 from tokkit.training.options import MarkedSpaceOptions
 from tokkit.training.word_counts import WordCounts
-from tokkit.vocab.editing import apart_ids, marks
+from tokkit.vocab.editing import apart_ids, marks, unknown_ids
 from tokkit.vocab.growth import Growth, symbol_counts
 from tokkit.vocab.more_merges import add_merges
 from tokkit.vocab.more_unigram import add_scored_pieces
@@ -140,13 +140,12 @@ def _plan(sample: Sample, add: int, scripts: Scripts | None, options: MarkedSpac
 def _old_ids(old: Spec, new: Spec, parts: list[tuple[int, ...]]) -> dict[int, tuple[int, ...]]:
     """`parts` may hold new characters, and leaves those that have no parts to the old model."""
     hidden, (prefix, suffix) = old.hidden_ids(frozenset()), marks(old.model)
-    unknown = old.model.ids.get(getattr(old.model, "unknown", None) or "")
     found: dict[int, tuple[int, ...]] = {}
     for token, made_of in enumerate(parts, len(old.pieces)):
         if made_of:
             found[token] = tuple(each for part in made_of for each in found.get(part, (part,)))
         elif prefix or suffix:  # a marked character is no word
-            found[token] = () if unknown is None else (unknown,)
+            found[token] = unknown_ids(old.model)
         else:
             matches = old.model.tokenize(Word(new.pieces[token] or "", hidden))
             found[token] = tuple(match[0] for match in matches)

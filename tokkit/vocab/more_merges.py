@@ -19,8 +19,7 @@ from tokkit.training.alphabet import ALONE, ANY, joined_group
 from tokkit.training.merge_task import MergeTask
 from tokkit.training.merges import learn_merges
 from tokkit.training.word_counts import WordCounts
-from tokkit.training.wordpieces import PREFIX
-from tokkit.training.wordpieces import _prune as drop_wordpieces
+from tokkit.training.wordpieces import PREFIX, drop_wordpieces
 from tokkit.vocab.editing import apart_ids, marks, piece_types, with_pieces
 from tokkit.vocab.growth import Grown, Growth
 from tokkit.vocab.sample import marks_spaces

@@ -13,8 +13,7 @@ from tokkit.training.alphabet import ANY, character_counts
 from tokkit.training.unigram.rounds import learn_pieces
 from tokkit.training.unigram.segments import cut_words
 from tokkit.training.unigram.task import UnigramTask
-from tokkit.training.wordpieces import PREFIX
-from tokkit.training.wordpieces import _prune as drop_wordpieces
+from tokkit.training.wordpieces import PREFIX, drop_wordpieces
 from tokkit.vocab.ancestry import Parents
 from tokkit.vocab.editing import marks
 from tokkit.vocab.more_unigram import as_costs, matchable_scores, spelled_words

@@ -24,7 +24,7 @@ from tokkit.stages.unigram import Unigram
 from tokkit.tokenizer import Tokenizer
 from tokkit.training.counting import Texts, count_words
 from tokkit.training.word_counts import WordCounts, check_count
-from tokkit.vocab.editing import marks
+from tokkit.vocab.editing import marks, unknown_ids
 
 _WORDS_A_BATCH = 1 << 15
 
@@ -80,8 +80,7 @@ class Sample:
 
     def tally(self, model: Model) -> Tally:
         uses = self.old_uses if model is self.spec.model else self.uses(model)
-        unknown = model.ids.get(getattr(model, "unknown", None) or "")
-        return Tally(sum(uses) + self._added_uses, 0 if unknown is None else uses[unknown])
+        return Tally(sum(uses) + self._added_uses, sum(uses[i] for i in unknown_ids(model)))
 
     def _without_added_tokens(self, texts: Texts) -> Texts:
         """The model never sees a plain added token, so nothing is learned from one."""

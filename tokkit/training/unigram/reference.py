@@ -19,6 +19,11 @@ _USE_WORTH = 0.1
 class ReferenceLearner:
     """Sums over segments are integers, in `unit`s a use, so they are the same in any order."""
 
+    _expected: dict[str, int]
+    _costs: dict[str, int]
+    _lattices: list[tuple[lattice.Lattice, lattice.Lattice, int]]
+    """For each segment: the lattice of the pieces, that of all seeds, and its count."""
+
     def __init__(self, words: Mapping[str, int], task: UnigramTask) -> None:
         self._task = task
         segments = cut_words(words, task.groups)

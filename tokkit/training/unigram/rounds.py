@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from tokkit.contracts.algorithm import Progress, TrainRequest
 from tokkit.errors import InputError
 from tokkit.kernel import load_kernel
-from tokkit.limits import MAX_UNIGRAM_CHARACTERS
+from tokkit.limits import MAX_CORPUS_BYTES, MAX_UNIGRAM_CHARACTERS
 from tokkit.progress import Listener
 from tokkit.training.unigram.task import COSTS_PER_NAT, Learner, UnigramTask
-from tokkit.training.word_counts import MAX_BYTES, WordCounts
+from tokkit.training.word_counts import WordCounts
 
 _KEPT_PERCENT = {"tokens": 60, "likelihood": 75}
 _EXCHANGED_PERCENT = {"tokens": (15, 10, 7, 5), "likelihood": ()}
@@ -79,7 +79,7 @@ def _learner(words: WordCounts, task: UnigramTask, threads: int, use_kernel: boo
     task = replace(
         task,
         max_length=min(task.max_length, MAX_UNIGRAM_CHARACTERS),
-        min_frequency=min(task.min_frequency, MAX_BYTES + 1),
+        min_frequency=min(task.min_frequency, MAX_CORPUS_BYTES + 1),
     )
     try:
         learner: Learner = load_kernel().UnigramLearner(words._table, task, threads)
