@@ -24,7 +24,7 @@ from tokkit.errors import missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
 from tokkit.limits import MAX_VOCAB_SIZE
-from tokkit.stages.added_tokens import AddedToken
+from tokkit.stages.added_tokens import AddedToken, AddedTokenMatcher
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import (
     Decoder,
@@ -95,13 +95,18 @@ from tokkit.training.unigram.rounds import learn_pieces
 from tokkit.training.unigram.task import UnigramTask
 from tokkit.training.word_counts import WordCounts
 from tokkit.training.wordpieces import learn_wordpieces
+from tokkit.translation.differences import KNOWN as SENTENCEPIECE_DIFFERENCES
+from tokkit.translation.from_sentencepiece import without_sentencepiece_stages
+from tokkit.translation.to_sentencepiece import with_sentencepiece_stages
 
 __all__ = [
     "BYTE_ALPHABET",
     "BYTE_PIECES",
     "LOSSES",
     "MAX_VOCAB_SIZE",
+    "SENTENCEPIECE_DIFFERENCES",
     "AddedToken",
+    "AddedTokenMatcher",
     "Algorithm",
     "Aligned",
     "Backend",
@@ -206,4 +211,6 @@ __all__ = [
     "report_summary",
     "spell_bytes",
     "spelled_bytes",
+    "with_sentencepiece_stages",
+    "without_sentencepiece_stages",
 ]

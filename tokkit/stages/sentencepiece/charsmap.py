@@ -2,13 +2,13 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tokkit.errors import ConfigError
 
-MAX_CHARSMAP_BYTES = 1 << 24
+MAX_CHARSMAP_BYTES = 1 << 22
 MAX_KEY_BYTES = 256
 MAX_REPLACEMENT_BYTES = 1024
 
@@ -16,6 +16,10 @@ _BLOCK = 256  # the children of a node lie in one block of this many units
 _LABEL = 0x800000FF  # a unit that holds a value has the top bit set, so it matches no byte
 _ENDS_KEY = 0x100
 _VALUE = 0x7FFFFFFF
+_IS_VALUE = 0x80000000
+_EMPTY = -1
+_VISITS_PER_UNIT = 8
+_FOLLOWING = [(byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0) for byte in range(256)]
 
 
 def _offset(unit: int) -> int:
@@ -41,8 +45,8 @@ class Charsmap:
             _damaged("its stated size does not fit its length")
         self._units = struct.unpack_from(f"<{size // 4}I", data, 4) if data else (0,) * _BLOCK
         self._root = _offset(self._units[0])
-        self._replacements: dict[int, str] = {}
-        self._check(data[4 + size :])
+        self._strings = data[4 + size :]
+        self._check()
 
     def matches(self, text: str, start: int = 0) -> list[tuple[int, str]]:
         """The end and the replacement of each key that begins at `start`, shortest first."""
@@ -60,48 +64,56 @@ class Charsmap:
                 if unit & _LABEL != byte or not byte:
                     return
                 node ^= byte ^ _offset(unit)
-            yield at + 1, self._replacements[node] if unit & _ENDS_KEY else None
+            yield at + 1, self._replacement(units[node] & _VALUE) if unit & _ENDS_KEY else None
 
-    def _check(self, strings: bytes) -> None:
+    def _replacement(self, start: int) -> str:
+        return self._strings[start : self._strings.index(0, start)].decode()
+
+    def _check(self) -> None:
+        """Visit the trie a level at a time, which keeps the work inside comprehensions."""
         units = self._units
         children = defaultdict(list)
         for at, unit in enumerate(units):
             if 0 < unit & _LABEL < _BLOCK:
                 children[at ^ (unit & 0xFF)].append(at)
-        heights: dict[tuple[int, int], int] = {}
-
-        def height(node: int, owed: int, depth: int) -> int:
-            """The longest path below `node`, where a character still needs `owed` bytes."""
-            if node >= len(units):
+        # Keys share their ends, so a node is met on several levels, but not on many.
+        visits_left = _VISITS_PER_UNIT * len(units)
+        # Each node goes with the number of bytes that its character still needs.
+        level, ends = {(self._root, 0)}, set()
+        for _ in range(MAX_KEY_BYTES + 1):
+            if max(level)[0] >= len(units):
                 _damaged("it points outside itself")
-            if depth + heights.get((node, owed), 0) > MAX_KEY_BYTES:
-                _damaged(f"it loops, or has a key over {MAX_KEY_BYTES} bytes")
-            if (node, owed) not in heights:
-                longest = 0
-                for at in children.get(node, ()):
-                    unit, byte = units[at], units[at] & 0xFF
-                    if (byte >> 6 == 2) != bool(owed):
-                        continue  # no valid text comes this way
-                    left = owed - 1 if owed else (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0)
-                    child = at ^ _offset(unit)
-                    longest = max(longest, 1 + height(child, left, depth + 1))
-                    if unit & _ENDS_KEY:
-                        if left:
-                            _damaged("a key ends inside a character")
-                        self._replacements[child] = _replacement(strings, units[child] & _VALUE)
-                heights[node, owed] = longest
-            return heights[node, owed]
+            steps = [
+                (
+                    at ^ _offset(unit),
+                    owed - 1 if owed else _FOLLOWING[unit & 0xFF],
+                    unit & _ENDS_KEY,
+                )
+                for node, owed in level
+                for at in children.get(node, ())
+                if ((unit := units[at]) & 0xC0 == 0x80) == (owed > 0)
+            ]
+            level = {(node, owed) for node, owed, _ in steps}
+            ends.update([(node, owed) for node, owed, ends_key in steps if ends_key])
+            visits_left -= len(steps)
+            if not level or visits_left < 0:
+                break
+        if level:
+            _damaged(f"it loops, or has a key over {MAX_KEY_BYTES} bytes")
+        if any(owed for _, owed in ends):
+            _damaged("a key ends inside a character")
+        _check_replacements(self._strings, [units[node] & _VALUE for node, _ in ends])
 
-        height(self._root, 0, 0)
 
-
-def _replacement(strings: bytes, start: int) -> str:
-    end = strings.find(0, start, start + MAX_REPLACEMENT_BYTES + 1)
-    if end < 0:
-        _damaged(f"a replacement is cut short, or over {MAX_REPLACEMENT_BYTES} bytes")
-    try:
-        return strings[start:end].decode()
-    except UnicodeDecodeError:
+def _check_replacements(strings: bytes, starts: list[int]) -> None:
+    if not starts:
+        return
+    if max(starts) >= len(strings) or strings[-1]:
+        _damaged("its replacements are cut short")
+    if max(map(len, strings.split(b"\0"))) > MAX_REPLACEMENT_BYTES:
+        _damaged(f"a replacement is over {MAX_REPLACEMENT_BYTES} bytes")
+    is_text = strings.decode(errors="ignore").encode() == strings
+    if not is_text or any(strings[start] & 0xC0 == 0x80 for start in starts):
         _damaged("a replacement is not UTF-8")
 
 
@@ -109,3 +121,44 @@ def _replacement(strings: bytes, start: int) -> str:
 def parse_charsmap(data: bytes) -> Charsmap:
     """The checked rules in `data`. Most models share one of a few maps, so they are kept."""
     return Charsmap(data)
+
+
+def compile_charsmap(rules: Mapping[str, str]) -> bytes:
+    """The charsmap that replaces each key with its value. Neither may hold NUL."""
+    if not rules:
+        return b""
+    strings, starts = bytearray(), {}
+    for value in sorted(set(rules.values())):
+        starts[value] = len(strings)
+        strings += value.encode() + b"\0"
+    trie: dict[int, Any] = {}
+    for key, value in sorted(rules.items()):
+        node = trie
+        for byte in key.encode():
+            node = node.setdefault(byte, {})
+        node[0] = starts[value]
+
+    units = [_EMPTY] * _BLOCK
+    free, bases = list(range(1, _BLOCK)), {0}
+
+    def place(at: int, label: int, node: dict[int, Any]) -> None:
+        first = next(iter(node))
+        candidates = (slot ^ first for slot in free[-_BLOCK:] if slot ^ first not in bases)
+        fitting = (base for base in candidates if all(units[base ^ b] == _EMPTY for b in node))
+        base = next(fitting, len(units))
+        if base == len(units):
+            free[:] = [*free[-_BLOCK:], *range(base, base + _BLOCK)]
+            units.extend([_EMPTY] * _BLOCK)
+        bases.add(base)
+        units[at] = (at ^ base) << 10 | (_ENDS_KEY if 0 in node else 0) | label
+        for byte in node:
+            units[base ^ byte] = 0 if byte else _IS_VALUE | node[0]
+            if base ^ byte in free:
+                free.remove(base ^ byte)
+        for byte in filter(None, node):
+            place(base ^ byte, byte, node[byte])
+
+    units[0] = 0
+    place(0, 0, trie)
+    units = [_IS_VALUE if unit == _EMPTY else unit for unit in units]
+    return struct.pack(f"<I{len(units)}I", 4 * len(units), *units) + strings

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import Literal
 
 from tokkit import unicode
 from tokkit.errors import ConfigError
@@ -41,6 +42,13 @@ class SentencePieceNormalizer(Normalizer):
     @cached_property
     def rules(self) -> Charsmap:
         return parse_charsmap(self.charsmap)
+
+    @property
+    def decoder_strip(self) -> Literal["none", "first", "leading"]:
+        """The `strip` of the decoder that sentencepiece pairs with these settings."""
+        if self.remove_extra_whitespaces:
+            return "leading"
+        return "first" if self.add_dummy_prefix else "none"
 
     @cached_property
     def _user_defined(self) -> re.Pattern[str]:

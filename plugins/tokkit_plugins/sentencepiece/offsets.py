@@ -1,0 +1,61 @@
+"""sentencepiece's tokens with the offsets that tokenizers' stages would give them."""
+
+from itertools import groupby
+from typing import Any
+
+from tokkit import Spec
+from tokkit.plugin import Lookup, Match, Unigram, Whitespace
+
+MARKER = "▁"
+
+
+class Aligner:
+    """Lays the library's pieces along its normalized text, whose characters it has placed."""
+
+    def __init__(self, spec: Spec, processor: Any, parts_unknown: bool) -> None:
+        self._processor = processor
+        self._parts_unknown = parts_unknown
+        self._drops_spaces = Whitespace() in spec.splitters
+        self._is_words = self._drops_spaces and isinstance(spec.model, Lookup)
+        self._shares_runs = isinstance(spec.model, Unigram)
+        self.unknown: int = processor.unk_id()
+
+    def segment(self, text: str) -> list[Match]:
+        normalized, places = self._processor.normalize(text, with_offsets=True)
+        matches = []
+        for id, start, end in self._ranges(text):
+            first, last = places[start], places[end - 1]
+            if self._drops_spaces and normalized[start] == MARKER and text[first] != MARKER:
+                first = places[start + 1]  # the marker belongs to the word, not to the space
+            matches.append((id, first, min(max(first, last) + 1, len(text))))
+        return matches
+
+    def _ranges(self, text: str) -> list[Match]:
+        """Each token's range in the normalized text."""
+        processor = self._processor
+        found = processor.encode(text, return_type="offset_mapping")
+        tokens = zip(found["ids"], found["pieces"], strict=True)
+        ranges: list[Match] = []
+        at = 0
+        for is_byte, run in groupby(tokens, lambda token: processor.is_byte(token[0])):
+            ids, pieces = zip(*run, strict=True)
+            if is_byte:
+                spelled = bytes(int(piece[3:5], 16) for piece in pieces).decode()
+                end = at + len(spelled)
+                own = ((i, i + 1) for i, char in enumerate(spelled, at) for _ in char.encode())
+                spans = [(at, end)] * len(ids) if self._shares_runs else own
+                ranges += [(id, *span) for id, span in zip(ids, spans, strict=True)]
+                at = end
+                continue
+            for id, piece in zip(ids, pieces, strict=True):
+                for part in self._parts(piece) if id == self.unknown else [piece]:
+                    ranges.append((id, at, at + len(part)))
+                    at += len(part)
+        return ranges
+
+    def _parts(self, unknown_run: str) -> list[str]:
+        if not self._parts_unknown:
+            return [unknown_run]
+        if self._is_words:
+            return [MARKER + word for word in unknown_run.split(MARKER)[1:]]
+        return list(unknown_run)
