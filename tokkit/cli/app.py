@@ -53,7 +53,7 @@ def run(arguments: Sequence[str]) -> int:
         arguments = _spread(arguments, getattr(module, "TAKE_SEVERAL", ()))
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: note(f"warning: {message}")  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: note(f"warning: {message}")
             typer.main.get_command(app).main(list(arguments) or [first], prog_name="tokkit")
     except SystemExit as end:
         return int(end.code or 0)

@@ -1,14 +1,15 @@
 """The one reader of corpora: picks each file's format, and streams its texts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from tokkit import inputs
 from tokkit.contracts.algorithm import Progress, ignore_progress
 from tokkit.corpus.fields import Row, Tally, Wanted
 from tokkit.corpus.json_lines import json_rows
 from tokkit.corpus.lines import Lines, check_encoding, read_lines, read_whole
 from tokkit.corpus.parquet import parquet_rows
-from tokkit.corpus.sources import BLOCK_BYTES, Paths, Source, find_sources
+from tokkit.corpus.sources import Paths, Source, find_sources
 from tokkit.corpus.tables import HEADER_LINES, find_header, table_rows
 from tokkit.errors import ConfigError, InputError
 from tokkit.progress import Listener
@@ -26,7 +27,6 @@ _FORMATS = {
     ".tab": "tsv",
     ".parquet": "parquet",
 }
-_TEXT_OVERHEAD = 16  # so that a batch of empty texts is bounded too
 
 
 def read_texts(
@@ -82,7 +82,7 @@ class Corpus:
         plain_is_fine = self.field is None or any(s.suffix in _FORMATS for s in self.sources)
         files = self._blocks(progress)
         if self.whole_file:
-            yield from _batched(read_whole(b, str(s), self.encoding) for s, b in files)
+            yield from inputs.batches(read_whole(b, str(s), self.encoding) for s, b in files)
             return
         for source, blocks in files:
             wanted = Wanted(str(source), [self.field or _DEFAULT_FIELD], tally)
@@ -91,7 +91,7 @@ class Corpus:
             if format is None:
                 yield from _plain(lines, wanted)
             else:
-                yield from _batched(row[0] for row in _rows(source, format, lines, wanted))
+                yield from inputs.batches(row[0] for row in _rows(source, format, lines, wanted))
         tally.warn()
 
     def rows(self, fields: Sequence[str]) -> Iterator[Row]:
@@ -168,19 +168,6 @@ def _plain(blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Lines]:
     if block and block.first == block.count == 1 and block.data.count(b"\r") > 1:
         what = "Files read as one text because a carriage return alone ends no line"
         wanted.tally.add(what, wanted.place(1))
-
-
-def _batched(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + _TEXT_OVERHEAD
-        if size >= BLOCK_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _megabytes(size: int) -> int:
