@@ -15,7 +15,7 @@ from tokkit.errors import ConfigError, InputError
 from tokkit.progress import Listener
 
 Batch = Lines | list[str]
-"""About a megabyte of texts. Plain lines stay in one piece until someone needs them apart."""
+"""Up to about a megabyte of texts. Plain lines stay in one piece until someone needs them apart."""
 
 _DEFAULT_FIELD = "text"
 _FORMATS = {
