@@ -1,6 +1,5 @@
 """Writes a tokenizer in another format, and checks the result against the original."""
 
-import json
 import os
 import tempfile
 from collections import Counter
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tokkit import inputs
-from tokkit.bundled import fixture_path
+from tokkit.conformance.probes import fixture_texts
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
 from tokkit.files import write_files
@@ -90,7 +89,7 @@ def convert(
         }
         write_files(copies)
         readers, owner = _open(spec, chosen, Path(scratch, path.name), options)
-        remaining = chain(_fixture_texts(spec), texts)
+        remaining = chain(_standard_texts(spec), texts)
         while batch := list(islice(remaining, _BATCH)):
             for comparison, encode in readers:
                 _compare(tokenizer, written, batch, encode, comparison)
@@ -121,10 +120,8 @@ def _open(
     return readers, owner.library if owner else None
 
 
-def _fixture_texts(spec: Spec) -> Iterable[str]:
-    with fixture_path("texts.jsonl").open(encoding="utf-8") as rows:
-        yield from (json.loads(row)["text"] for row in rows)
-    yield from fixture_path("corpus.txt").read_text(encoding="utf-8").splitlines()
+def _standard_texts(spec: Spec) -> Iterable[str]:
+    yield from fixture_texts()
     for token in (*spec.added_tokens[:8], *spec.added_tokens[8:][-8:]):
         yield from (token.content, f"a{token.content}b", f"a {token.content} b")
 

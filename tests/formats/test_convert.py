@@ -75,3 +75,20 @@ def test_a_mistake_leaves_the_target_alone(arguments, message, source, tmp_path,
     assert run(["convert", source, *arguments]) == 2
     assert message in capsys.readouterr().err
     assert (tmp_path / "x.tiktoken").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "names"),
+    [
+        ("bpe", ["a.json", "b.model", "c.json"]),
+        ("unigram", ["a.json", "b.model", "c.json"]),
+        ("bbpe", ["a.json", "b.tiktoken", "c.json"]),
+    ],
+)
+def test_tokenizer_json_goes_there_and_back(algorithm, names, tmp_path):
+    tok = original = support.trained(algorithm)
+    for name in names:
+        result = convert(tok, tmp_path / name)
+        assert result.ok and result.owner, name
+        tok = tokkit.load(tmp_path / name, **result.load_options)
+    assert tok.encode_batch(support.corpus()) == original.encode_batch(support.corpus())
