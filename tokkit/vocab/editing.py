@@ -46,14 +46,15 @@ def with_pieces(
 ) -> Spec:
     """`spec` with `pieces` after its highest id. Models without scores or merges ignore those."""
     model = spec.model
-    # Added tokens may have ids beyond the model's, which now has to reach over them.
+    # Added tokens may have ids beyond the model's, which now has to reach over them. They become
+    # pieces, since files allow no gap there, unless that would change what they spell.
     between = range(len(model.vocab), len(spec.pieces))
-    changes: dict[str, Any] = {"vocab": (*model.vocab, *[None] * len(between), *pieces)}
-    if (types := getattr(model, "sentencepiece", None)) is not None:  # allows no unused id
-        changes["vocab"] = (*model.vocab, *spec.pieces[len(model.vocab) :], *pieces)
+    reached = [None if spec.is_byte_level else spec.pieces[token] for token in between]
+    changes: dict[str, Any] = {"vocab": (*model.vocab, *reached, *pieces)}
+    if (types := getattr(model, "sentencepiece", None)) is not None:
         changes["sentencepiece"] = replace(types, control=(*types.control, *between))
     if (old := getattr(model, "scores", None)) is not None:
-        changes["scores"] = (*old, *[max(old)] * len(between), *scores)
+        changes["scores"] = (*old, *[min(old)] * len(between), *scores)
     if isinstance(model, MergeBpe):
         changes["merges"] = (*model.merges, *merges)
     return replace(spec, model=replace(model, **changes))
