@@ -46,7 +46,7 @@ def test_an_unknown_name_lists_the_known_and_the_nearest():
         lambda: __import__("no_such_module_anywhere"),
         lambda: module("bad", tokkit_algorithms=lambda: 1 / 0),
         lambda: module("bad", tokkit_algorithms=lambda: [Fixed]),
-        lambda: module("bad", tokkit_algoritms=lambda: []),
+        lambda: module("bad", tokkit_algoritms=list),
         lambda: module("bad", tokkit_algorithms=lambda extra: []),
         lambda: module("bad"),
     ],

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KERNEL := $(shell find kernel -type f)
+DEMO := build/demo
+
+.PHONY: demo test test-hub lint format clean
+
+demo: $(VENV)/.demo  ## Train four tokenizers on the bundled text and cross-check each
+	@for algorithm in bpe bbpe wordpiece unigram; do \
+		$(BIN)/tokkit train $$algorithm fixtures/corpus.txt --vocab-size 1500 -o $(DEMO)/$$algorithm.tokkit && \
+		$(BIN)/tokkit check $(DEMO)/$$algorithm.tokkit || exit; \
+	done
+
+test: $(VENV)/.test  ## Every test that needs no download
+	$(BIN)/pytest -n auto -m "not hub and not torch" $(ARGS)
+
+test-hub: $(VENV)/.test  ## The tests on published tokenizers, from the Hugging Face Hub
+	$(BIN)/pytest -n auto -m "hub and not torch" $(ARGS)
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	PYTHONPATH=.:plugins $(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(filter %.cpp %.hpp,$(KERNEL))
+
+format: $(VENV)/.test
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(filter %.cpp %.hpp,$(KERNEL))
+
+clean:
+	rm -rf build $(VENV)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# tokenizers 1.0 has no trainers, so the demo takes 0.23.
+$(VENV)/.demo: pyproject.toml $(KERNEL) | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[tiktoken]" "tokenizers<0.24"
+	touch $@
+
+$(VENV)/.test: pyproject.toml $(KERNEL) | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[all,test,lint]"
+	touch $@ $(VENV)/.demo
