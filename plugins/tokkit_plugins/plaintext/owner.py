@@ -5,6 +5,7 @@ from typing import Any
 
 from tokkit import Spec
 from tokkit.plugin import Owner
+from tokkit_plugins.plaintext.settings import FLAGS
 
 
 def open_in_tokenizers(spec: Spec, build: Callable[[Any], Any]) -> Owner | None:
@@ -15,9 +16,9 @@ def open_in_tokenizers(spec: Spec, build: Callable[[Any], Any]) -> Owner | None:
         return None
     tokenizer = build(tokenizers)
     for token in spec.added_tokens:
-        flags = {key: value for key, value in token.to_json().items() if key != "id"}
+        flags = {flag: getattr(token, flag) for flag in FLAGS}
         add = tokenizer.add_special_tokens if token.special else tokenizer.add_tokens
-        add([tokenizers.AddedToken(**flags)])
+        add([tokenizers.AddedToken(token.content, **flags)])
     return Owner(
         library=f"tokenizers {tokenizers.__version__}",
         encode_batch=lambda texts: [

@@ -11,7 +11,7 @@ from tokkit.plugin import AddedToken, TemplatePart, read_json
 CONFIG = "tokenizer_config.json"
 
 _ROLES = tuple(f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask"))
-_FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
+FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 _GENERIC_CLASSES = ("pretrained", "tokenizersbackend", "auto")
 
 
@@ -100,7 +100,7 @@ class Settings:
 
 
 def _added(token: int, content: str, entry: object, special: bool) -> AddedToken:
-    given = {flag: entry[flag] for flag in _FLAGS if isinstance(entry, dict) and flag in entry}
+    given = {flag: entry[flag] for flag in FLAGS if isinstance(entry, dict) and flag in entry}
     return AddedToken(token, content, **{"special": special, "normalized": not special, **given})
 
 
@@ -108,7 +108,7 @@ def config_of(spec: Spec) -> dict[str, Any]:
     """The part of tokenizer_config.json that every kind of tokenizer has."""
     config: dict[str, Any] = {
         "added_tokens_decoder": {
-            str(token.id): {"content": token.content, **{f: getattr(token, f) for f in _FLAGS}}
+            str(token.id): {"content": token.content, **{f: getattr(token, f) for f in FLAGS}}
             for token in spec.added_tokens
         }
     }
