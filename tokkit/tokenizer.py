@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
@@ -26,6 +26,7 @@ from tokkit.spec import Spec
 
 if TYPE_CHECKING:
     from tokkit.contracts.backend import Flat
+    from tokkit.sampling.sampler import Sampler
 
 AllowedSpecial = Literal["all"] | Collection[str]
 Result = TypeVar("Result")
@@ -176,6 +177,40 @@ class Tokenizer:
         pieces: Any = self._spec.pieces
         return [Token(token, pieces[token], start, end) for token, start, end in matches]
 
+    def sample(
+        self,
+        text: str,
+        *,
+        seed: int | None = None,
+        dropout: float | None = None,
+        alpha: float | None = None,
+        add_special_tokens: bool = False,
+        allowed_special: AllowedSpecial = (),
+    ) -> list[int]:
+        """The ids of a random segmentation: by `dropout` for BPE, or by `alpha` for Unigram.
+
+        One seed and one text give the same ids everywhere. With no seed, each call draws afresh.
+        """
+        sampler = self._sampler_for(self._allowed(allowed_special))
+        ids = sampler.sample(inputs.check_text(text), sampler.strength(dropout, alpha), seed)
+        if dropout == 0:  # some models take a word whole that their merges would not build
+            ids = self.encode(text, allowed_special=allowed_special)
+        return self._in_template(ids) if add_special_tokens else ids
+
+    def nbest(
+        self,
+        text: str,
+        n: int,
+        *,
+        add_special_tokens: bool = False,
+        allowed_special: AllowedSpecial = (),
+    ) -> list[list[int]]:
+        """The ids of up to `n` segmentations under Unigram, best first; `encode`'s leads."""
+        first = self.encode(text, allowed_special=allowed_special)
+        sampler = self._sampler_for(self._allowed(allowed_special))
+        rows = sampler.nbest(text, inputs.positive_int(n, "n"), first)
+        return list(map(self._in_template, rows)) if add_special_tokens else rows
+
     def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
         """The text of `ids`. Bytes that make no character become U+FFFD."""
         return self._decode(self._runner.decode_batch, [ids], skip_special_tokens)[0]
@@ -195,6 +230,18 @@ class Tokenizer:
         """A stream whose `push(id)` and `finish()` each return the newly final text."""
         request = DecodeRequest(skip_special_tokens=bool(skip_special_tokens))
         return _CheckedStream(self._runner.stream(request), self._spec)
+
+    @cached_property
+    def _sampler_for(self) -> Callable[[frozenset[str]], Sampler]:
+        from tokkit.kernel import has_kernel
+        from tokkit.sampling.sampler import Sampler
+
+        use_kernel = has_kernel() and self.backend != "reference"
+        return lru_cache(4)(partial(Sampler, self._spec, use_kernel=use_kernel))
+
+    def _in_template(self, ids: list[int]) -> list[int]:
+        parts = self._spec.template.single
+        return [id for part in parts for id in (ids if part.sequence else part.ids)]
 
     def _allowed(self, allowed: AllowedSpecial) -> frozenset[str]:
         special = self._spec.special_tokens

@@ -9,6 +9,7 @@ namespace tokkit {
 void bind_pipeline(nanobind::module_& module);
 void bind_unigram(nanobind::module_& module);
 void bind_train(nanobind::module_& module);
+void bind_sampling(nanobind::module_& module);
 }  // namespace tokkit
 
 NB_MODULE(_kernel, module) {
@@ -22,4 +23,5 @@ NB_MODULE(_kernel, module) {
   tokkit::bind_pipeline(module);
   tokkit::bind_unigram(module);
   tokkit::bind_train(module);
+  tokkit::bind_sampling(module);
 }

@@ -1,0 +1,1 @@
+"""Subword regularisation: other segmentations of a text than the best one."""
