@@ -142,13 +142,16 @@ SPLITS = [Pattern.named("o200k"), Pattern(r"^\w{1,2}+|\s", "oniguruma"), Pattern
 @pytest.mark.parametrize("splitters", [[], *([Split(pattern)] for pattern in SPLITS)])
 def test_the_backend_gives_the_specs_results(splitters, texts):
     added = (*trained().spec.added_tokens, AddedToken(1500, "tokkit"))
-    template = Template((TemplatePart(ids=(added[0].id,)), TemplatePart("A")))
+    template = Template((TemplatePart(ids=(added[0].id,)), TemplatePart("A")), trim_offsets=True)
     tok = trained(splitters=(*splitters, ByteLevel()), added_tokens=added, template=template)
     peer = tok.with_backend("tiktoken")
     texts = [*texts, "<s>a tokkit</s>"]
     for settings in [{}, {"allowed_special": ["<s>"], "add_special_tokens": True, "threads": 2}]:
         rows = tok.encode_batch(texts, **settings)
         assert peer.encode_batch(texts, **settings) == rows
+    for text in texts[::4] + texts[-1:]:
+        settings = {"allowed_special": "all", "add_special_tokens": True}
+        assert peer.segment(text, **settings) == tok.segment(text, **settings)
     for skip in (False, True):
         expected = tok.decode_batch(rows, skip_special_tokens=skip)
         assert peer.decode_batch(rows, skip_special_tokens=skip) == expected

@@ -85,9 +85,9 @@ class Reader:
     def class_escape(self, *, bracketed: bool) -> Ranges | None:
         r"""\w, \p{L} or the like, if one comes next."""
         if found := self.take(r"\\([dhswDHSW])"):
-            spans = classes.shorthand(found[1], self.like_oniguruma, bracketed, self.version)
-            self.spend(len(spans))
-            return spans
+            members = classes.shorthand(found[1], self.like_oniguruma, bracketed, self.version)
+            self.spend(len(members))
+            return members
         found = self.take(r"\\([pP])\{(\^?)([^}]*)\}")
         if not found and not self.oniguruma:
             found = self.take(r"\\([pP])()([A-Za-z])")

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tokkit import Spec, UnsupportedError
@@ -10,6 +11,7 @@ from tokkit.plugin import (
     ByteLevelDecoder,
     DecodeRequest,
     EncodeRequest,
+    Match,
     Runner,
     RunRequest,
     Stream,
@@ -68,6 +70,33 @@ class _TiktokenRunner(Runner):
             shares = (texts[start : start + size] for start in range(0, len(texts), size))
             done = pool.map(lambda share: list(map(run, share)), shares)
             return [row for rows in done for row in rows]
+
+    def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
+        rows = self.encode_batch(replace(request, add_special_tokens=False))
+        located = map(self._locate, request.texts, rows)
+        return list(
+            map(self._spec.template.apply, located) if request.add_special_tokens else located
+        )
+
+    def _locate(self, text: str, ids: list[int]) -> list[Match]:
+        """Spans from the lengths of tiktoken's tokens, laid end to end."""
+        char_at = [at for at, char in enumerate(text) for _ in char.encode()]
+        sizes = list(map(len, self._encoding.decode_tokens_bytes(ids)))
+        if sum(sizes) != len(char_at):
+            raise UnsupportedError(
+                "tiktoken gives no offsets for a text of which its regex drops a part. "
+                "Use the native backend."
+            )
+        template = self._spec.template
+        matches: list[Match] = []
+        start = 0
+        for token, size in zip(ids, sizes, strict=True):
+            match = token, char_at[start], char_at[start + size - 1] + 1
+            if template.trim_offsets:
+                match = template.trim(match, self._spec.pieces[token] or "", is_first=not matches)
+            matches.append(match)
+            start += size
+        return matches
 
     def decode_bytes(self, request: DecodeRequest) -> list[bytes]:
         if self._spec.decoders != (ByteLevelDecoder(),):
