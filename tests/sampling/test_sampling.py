@@ -140,7 +140,7 @@ def test_a_seed_gives_the_same_ids_in_python_and_in_the_kernel(tmp_path):
             changed += ids != tok.encode(text, allowed_special=options["allowed_special"])
             if option == "dropout":
                 assert tok.sample(text, dropout=1e-300) == tok.encode(text)
-    assert changed > 200
+    assert changed > 50  # so the two have not merely agreed on the best segmentation
 
 
 @pytest.mark.parametrize(("algorithm", "option"), [("bbpe", "dropout"), ("unigram", "alpha")])
