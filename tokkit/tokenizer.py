@@ -172,6 +172,9 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
     ) -> list[Token]:
         """The tokens of one text, with their places in it."""
+        if make_tokens := self._runner._make_tokens:
+            allowed = self._allowed(allowed_special)
+            return make_tokens(inputs.check_text(text), bool(add_special_tokens), allowed)
         texts, run = [inputs.check_text(text)], self._runner.segment_batch
         (matches,) = self._encode(run, texts, add_special_tokens, allowed_special, 1)
         pieces: Any = self._spec.pieces
@@ -244,6 +247,8 @@ class Tokenizer:
         return [id for part in parts for id in (ids if part.sequence else part.ids)]
 
     def _allowed(self, allowed: AllowedSpecial) -> frozenset[str]:
+        if allowed == ():
+            return frozenset()
         special = self._spec.special_tokens
         if allowed == "all":
             return frozenset(special)

@@ -7,6 +7,9 @@ extern unsigned long source_checksum;
 
 namespace tokkit {
 void bind_pipeline(nanobind::module_& module);
+void bind_models(nanobind::module_& module);
+void bind_encoder(nanobind::module_& module);
+void bind_decoder(nanobind::module_& module);
 void bind_unigram(nanobind::module_& module);
 void bind_train(nanobind::module_& module);
 void bind_sampling(nanobind::module_& module);
@@ -21,6 +24,9 @@ NB_MODULE(_kernel, module) {
              [](bool allowed) { tokkit::avx2_enabled = allowed && tokkit::cpu_has_avx2(); });
 
   tokkit::bind_pipeline(module);
+  tokkit::bind_models(module);
+  tokkit::bind_encoder(module);
+  tokkit::bind_decoder(module);
   tokkit::bind_unigram(module);
   tokkit::bind_train(module);
   tokkit::bind_sampling(module);

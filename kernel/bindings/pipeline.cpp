@@ -1,6 +1,7 @@
 // The stages before the model. engine/native/ builds them from a spec.
 #include "encode/pipeline.hpp"
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
@@ -8,16 +9,17 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/python_stages.hpp"
+#include "normalize/charsmap.hpp"
 
 namespace tokkit {
 namespace {
 
-using AddedRows = std::vector<std::tuple<std::string, Id, bool, bool, bool>>;
+using AddedRows = std::vector<std::tuple<std::string, Id, bool, bool, bool, bool>>;
 
-AddedTokens make_added_tokens(const AddedRows& rows, const CharSet& word_chars) {
+AddedTokens make_added_tokens(const AddedRows& rows, const WordChars& word_chars) {
   std::vector<AddedToken> tokens;
-  for (const auto& [spelling, id, single_word, lstrip, rstrip] : rows) {
-    if (!spelling.empty()) tokens.push_back({spelling, id, single_word, lstrip, rstrip});
+  for (const auto& [spelling, id, single_word, lstrip, rstrip, rescans] : rows) {
+    if (!spelling.empty()) tokens.push_back({spelling, id, single_word, lstrip, rstrip, rescans});
   }
   return {std::move(tokens), word_chars};
 }
@@ -27,6 +29,7 @@ class WordLister final : public PipelineSink {
   void take_words(Text text, Words words) override {
     for (const Range word : words) result.append(to_str(text[word].view()));
   }
+  void take_added(Id id, Text) override { result.append(id); }
   nb::list result;
 };
 
@@ -38,6 +41,14 @@ void bind_normalizers(nb::module_& module) {
   module.def("prepend", make_prepend);
   module.def("replace", make_replace);
   module.def("python_normalizer", make_python_normalizer);
+  module.def("precompiled", [](nb::bytes charsmap, const std::vector<CharSet>& graphemes) {
+    return make_precompiled(view_of(charsmap), graphemes);
+  });
+  module.def("sentencepiece", [](nb::bytes charsmap, const std::vector<std::string>& user_defined,
+                                 bool add_dummy, bool remove_extra, bool escape, bool as_suffix) {
+    return make_sentencepiece_normalizer(view_of(charsmap), user_defined,
+                                         {add_dummy, remove_extra, escape, as_suffix});
+  });
   module.def("unicode_form", [](decltype(FormTables::combining_classes) combining_classes,
                                 decltype(FormTables::decompositions) decompositions,
                                 decltype(FormTables::compositions) compositions) {
@@ -76,7 +87,7 @@ void bind_pipeline(nb::module_& module) {
       .def("__init__",
            [](Pipeline* self, std::vector<NormalizerPtr> normalizers,
               std::vector<SplitterPtr> splitters, const AddedRows& raw, const AddedRows& normal,
-              const CharSet& word_chars, bool needs_spans, bool calls_python) {
+              const WordChars& word_chars, bool needs_spans, bool calls_python) {
              new (self) Pipeline({make_added_tokens(raw, word_chars), std::move(normalizers),
                                   make_added_tokens(normal, word_chars), std::move(splitters),
                                   needs_spans, calls_python});

@@ -21,7 +21,7 @@ inline Input input_of(PyObject* text) {
 #endif
   const auto kind = PyUnicode_KIND(text);
   return {PyUnicode_DATA(text), static_cast<std::size_t>(PyUnicode_GET_LENGTH(text)),
-          PyUnicode_IS_ASCII(text)       ? Input::Width::kAscii
+          PyUnicode_IS_ASCII(text)       ? Input::Width::kUtf8
           : kind == PyUnicode_1BYTE_KIND ? Input::Width::kOne
           : kind == PyUnicode_2BYTE_KIND ? Input::Width::kTwo
                                          : Input::Width::kFour};
@@ -35,6 +35,8 @@ T own(PyObject* result) {
 }
 
 inline nb::str to_str(std::string_view text) { return nb::str(text.data(), text.size()); }
+
+inline std::string_view view_of(const nb::bytes& data) { return {data.c_str(), data.size()}; }
 
 // A batch of str, kept alive even if another thread empties the caller's list.
 // Make and destroy it with the GIL held.

@@ -13,7 +13,7 @@ CharTrie index_spellings(const std::vector<AddedToken>& tokens) {
 
 }  // namespace
 
-AddedTokens::AddedTokens(std::vector<AddedToken> tokens, CharSet word_chars)
+AddedTokens::AddedTokens(std::vector<AddedToken> tokens, WordChars word_chars)
     : tokens_(std::move(tokens)),
       word_chars_(std::move(word_chars)),
       trie_(index_spellings(tokens_)) {
@@ -44,9 +44,12 @@ const AddedToken* AddedTokens::find(Text text, std::size_t& at, std::size_t done
                    [&](Id index, const Byte* key_end) { token = &tokens_[index], end = key_end; });
     at = end - text.data;
     if (!token) continue;
-    if (token->single_word) {
-      if (begin > text.data && contains(word_chars_, char_at(previous_char(begin)))) continue;
-      if (end < text.end() && contains(word_chars_, char_at(end))) continue;
+    const CharSet& word_chars = word_chars_[token->rescans];
+    if (token->single_word &&
+        ((begin > text.data && contains(word_chars, char_at(previous_char(begin)))) ||
+         (end < text.end() && contains(word_chars, char_at(end))))) {
+      if (token->rescans) at = begin + 1 - text.data;
+      continue;
     }
     if (token->lstrip) {
       const Byte* floor = text.data + done;
@@ -60,6 +63,7 @@ const AddedToken* AddedTokens::find(Text text, std::size_t& at, std::size_t done
       while (end < text.end() && is_whitespace(char_at(end))) end += char_size(*end);
     }
     range = {std::size_t(begin - text.data), std::size_t(end - text.data)};
+    if (token->rescans) at = range.end;
     return token;
   }
   return nullptr;

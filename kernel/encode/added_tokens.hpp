@@ -12,12 +12,15 @@ namespace tokkit {
 struct AddedToken {
   std::string spelling;
   Id id;
-  bool single_word, lstrip, rstrip;
+  bool single_word, lstrip, rstrip, rescans;
 };
+
+// The word characters that `single_word` looks for, without and with `rescans`.
+using WordChars = std::array<CharSet, 2>;
 
 class AddedTokens {
  public:
-  AddedTokens(std::vector<AddedToken> tokens, CharSet word_chars);
+  AddedTokens(std::vector<AddedToken> tokens, WordChars word_chars);
 
   // Calls `visit(id, range)` for each token, and with kNoId for each stretch between them.
   template <class Visit>
@@ -40,7 +43,7 @@ class AddedTokens {
   std::size_t next_candidate(Text text, std::size_t at) const;
 
   std::vector<AddedToken> tokens_;
-  CharSet word_chars_;
+  WordChars word_chars_;
   CharTrie trie_;
   std::array<bool, 256> is_first_byte_{};
   std::vector<Byte> first_bytes_;

@@ -48,11 +48,6 @@ class Array {
     size_ = size;
   }
   void clear() { size_ = 0; }
-  // Empties the array, and frees it if one long text has made it large.
-  void shrink() {
-    if (block_.size() > kKeptBytes) *this = Array();
-    clear();
-  }
 
   T* data() const { return static_cast<T*>(block_.data()); }
   T* begin() const { return data(); }
@@ -63,8 +58,6 @@ class Array {
   bool empty() const { return size_ == 0; }
 
  private:
-  static constexpr std::size_t kKeptBytes = 1 << 20;
-
   void swap(Array& other) noexcept {
     std::swap(block_, other.block_);
     std::swap(size_, other.size_);

@@ -58,7 +58,7 @@ void number_characters(const Input& input, Buffer& buffer) {
 Text read_input(const Input& input, bool aligned, Buffer& buffer, Pace& pace) {
   buffer.start(aligned);
   switch (input.width) {
-    case Input::Width::kAscii:
+    case Input::Width::kUtf8:
       buffer.bytes.append(static_cast<const Byte*>(input.data), input.length);
       break;
     case Input::Width::kOne:

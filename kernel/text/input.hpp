@@ -7,9 +7,9 @@
 
 namespace tokkit {
 
-// Code points of one width, as Python stores them.
+// Valid UTF-8, or code points of one width, as Python stores them.
 struct Input {
-  enum class Width : std::uint8_t { kAscii, kOne, kTwo, kFour };
+  enum class Width : std::uint8_t { kUtf8, kOne, kTwo, kFour };
   const void* data;
   std::size_t length;
   Width width;

@@ -34,7 +34,7 @@ std::size_t utf8_size(const Input& text) {
 }
 
 std::size_t utf8_size(const Input& text) {
-  if (text.width == Input::Width::kAscii) return text.length;
+  if (text.width == Input::Width::kUtf8) return text.length;
   if (text.width == Input::Width::kOne) return utf8_size<std::uint8_t>(text);
   if (text.width == Input::Width::kTwo) return utf8_size<std::uint16_t>(text);
   return utf8_size<std::uint32_t>(text);

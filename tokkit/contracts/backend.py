@@ -68,6 +68,8 @@ class Runner(ABC):
     """The ways in which results depart from this spec's."""
     checks_input: ClassVar[bool] = False
     """Whether bad texts and ids raise `TypeError` or `ValueError` here, so need no check first."""
+    _make_tokens: Callable[[str, bool, frozenset[str]], list[Any]] | None = None
+    """The native backend's shortcut for `Tokenizer.segment`."""
 
     @abstractmethod
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]: ...

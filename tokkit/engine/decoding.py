@@ -47,8 +47,11 @@ class Detokenizer:
         return "".join(pieces).encode("utf-8", "surrogateescape")
 
     def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
-        data = self.decode_bytes(ids, skip_special_tokens)
-        return data.decode("utf-8", self.errors).translate(_REPLACE_ESCAPED_BYTES)
+        return self.text_of(self.decode_bytes(ids, skip_special_tokens))
+
+    def text_of(self, data: bytes) -> str:
+        text = data.decode("utf-8", self.errors)
+        return text.translate(_REPLACE_ESCAPED_BYTES) if self.replaces_each_byte else text
 
 
 class DecodeStream(Stream):

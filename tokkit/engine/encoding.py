@@ -39,6 +39,12 @@ def added_spellings(
     return spellings
 
 
+def unknown_run(spec: Spec) -> int | None:
+    """The id of Unigram's unknown token, which is trimmed by the text that it stands for."""
+    unknown = spec.model.unknown if isinstance(spec.model, Unigram) else None
+    return None if unknown is None else spec.model.ids[unknown]
+
+
 class Encoder:
     """A spec's stages, for one set of allowed special tokens."""
 
@@ -47,9 +53,7 @@ class Encoder:
         self.hidden = spec.hidden_ids(allowed_special)
         self._raw = AddedTokenMatcher(added_spellings(spec, allowed_special, normalized=False))
         self._normal = AddedTokenMatcher(added_spellings(spec, allowed_special, normalized=True))
-        # Unigram's unknown token is trimmed by the text that it stands for.
-        unknown = spec.model.unknown if isinstance(spec.model, Unigram) else None
-        self._unknown_run = None if unknown is None else spec.model.ids[unknown]
+        self._unknown_run = unknown_run(spec)
         self._tokenize_short = lru_cache(_CACHED_WORDS)(self._tokenize)
 
     def stretches(self, text: str) -> Iterator[tuple[int | None, Aligned]]:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from tokkit import unicode
 from tokkit.errors import ConfigError
 from tokkit.limits import MAX_VOCAB_SIZE
 from tokkit.records import Record
-from tokkit.stages.characters import WHITESPACE, is_word
+from tokkit.stages.characters import WHITESPACE
+from tokkit.unicode import sets
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,16 @@ WORD_UNICODE = 16
 """The Unicode version of the word characters that `single_word` looks for."""
 
 
+@cache
+def word_chars(rescans: bool) -> sets.Ranges:
+    """What a `single_word` token may not touch."""
+    if rescans:
+        return sets.union(unicode.ranges("Alphabetic", 18), unicode.ranges("Word", 8))
+    return unicode.ranges("Word", WORD_UNICODE)
+
+
 def _is_word(char: str, token: AddedToken) -> bool:
-    if token.rescans:
-        return unicode.has("Alphabetic", char, 18) or is_word(char, 8)
-    return is_word(char, WORD_UNICODE)
+    return sets.contains(word_chars(token.rescans), ord(char))
 
 
 class AddedTokenMatcher:

@@ -11,6 +11,7 @@ from tokkit.kernel import load_kernel
 from tokkit.stages import normalizers as core
 from tokkit.stages.base import Normalizer
 from tokkit.stages.characters import WHITESPACE
+from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
 from tokkit.unicode import sets
 from tokkit.unicode.sets import Ranges
 
@@ -53,6 +54,22 @@ def _replace(stage: core.Replace, python: PythonStages) -> Any:
     return load_kernel().replace(compile_finder(stage.pattern, python), stage.replacement)
 
 
+def _precompiled(stage: Precompiled) -> Any:
+    classes = list(unicode.grapheme_classes(stage.unicode).values())
+    return load_kernel().precompiled(stage.charsmap, classes)
+
+
+def _sentencepiece(stage: SentencePieceNormalizer) -> Any:
+    return load_kernel().sentencepiece(
+        stage.charsmap,
+        stage.user_defined,
+        stage.add_dummy_prefix,
+        stage.remove_extra_whitespaces,
+        stage.escape_whitespaces,
+        stage.whitespace_as_suffix,
+    )
+
+
 _BUILDERS: dict[type, Callable[[Any], Any]] = {
     core.UnicodeForm: _unicode_form,
     core.Lowercase: _lowercase,
@@ -63,4 +80,6 @@ _BUILDERS: dict[type, Callable[[Any], Any]] = {
     core.Strip: lambda stage: load_kernel().strip(stage.left, stage.right),
     core.Prepend: lambda stage: load_kernel().prepend(stage.prefix),
     core.SpellBytes: lambda _: load_kernel().spell_bytes(),
+    Precompiled: _precompiled,
+    SentencePieceNormalizer: _sentencepiece,
 }

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from tokkit import unicode
 from tokkit.engine.native.normalizers import compile_normalizer
 from tokkit.engine.native.python_stages import PythonStages
 from tokkit.engine.native.splitters import compile_splitters, only_cuts
 from tokkit.kernel import load_kernel
-from tokkit.stages.added_tokens import WORD_UNICODE, AddedToken
+from tokkit.stages.added_tokens import AddedToken, word_chars
 from tokkit.stages.base import Normalizer, Splitter
 from tokkit.stages.splitters import Metaspace
 
@@ -35,14 +34,16 @@ def compile_pipeline(
         cutters,
         _rows(raw),
         _rows(normal),
-        unicode.ranges("Word", WORD_UNICODE) if whole_words else (),
+        [word_chars(rescans) if whole_words else () for rescans in (False, True)],
         python.need_spans or _looks_for_start(normalizers, splitters),
         python.are_called,
     )
 
 
-def _rows(tokens: Spellings) -> list[tuple[str, int, bool, bool, bool]]:
-    return [(text, t.id, t.single_word, t.lstrip, t.rstrip) for text, t in tokens.items()]
+def _rows(tokens: Spellings) -> list[tuple[str, int, bool, bool, bool, bool]]:
+    return [
+        (text, t.id, t.single_word, t.lstrip, t.rstrip, t.rescans) for text, t in tokens.items()
+    ]
 
 
 def _looks_for_start(normalizers: Sequence[Normalizer], splitters: Sequence[Splitter]) -> bool:

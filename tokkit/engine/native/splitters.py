@@ -13,7 +13,7 @@ from tokkit.engine.native.python_stages import PythonStages
 from tokkit.kernel import load_kernel
 from tokkit.stages import splitters as core
 from tokkit.stages.base import Splitter
-from tokkit.stages.characters import ASCII_PUNCTUATION, WHITESPACE
+from tokkit.stages.characters import WHITESPACE, punctuation_ranges
 from tokkit.stages.pattern import Pattern
 from tokkit.unicode import sets
 from tokkit.unicode.sets import Ranges
@@ -110,11 +110,6 @@ def _fuse(rules: Sequence[_Delimiters]) -> Any:
     )
 
 
-def _punctuation(stage: core.Punctuation) -> list[_Delimiters]:
-    symbols = sets.of_points(map(ord, ASCII_PUNCTUATION))
-    return [_Delimiters(sets.union(symbols, unicode.ranges("P", stage.unicode)), stage.behavior)]
-
-
 _WHITESPACE = _Delimiters(sets.of_points(map(ord, WHITESPACE)), "removed")
 
 _DELIMITERS: dict[type, Callable[[Any], list[_Delimiters]]] = {
@@ -123,7 +118,9 @@ _DELIMITERS: dict[type, Callable[[Any], list[_Delimiters]]] = {
         _WHITESPACE,
         _Delimiters(unicode.ranges("Word", stage.unicode), "contiguous"),
     ],
-    core.Punctuation: _punctuation,
+    core.Punctuation: lambda stage: [
+        _Delimiters(punctuation_ranges(stage.unicode), stage.behavior)
+    ],
     core.Digits: lambda stage: [
         _Delimiters(
             unicode.ranges("N", stage.unicode), "isolated" if stage.individual else "contiguous"

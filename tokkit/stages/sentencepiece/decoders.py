@@ -32,14 +32,14 @@ class SentencePieceDecoder(Decoder):
     """Which pieces lose one opening `▁`: the first, or each until there is some text."""
 
     def decode(self, pieces: list[str]) -> list[str]:
-        run = _SentencePieceRun(self, Place(after_fuse=False, before_fuse=True))
+        run = SentencePieceRun(self, Place(after_fuse=False, before_fuse=True))
         return [heal("".join(map(run.spell, pieces)))]
 
     def start(self, place: Place) -> DecoderRun:
-        return DecoderRun(self, place) if place.after_fuse else _SentencePieceRun(self, place)
+        return DecoderRun(self, place) if place.after_fuse else SentencePieceRun(self, place)
 
 
-class _SentencePieceRun(DecoderRun):
+class SentencePieceRun(DecoderRun):
     decoder: SentencePieceDecoder
     has_begun = False
 

@@ -1,0 +1,126 @@
+// Ids to text. Python twin: engine/decoding.py. It keeps the GIL, since its time goes on objects.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <unordered_map>
+
+#include "bindings/python.hpp"
+#include "decode/piece_table.hpp"
+
+namespace tokkit {
+namespace {
+
+// Up to `left` and `right` copies of `text` are dropped from the ends of a row.
+struct Strip {
+  std::string text;
+  std::size_t left, right;
+};
+
+class Decoder {
+ public:
+  // `pieces` holds each id's bytes in the middle of a row, or None. At a row's edges,
+  // `edge(id, first, last)` gives them, and whether the text has then begun.
+  Decoder(nb::list pieces, const std::vector<Id>& special, std::optional<nb::callable> edge,
+          bool looks_ahead, std::string stripped, std::size_t left, std::size_t right)
+      : edge_(std::move(edge)),
+        looks_ahead_(looks_ahead),
+        strip_{std::move(stripped), left, right} {
+    for (const nb::handle piece : pieces) {
+      kinds_.push_back(piece.is_none() ? kUnused : kPlain);
+      table_.add(piece.is_none() ? "" : view_of(nb::cast<nb::bytes>(piece)));
+    }
+    for (const Id id : special) kinds_.at(id) = kSpecial;
+  }
+
+  // `finish` is given the bytes of each row that is not plain UTF-8, or of all with `always`.
+  nb::list decode(nb::list rows, bool skip_special, nb::callable finish, bool always) {
+    nb::list texts;
+    Array<Id> ids;
+    Array<Byte> bytes;
+    Pace pace{SignalPoll()};
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      read_ids(nb::cast<nb::list>(rows[row], false), skip_special, ids);
+      const std::string_view text = join(ids, bytes);
+      PyObject* decoded =
+          always ? nullptr : PyUnicode_DecodeUTF8(text.data(), text.size(), nullptr);
+      if (!decoded && !always) PyErr_Clear();
+      texts.append(decoded ? nb::steal(decoded) : finish(nb::bytes(text.data(), text.size())));
+      pace.step(ids.size() + 16);
+    }
+    return texts;
+  }
+
+ private:
+  enum Kind : Byte { kPlain, kSpecial, kUnused };
+  struct Edge {
+    std::string bytes;
+    bool begins;
+  };
+
+  void read_ids(const nb::list& row, bool skip_special, Array<Id>& ids) const {
+    ids.clear();
+    const std::size_t count = row.size();
+    Id* out = ids.room(count);
+    for (std::size_t at = 0; at < count; ++at) {
+      PyObject* const item = PyList_GET_ITEM(row.ptr(), at);
+      if (!PyLong_CheckExact(item)) throw nb::type_error("expected an int");
+      int overflow;
+      const auto id = static_cast<unsigned long>(PyLong_AsLongAndOverflow(item, &overflow));
+      if (id >= kinds_.size() || kinds_[id] == kUnused) throw nb::value_error("no such id");
+      *out = static_cast<Id>(id);
+      out += !(skip_special && kinds_[id] == kSpecial);
+    }
+    ids.end_at(out);
+  }
+
+  std::string_view join(std::span<const Id> ids, Array<Byte>& bytes) {
+    bytes.clear();
+    bytes.room(1);
+    for (bool begun = !edge_; !begun && !ids.empty(); ids = ids.subspan(1)) {
+      begun = write_edge(ids[0], true, looks_ahead_ && ids.size() == 1, bytes);
+    }
+    const bool has_last = looks_ahead_ && !ids.empty();
+    table_.write(ids.first(ids.size() - has_last), bytes);
+    if (has_last) write_edge(ids.back(), false, true, bytes);
+
+    std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    for (std::size_t left = strip_.left; left && text.starts_with(strip_.text); --left) {
+      text.remove_prefix(strip_.text.size());
+    }
+    for (std::size_t right = strip_.right; right && text.ends_with(strip_.text); --right) {
+      text.remove_suffix(strip_.text.size());
+    }
+    return text;
+  }
+
+  bool write_edge(Id id, bool first, bool last, Array<Byte>& bytes) {
+    const Id key = id << 2 | first << 1 | last;
+    auto found = edges_.find(key);
+    if (found == edges_.end()) {
+      const nb::object result = edge_.value()(id, first, last);
+      Edge edge{std::string(view_of(nb::cast<nb::bytes>(result[0]))), nb::cast<bool>(result[1])};
+      found = edges_.emplace(key, std::move(edge)).first;
+    }
+    bytes.append(bytes_of(found->second.bytes), found->second.bytes.size());
+    return found->second.begins;
+  }
+
+  PieceTable table_;
+  std::vector<Kind> kinds_;
+  std::optional<nb::callable> edge_;
+  std::unordered_map<Id, Edge> edges_;
+  bool looks_ahead_;
+  Strip strip_;
+};
+
+}  // namespace
+
+void bind_decoder(nb::module_& module) {
+  nb::class_<Decoder>(module, "Decoder")
+      .def(nb::init<nb::list, const std::vector<Id>&, std::optional<nb::callable>, bool,
+                    std::string, std::size_t, std::size_t>())
+      .def("decode", &Decoder::decode);
+}
+
+}  // namespace tokkit

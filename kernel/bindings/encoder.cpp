@@ -1,0 +1,155 @@
+// Encoding. A text that is no str, too long or not valid Unicode raises TypeError or ValueError.
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <optional>
+
+#include "bindings/results.hpp"
+
+namespace tokkit {
+namespace {
+
+// Below this length, releasing the GIL and waiting for it again would cost more than the work.
+constexpr std::size_t kLongText = 2048;
+// A worker that has seen a text this long holds too much memory to be kept.
+constexpr std::size_t kHugeText = 1 << 18;
+
+struct Seat : Worker {
+  Array<Id> ids;
+  Array<Token> tokens;
+};
+
+class PythonEncoder {
+ public:
+  // `refuse(text)` raises the error for text that the model cannot spell.
+  PythonEncoder(Encoder encoder, bool calls_python, Results results, nb::callable refuse,
+                std::size_t max_length)
+      : encoder_(std::move(encoder)),
+        calls_python_(calls_python),
+        results_(std::move(results)),
+        refuse_(std::move(refuse)),
+        max_length_(max_length) {}
+  PythonEncoder(const PythonEncoder&) = delete;
+
+  nb::list encode(nb::handle text, bool with_template) {
+    const Input input = input_of(text.ptr());
+    Booking seat(*this, input.length);
+    seat->ids.clear();
+    run(input.length, [&] { encoder_.encode(input, with_template, seat->ids, *seat); });
+    return results_.id_list(seat->ids);
+  }
+
+  nb::list segment(nb::handle text, bool with_template, bool as_tokens) {
+    const Input input = input_of(text.ptr());
+    Booking seat(*this, input.length);
+    seat->tokens.clear();
+    run(input.length, [&] { encoder_.segment(input, with_template, seat->tokens, *seat); });
+    return as_tokens ? results_.token_list(seat->tokens) : Results::match_list(seat->tokens);
+  }
+
+  nb::list encode_batch(nb::handle texts, bool with_template, std::size_t threads) {
+    return results_.id_lists(encode_all(Texts(texts).inputs(), with_template, threads));
+  }
+
+  nb::tuple encode_flat(nb::handle texts, bool with_template, std::size_t threads) {
+    return Results::arrays(encode_all(Texts(texts).inputs(), with_template, threads));
+  }
+
+  // `data` is valid UTF-8, in which a line feed ends each text.
+  nb::tuple encode_lines(nb::bytes data, bool with_template, std::size_t threads) {
+    const std::string_view lines = view_of(data);
+    Array<Input> inputs;
+    for (std::size_t at = 0, end; (end = lines.find('\n', at)) != lines.npos; at = end + 1) {
+      inputs.push({lines.data() + at, end - at, Input::Width::kUtf8});
+    }
+    return Results::arrays(encode_all(inputs, with_template, threads));
+  }
+
+ private:
+  // Seats are taken and given back with the GIL held, so there is no lock for a fork to copy.
+  class Booking {
+   public:
+    Booking(PythonEncoder& owner, std::size_t longest_text)
+        : free_(owner.free_seats_), is_kept_(longest_text < kHugeText) {
+      if (longest_text > owner.max_length_) throw nb::value_error("the text is too long");
+      if (free_.empty()) free_.push_back(std::make_unique<Seat>());
+      seat_ = std::move(free_.back());
+      free_.pop_back();
+      seat_->scratch.pace = Pace(SignalPoll());
+    }
+    Booking(Booking&&) = default;
+    ~Booking() {
+      if (seat_ && is_kept_) free_.push_back(std::move(seat_));
+    }
+    Seat& operator*() const { return *seat_; }
+    Seat* operator->() const { return seat_.get(); }
+
+   private:
+    std::vector<std::unique_ptr<Seat>>& free_;
+    std::unique_ptr<Seat> seat_;
+    bool is_kept_;
+  };
+
+  template <class Work>
+  void run(std::size_t length, Work work) {
+    try {
+      std::optional<nb::gil_scoped_release> released;
+      if (length >= kLongText && !calls_python_) released.emplace();
+      work();
+    } catch (const Untokenizable& error) {
+      refuse_(to_str(error.text));
+      throw std::runtime_error("The kernel refused a word that the Python model takes.");
+    }
+  }
+
+  Flat encode_all(std::span<const Input> inputs, bool with_template, std::size_t threads) {
+    std::size_t length = 0, longest = 0;
+    for (const Input& input : inputs)
+      length += input.length, longest = std::max(longest, input.length);
+    const std::vector<std::size_t> tasks = share_out(inputs);
+    std::vector<Booking> seats;
+    std::vector<Worker*> workers;
+    while (workers.size() < std::min(calls_python_ ? 1 : threads, tasks.size() - 1)) {
+      workers.push_back(&*seats.emplace_back(*this, longest));
+    }
+    Flat flat;
+    run(length + inputs.size(),
+        [&] { flat = encoder_.encode_all(inputs, tasks, with_template, workers, SignalPoll()); });
+    return flat;
+  }
+
+  Encoder encoder_;
+  bool calls_python_;
+  Results results_;
+  nb::callable refuse_;
+  std::size_t max_length_;
+  std::vector<std::unique_ptr<Seat>> free_seats_;
+};
+
+}  // namespace
+
+void bind_encoder(nb::module_& module) {
+  using namespace nb::literals;
+  const auto create = [](PythonEncoder* self, std::shared_ptr<Pipeline> pipeline, bool spelled,
+                         ModelPtr model, bool model_calls_python, std::vector<Id> single,
+                         std::shared_ptr<Pieces> trimmed, bool keep_prefix_space, Id unknown_run,
+                         nb::tuple pieces, nb::type_object token_type, nb::callable refuse,
+                         std::size_t max_length) {
+    const bool calls_python = model_calls_python || pipeline->calls_python();
+    Encoder encoder(pipeline, spelled, model, {single, trimmed, keep_prefix_space, unknown_run});
+    new (self) PythonEncoder(encoder, calls_python, {pieces, token_type}, refuse, max_length);
+  };
+  nb::class_<PythonEncoder>(module, "Encoder")
+      .def("__init__", create, "pipeline"_a, "spelled"_a, "model"_a, "model_calls_python"_a,
+           "single"_a, "trimmed"_a.none(), "keep_prefix_space"_a, "unknown_run"_a, "pieces"_a,
+           "token_type"_a, "refuse"_a, "max_length"_a)
+      .def("encode", [](PythonEncoder& self, nb::handle text) { return self.encode(text, false); })
+      .def("encode_in_template",
+           [](PythonEncoder& self, nb::handle text) { return self.encode(text, true); })
+      .def("segment", &PythonEncoder::segment)
+      .def("encode_batch", &PythonEncoder::encode_batch)
+      .def("encode_flat", &PythonEncoder::encode_flat)
+      .def("encode_lines", &PythonEncoder::encode_lines);
+}
+
+}  // namespace tokkit

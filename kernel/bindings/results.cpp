@@ -1,0 +1,95 @@
+#include "bindings/results.hpp"
+
+#include <nanobind/ndarray.h>
+
+namespace tokkit {
+namespace {
+
+// New lists would set off the cycle collector again and again, to find nothing.
+class CollectorPause {
+ public:
+  CollectorPause() : was_enabled_(PyGC_Disable()) {}
+  ~CollectorPause() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+ private:
+  bool was_enabled_;
+};
+
+// `make(index)` returns a new reference.
+template <class Make>
+nb::list make_list(std::size_t size, Make make) {
+  auto list = own<nb::list>(PyList_New(size));
+  for (std::size_t at = 0; at < size; ++at) {
+    PyList_SET_ITEM(list.ptr(), at, make(at));
+    if (at % 4096 == 4095 && PyErr_CheckSignals() < 0) throw nb::python_error();
+  }
+  return list;
+}
+
+template <class T>
+nb::object to_numpy(Array<T> items) {
+  items.room(1);  // NumPy wants an address even for no items
+  auto* kept = new Array<T>(std::move(items));
+  const nb::capsule owner(kept, [](void* kept) noexcept { delete static_cast<Array<T>*>(kept); });
+  return nb::cast(nb::ndarray<nb::numpy, T>(kept->data(), {kept->size()}, owner));
+}
+
+}  // namespace
+
+Results::Results(nb::tuple pieces, nb::type_object token_type)
+    : pieces_(std::move(pieces)),
+      token_type_(token_type),
+      fields_{token_type.attr("id"), token_type.attr("piece"), token_type.attr("start"),
+              token_type.attr("end")},
+      numbers_(pieces_.size()) {
+  for (const nb::object& field : fields_) {
+    if (!Py_TYPE(field.ptr())->tp_descr_set) throw nb::type_error("expected a class with slots");
+  }
+}
+
+nb::list Results::id_list(std::span<const Id> ids) {
+  return make_list(ids.size(), [&](std::size_t at) { return number(ids[at]); });
+}
+
+nb::list Results::id_lists(const Flat& flat) {
+  const CollectorPause pause;
+  return make_list(flat.starts.size() - 1, [&](std::size_t row) {
+    const Id* const ids = flat.ids.data();
+    return id_list({ids + flat.starts[row], ids + flat.starts[row + 1]}).release().ptr();
+  });
+}
+
+// Fills the slots directly, as the __init__ of a frozen dataclass would, only far quicker.
+nb::list Results::token_list(std::span<const Token> tokens) {
+  const CollectorPause pause;
+  auto* const type = reinterpret_cast<PyTypeObject*>(token_type_.ptr());
+  return make_list(tokens.size(), [&](std::size_t at) {
+    const auto [id, span] = tokens[at];
+    const nb::object values[] = {nb::steal(number(id)), pieces_[id], nb::steal(number(span.start)),
+                                 nb::steal(number(span.end))};
+    nb::object token = own(type->tp_alloc(type, 0));
+    for (int index = 0; index < 4; ++index) {
+      PyObject* const field = fields_[index].ptr();
+      if (Py_TYPE(field)->tp_descr_set(field, token.ptr(), values[index].ptr()) < 0) {
+        throw nb::python_error();
+      }
+    }
+    if (PyType_IS_GC(type)) PyObject_GC_UnTrack(token.ptr());  // it can be in no cycle
+    return token.release().ptr();
+  });
+}
+
+nb::list Results::match_list(std::span<const Token> tokens) {
+  return make_list(tokens.size(), [&](std::size_t at) {
+    const auto [id, span] = tokens[at];
+    return nb::make_tuple(id, span.start, span.end).release().ptr();
+  });
+}
+
+nb::tuple Results::arrays(Flat flat) {
+  return nb::make_tuple(to_numpy(std::move(flat.ids)), to_numpy(std::move(flat.starts)));
+}
+
+}  // namespace tokkit

@@ -1,0 +1,37 @@
+// Python objects for what the encoder gives. Making them costs more than encoding does.
+#pragma once
+#include "bindings/python.hpp"
+#include "encode/encoder.hpp"
+
+namespace tokkit {
+
+// Everything here needs the GIL.
+class Results {
+ public:
+  // `pieces` is the spec's, and `token_type` is tokkit.Token.
+  Results(nb::tuple pieces, nb::type_object token_type);
+
+  nb::list id_list(std::span<const Id> ids);
+  nb::list id_lists(const Flat& flat);
+  nb::list token_list(std::span<const Token> tokens);
+  static nb::list match_list(std::span<const Token> tokens);
+  // Two NumPy arrays, which take over the memory.
+  static nb::tuple arrays(Flat flat);
+
+ private:
+  // A new reference. Numbers below the vocabulary's size are made only once.
+  PyObject* number(std::uint32_t value) {
+    if (value >= numbers_.size()) return own(PyLong_FromUnsignedLong(value)).release().ptr();
+    nb::object& kept = numbers_[value];
+    if (!kept.is_valid()) [[unlikely]]
+      kept = own(PyLong_FromUnsignedLong(value));
+    return Py_NewRef(kept.ptr());
+  }
+
+  nb::tuple pieces_;
+  nb::type_object token_type_;
+  nb::object fields_[4];
+  std::vector<nb::object> numbers_;
+};
+
+}  // namespace tokkit

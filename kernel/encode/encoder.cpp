@@ -1,0 +1,117 @@
+#include "encode/encoder.hpp"
+
+namespace tokkit {
+namespace {
+
+// Puts the template around what `write_text` appends to `out`.
+template <class Item, class Write>
+void apply_template(std::span<const Id> parts, Array<Item>& out, Write write_text) {
+  auto part = parts.begin();
+  for (; part != parts.end() && *part != kNoId; ++part) out.push(Item{*part});
+  const std::size_t start = out.size();
+  write_text();
+  if (part == parts.end()) return out.resize(start);
+  const std::size_t count = out.size() - start;
+  while (++part != parts.end()) {
+    if (*part != kNoId) {
+      out.push(Item{*part});
+    } else {
+      out.room(count);
+      out.append(out.data() + start, count);
+    }
+  }
+}
+
+bool is_trimmed(const Byte* at) { return char_at(at) == U'\u0120' || is_whitespace(char_at(at)); }
+
+Span trim(Span span, std::string_view spelling, bool keeps_one_space) {
+  const Byte *const begin = bytes_of(spelling), *const end = begin + spelling.size();
+  std::uint32_t leading = 0, trailing = 0;
+  for (const Byte* at = begin; at < end && is_trimmed(at); at += char_size(*at)) ++leading;
+  for (const Byte* at = end; at > begin && is_trimmed(at = previous_char(at));) ++trailing;
+  if (!keeps_one_space || leading != 1) span.start = std::min(span.start + leading, span.end);
+  if (trailing <= span.end) span.end = std::max(span.end - trailing, span.start);
+  return span;
+}
+
+}  // namespace
+
+class Encoder::IdSink final : public PipelineSink {
+ public:
+  IdSink(const Encoder& encoder, Array<Id>& ids, Worker& worker)
+      : encoder_(encoder), ids_(ids), worker_(worker) {}
+
+  void take_added(Id id, Text) override { ids_.push(id); }
+  void take_words(Text text, Words words) override {
+    encoder_.model_->encode(text, words, encoder_.spelling_ != nullptr, ids_, worker_);
+  }
+
+ private:
+  const Encoder& encoder_;
+  Array<Id>& ids_;
+  Worker& worker_;
+};
+
+class Encoder::TokenSink final : public PipelineSink {
+ public:
+  TokenSink(const Encoder& encoder, Array<Token>& tokens, Scratch& scratch)
+      : encoder_(encoder), tokens_(tokens), scratch_(scratch) {}
+
+  void take_added(Id id, Text text) override { add(id, text.span(0, text.size), text.view()); }
+
+  void take_words(Text text, Words words) override {
+    if (!encoder_.spelling_) return tokenize(text, words);
+    for_each_block(*encoder_.spelling_, text, words, scratch_,
+                   [&](Text text, Words words) { tokenize(text, words); });
+  }
+
+ private:
+  void tokenize(Text text, Words words) {
+    const Pieces* const pieces = encoder_.template_.trimmed.get();
+    for (const Range range : words) {
+      const Text word = text[range];
+      matches_.clear();
+      encoder_.model_->tokenize(word, matches_, scratch_);
+      for (const auto [id, begin, end] : matches_) {
+        const bool by_piece = pieces && id < pieces->size() && id != encoder_.template_.unknown_run;
+        add(id, word.span(begin, end),
+            by_piece ? (*pieces)[id] : word.slice(begin, std::max(begin, end)).view());
+      }
+    }
+  }
+
+  void add(Id id, Span span, std::string_view spelling) {
+    if (encoder_.template_.trimmed) {
+      const bool is_first = std::exchange(is_first_, false) || span.start == 0;
+      span = trim(span, spelling, is_first && encoder_.template_.keep_prefix_space);
+    }
+    tokens_.push({id, span});
+  }
+
+  const Encoder& encoder_;
+  Array<Token>& tokens_;
+  Scratch& scratch_;
+  Array<Match> matches_;
+  bool is_first_ = true;
+};
+
+Encoder::Encoder(std::shared_ptr<Pipeline> pipeline, bool spelled, ModelPtr model, Template layout)
+    : pipeline_(std::move(pipeline)),
+      spelling_(spelled ? make_byte_level() : nullptr),
+      model_(std::move(model)),
+      template_(std::move(layout)) {}
+
+void Encoder::encode(const Input& input, bool with_template, Array<Id>& ids, Worker& worker) const {
+  IdSink sink(*this, ids, worker);
+  const auto write = [&] { pipeline_->run(input, false, sink, worker.scratch); };
+  with_template ? apply_template(template_.single, ids, write) : write();
+}
+
+void Encoder::segment(const Input& input, bool with_template, Array<Token>& tokens,
+                      Worker& worker) const {
+  TokenSink sink(*this, tokens, worker.scratch);
+  const auto write = [&] { pipeline_->run(input, true, sink, worker.scratch); };
+  with_template ? apply_template(template_.single, tokens, write) : write();
+}
+
+}  // namespace tokkit

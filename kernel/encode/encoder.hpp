@@ -1,0 +1,58 @@
+// Text to tokens. Python twin: engine/encoding.py.
+#pragma once
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "encode/pipeline.hpp"
+#include "model/model.hpp"
+
+namespace tokkit {
+
+// Python twin: stages/template.py.
+struct Template {
+  // kNoId stands for the text's own tokens.
+  std::vector<Id> single;
+  // Every id's piece, if the spaces at its ends are to be left out of its span.
+  std::shared_ptr<Pieces> trimmed;
+  bool keep_prefix_space;
+  // An id that is trimmed by the text that it stands for, not by its piece.
+  Id unknown_run;
+};
+
+struct Token {
+  Id id;
+  Span span{};
+};
+
+// The ids of all texts, and where each text's begin, followed by their number.
+struct Flat {
+  Array<Id> ids;
+  Array<std::int64_t> starts;
+};
+
+// Threads may share one, each with its own Worker.
+class Encoder {
+ public:
+  // `spelled` stands for a ByteLevel splitter at the end of `pipeline`.
+  Encoder(std::shared_ptr<Pipeline> pipeline, bool spelled, ModelPtr model, Template layout);
+
+  // Each of these appends to what it is given.
+  void encode(const Input& input, bool with_template, Array<Id>& ids, Worker& worker) const;
+  void segment(const Input& input, bool with_template, Array<Token>& tokens, Worker& worker) const;
+
+  // Runs on as many threads as there are workers.
+  Flat encode_all(std::span<const Input> inputs, std::span<const std::size_t> tasks,
+                  bool with_template, std::span<Worker* const> workers, const Poll& poll) const;
+
+ private:
+  class IdSink;
+  class TokenSink;
+
+  std::shared_ptr<Pipeline> pipeline_;
+  SplitterPtr spelling_;
+  ModelPtr model_;
+  Template template_;
+};
+
+}  // namespace tokkit

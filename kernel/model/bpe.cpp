@@ -1,0 +1,198 @@
+// BPE from a list of merges, and from ranks. Python twins: stages/bpe.py.
+#include <numeric>
+
+#include "model/marker_cuts.hpp"
+#include "model/models.hpp"
+#include "text/byte_alphabet.hpp"
+
+namespace tokkit {
+namespace {
+
+// Merges a word's raw bytes, without spelling them in GPT-2's alphabet first.
+class RawBytes {
+ public:
+  RawBytes(const Pieces& pieces, const CharIds& chars, bool whole_words) {
+    for (int byte = 0; byte < 256; ++byte) {
+      const Id id = chars[kByteAlphabet[byte]];
+      ids_[byte] = id < pieces.size() ? id : kNoId;
+    }
+    if (!whole_words) return;
+    Pieces raw;
+    for (Id id = 0; id < pieces.size(); ++id) raw.add(spelled_bytes(pieces[id]).value_or(""));
+    whole_.emplace(std::move(raw));
+  }
+
+  // False, with nothing written, if the vocabulary lacks one of the bytes.
+  bool encode(Text word, const MergeTable& merges, Array<Id>& ids, Scratch& scratch) const {
+    if (const Id whole = whole_ ? whole_->find(word.view()) : kNoId; whole != kNoId) {
+      ids.push(whole);
+      return true;
+    }
+    const auto symbols = scratch.numbers.borrow();
+    symbols->resize(word.size);
+    for (std::size_t at = 0; at < word.size; ++at) {
+      if (((*symbols)[at] = ids_[word.data[at]]) == kNoId) return false;
+    }
+    Id* out = ids.room(word.size);
+    merges.apply(*symbols, scratch.pace, [&](Merged token) { *out++ = token.id; });
+    ids.end_at(out);
+    return true;
+  }
+
+ private:
+  std::array<Id, 256> ids_;
+  std::optional<PieceIndex> whole_;
+};
+
+class MergeBpe final : public Model {
+ public:
+  MergeBpe(Pieces pieces, std::span<const Merge> merges, Fallback fallback, MergeSettings settings,
+           bool spelled)
+      : chars_(pieces),
+        merges_(merges),
+        fallback_(std::move(fallback)),
+        settings_(std::move(settings)) {
+    has_affixes_ = !settings_.prefix.empty() || !settings_.suffix.empty() ||
+                   settings_.separate_suffix != kNoId;
+    if (!has_affixes_ && spelled) raw_.emplace(pieces, chars_, settings_.ignore_merges);
+    if (!has_affixes_ && !spelled && !settings_.ignore_merges) {
+      precut_ = make_marker_cuts(pieces, true);
+    }
+    if (has_affixes_ || settings_.ignore_merges) index_ = PieceIndex(std::move(pieces));
+  }
+
+  void tokenize(Text word, Array<Match>& matches, Scratch& scratch) const override {
+    if (const Id whole = find_whole(word); whole != kNoId)
+      return matches.push({whole, 0, word.size});
+    const auto symbols = scratch.numbers.borrow();
+    const auto ends = scratch.wide_numbers.borrow();
+    symbols->clear(), ends->clear();
+    for_each_symbol(word, scratch.pace, [&](Id id, std::size_t size) {
+      symbols->push(id);
+      ends->push((ends->empty() ? 0 : ends->back()) + size);
+    });
+    std::size_t begin = 0;
+    merges_.apply(*symbols, scratch.pace, [&](Merged token) {
+      const std::size_t end = (*ends)[token.end - 1];
+      matches.push(in_characters(word, {token.id, std::exchange(begin, end), end}));
+    });
+  }
+
+ private:
+  void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const override {
+    if (const Id whole = find_whole(word); whole != kNoId) return ids.push(whole);
+    const auto symbols = scratch.numbers.borrow();
+    symbols->clear();
+    for_each_symbol(word, scratch.pace, [&](Id id, std::size_t) { symbols->push(id); });
+    merges_.apply(*symbols, scratch.pace, [&](Merged token) { ids.push(token.id); });
+  }
+
+  void encode_bytes(Text word, Array<Id>& ids, Scratch& scratch) const override {
+    if (!raw_ || !raw_->encode(word, merges_, ids, scratch))
+      Model::encode_bytes(word, ids, scratch);
+  }
+
+  Id find_whole(Text word) const {
+    return settings_.ignore_merges ? index_.find(word.view()) : kNoId;
+  }
+
+  // Calls `visit(id, size)` for the word before any merge.
+  template <class Visit>
+  void for_each_symbol(Text word, Pace& pace, Visit visit) const {
+    std::size_t unknown = 0;  // the size of an unknown token that is still held back
+    std::string marked;
+    for (const Byte* at = word.data; at < word.end(); pace.step(1)) {
+      const Byte* const start = at;
+      Id id = chars_[next_char(at)];
+      const std::size_t size = at - start;
+      std::string_view piece(reinterpret_cast<const char*>(start), size);
+      if (has_affixes_) {
+        marked.assign(start == word.data ? "" : settings_.prefix).append(piece);
+        if (at == word.end() && settings_.separate_suffix == kNoId) marked += settings_.suffix;
+        id = index_.find(piece = marked);
+      }
+      if (id != kNoId) {
+        if (unknown) visit(fallback_.unknown, std::exchange(unknown, 0));
+        visit(id, size);
+      } else if (fallback_.can_spell(piece)) {
+        for (const Byte byte : piece) visit(fallback_.bytes[byte], 1);
+      } else if (fallback_.unknown != kNoId) {
+        if (unknown && !settings_.fuse_unknown) visit(fallback_.unknown, std::exchange(unknown, 0));
+        unknown += size;
+      }
+    }
+    if (unknown) visit(fallback_.unknown, unknown);
+    if (settings_.separate_suffix != kNoId) visit(settings_.separate_suffix, 0);
+  }
+
+  // Widens a range to the characters that it touches.
+  static Match in_characters(Text word, Match match) {
+    if (match.begin >= word.size) return {match.id, word.size, word.size};
+    match.end = match.end ? std::min(match.end, word.size) : word.size;
+    while (is_continuation(word.data[match.begin])) --match.begin;
+    while (match.end < word.size && is_continuation(word.data[match.end])) ++match.end;
+    return match;
+  }
+
+  CharIds chars_;
+  MergeTable merges_;
+  Fallback fallback_;
+  MergeSettings settings_;
+  bool has_affixes_;
+  PieceIndex index_;
+  std::optional<RawBytes> raw_;
+};
+
+class RankBpe final : public ModelOf<RankBpe> {
+ public:
+  RankBpe(Pieces pieces, bool spelled)
+      : index_(std::move(pieces)), chars_(index_.pieces()), merges_(ranked_by_id()) {
+    if (spelled) raw_.emplace(index_.pieces(), chars_, true);
+  }
+
+  template <class Out>
+  void run(Text word, Out& out, Scratch& scratch) const {
+    if (const Id whole = index_.find(word.view()); whole != kNoId) {
+      return emit(out, whole, 0, word.size);
+    }
+    const auto symbols = scratch.numbers.borrow();
+    symbols->clear();
+    for (const Byte* at = word.data; at < word.end();) symbols->push(chars_[next_char(at)]);
+    std::size_t at = 0;
+    merges_.apply(*symbols, scratch.pace, [&](Merged token) {
+      if (token.id >= index_.pieces().size()) throw Untokenizable{to_utf8(char_at(word.data + at))};
+      const std::size_t begin = at;
+      emit(out, token.id, begin, at += index_.pieces()[token.id].size());
+    });
+  }
+
+ private:
+  void encode_bytes(Text word, Array<Id>& ids, Scratch& scratch) const override {
+    if (!raw_->encode(word, merges_, ids, scratch)) Model::encode_bytes(word, ids, scratch);
+  }
+
+  std::vector<Merge> ranked_by_id() {
+    std::vector<std::uint32_t> ranks(index_.pieces().size());
+    std::iota(ranks.begin(), ranks.end(), 0);
+    return concatenations(index_, ranks, chars_);
+  }
+
+  PieceIndex index_;
+  CharIds chars_;
+  MergeTable merges_;
+  std::optional<RawBytes> raw_;
+};
+
+}  // namespace
+
+ModelPtr make_merge_bpe(Pieces pieces, std::span<const Merge> merges, Fallback fallback,
+                        MergeSettings settings, bool spelled) {
+  return std::make_shared<MergeBpe>(std::move(pieces), merges, std::move(fallback),
+                                    std::move(settings), spelled);
+}
+
+ModelPtr make_rank_bpe(Pieces pieces, bool spelled) {
+  return std::make_shared<RankBpe>(std::move(pieces), spelled);
+}
+
+}  // namespace tokkit

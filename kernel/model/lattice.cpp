@@ -1,0 +1,116 @@
+#include "model/lattice.hpp"
+
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+namespace tokkit {
+namespace {
+
+constexpr Id kUnreached = kNoId - 1;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+CharTrie index_pieces(const Pieces& pieces) {
+  std::vector<CharTrie::Key> keys(pieces.size());
+  for (Id id = 0; id < pieces.size(); ++id) keys[id] = {pieces[id], id};
+  return CharTrie(keys);
+}
+
+}  // namespace
+
+Lattice::Lattice(const Pieces& pieces, std::vector<double> scores, double unknown_score)
+    : trie_(index_pieces(pieces)),
+      scores_(std::move(scores)),
+      lengths_(pieces.size()),
+      unknown_score_(unknown_score),
+      largest_score_(std::abs(unknown_score)) {
+  if (scores_.size() != pieces.size()) throw std::invalid_argument("one score for each piece");
+  for (Id id = 0; id < pieces.size(); ++id) {
+    lengths_[id] = {std::uint32_t(count_chars(pieces[id])), std::uint32_t(pieces[id].size())};
+    longest_ = std::max<std::size_t>(longest_, lengths_[id].chars);
+    largest_score_ = std::max(largest_score_, std::abs(scores_[id]));
+  }
+}
+
+Id Lattice::find(Text text) const {
+  Id found = kNoId;
+  const auto keep_whole = [&](Id id, const Byte* end) { found = end == text.end() ? id : found; };
+  trie_.prefixes(text.data, text.end(), keep_whole);
+  return found;
+}
+
+template <class Score, bool kMargin>
+Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scratch& scratch) const {
+  const auto point_array = scratch.numbers.borrow();
+  point_array->resize(word.size + 1);
+  std::uint32_t* const points = point_array->data();
+  std::size_t size = 0;
+  for (const Byte* at = word.data; at < word.end();) points[size++] = next_char(at);
+  points[size] = 0;
+
+  // `last[end]` is the last token of the best path to there. Only the totals within one piece's
+  // reach are needed at a time, so they lie in a ring.
+  path.resize(size + 1);
+  Id* const last = path.data();
+  std::fill_n(last, size + 1, kUnreached);
+  const std::size_t mask = std::bit_ceil(std::min(longest_, size) + 1) - 1;
+  const auto score_array = scratch.scores.borrow();
+  score_array->resize(mask + 1 + (kMargin ? size + 1 : 0));
+  double *const totals = score_array->data(), *const margins = totals + mask + 1;
+  std::fill_n(totals, mask + 1, -kInfinity);
+
+  for (std::size_t start = 0; start < size; ++start) {
+    if (std::is_same_v<Score, float> && std::abs(total) > kRescaleAbove) [[unlikely]] {
+      for (std::size_t at = 0; at <= mask; ++at)
+        totals[at] = static_cast<Score>(totals[at]) - total;
+      total = 0;
+    }
+    const auto offer = [&](Id id, std::size_t end, double score) {
+      const double sum = total + static_cast<Score>(score), best = totals[end & mask];
+      const bool is_first = last[end] == kUnreached, wins = is_first | (sum > best);
+      if constexpr (kMargin) {
+        margins[end] = is_first ? kInfinity
+                       : wins   ? sum - best
+                                : std::min(margins[end], best - sum);
+      }
+      totals[end & mask] = wins ? sum : best;
+      last[end] = wins ? id : last[end];
+    };
+    CharTrie::Cursor cursor;
+    std::size_t end = start + 1;
+    const CharTrie::Node* node = trie_.step(cursor, points[start]);
+    if (!node || node->id == kNoId) offer(kNoId, end, unknown_score_);
+    while (node) {
+      if (node->id != kNoId) offer(node->id, end, scores_[node->id]);
+      if (end == size || !CharTrie::may_lead_to(*node, points[end])) break;
+      node = trie_.step(cursor, points[end++]);
+    }
+    scratch.pace.step(end - start);
+    total = static_cast<Score>(totals[(start + 1) & mask]);
+  }
+
+  // The path is written backwards over the part of `last` that has been read.
+  double margin = kInfinity;
+  Id* first = last + size + 1;
+  for (std::size_t end = size; end;) {
+    if constexpr (kMargin) margin = std::min(margin, margins[end]);
+    const Id id = *--first = last[end];
+    end -= id == kNoId ? 1 : lengths_[id].chars;
+  }
+  path.end_at(std::copy(first, last + size + 1, last));
+  return {total, margin};
+}
+
+void Lattice::search(Text word, Array<Id>& path, Scratch& scratch) const {
+  best_path<double, false>(0, word, path, scratch);
+}
+
+double Lattice::search_with_margin(Text word, Array<Id>& path, Scratch& scratch) const {
+  return best_path<double, true>(0, word, path, scratch).margin;
+}
+
+float Lattice::search_from(float total, Text word, Array<Id>& path, Scratch& scratch) const {
+  return static_cast<float>(best_path<float, false>(total, word, path, scratch).total);
+}
+
+}  // namespace tokkit

@@ -1,0 +1,80 @@
+// The loop that every kind of BPE shares. Python twin: stages/merging.py.
+#pragma once
+#include <span>
+#include <vector>
+
+#include "model/pieces.hpp"
+#include "text/scratch.hpp"
+
+namespace tokkit {
+
+struct Merge {
+  Id left, right;
+  std::uint32_t rank;
+  Id merged;
+};
+
+inline constexpr std::uint32_t kNoRank = (1 << 24) - 1;
+
+// A token, and the index after the last symbol that it was made from.
+struct Merged {
+  Id id;
+  std::uint32_t end;
+};
+
+// Immutable, so threads may share one.
+class MergeTable {
+ public:
+  // No pair is given twice. Ranks are below kNoRank, and may be equal.
+  explicit MergeTable(std::span<const Merge> merges);
+
+  // Joins neighbours until none can be, lowest rank first and leftmost on a tie, in linear time.
+  // Calls `visit(merged)` for each token. A symbol that is in no merge, such as kNoId, stays.
+  template <class Visit>
+  void apply(std::span<const Id> symbols, Pace& pace, Visit visit) const {
+    if (symbols.size() <= kShort) {
+      Merged tokens[kShort];
+      for (const Merged token : std::span(tokens, merge_short(symbols, 0, tokens))) visit(token);
+    } else {
+      for (const Merged token : merge_long(symbols, pace)) visit(token);
+    }
+  }
+
+  static constexpr std::size_t kShort = 254;
+
+ private:
+  // A perfect hash: each bucket has a seed that sends its pairs to free slots. A lookup has no
+  // branch to mispredict, though about half of them find nothing.
+  static std::uint64_t hash_of(Id left, Id right) {
+    const std::uint64_t hash = (std::uint64_t{left} << 32 | right) * 0x9E3779B97F4A7C15;
+    return hash ^ hash >> 32;
+  }
+  std::size_t slot_of(std::uint64_t hash, std::uint16_t seed) const {
+    return (hash * (0xD6E8FEB86659FD93 + 0x94D049BB133111EA * seed) >> 32) * slots_.size() >> 32;
+  }
+  // The rank is kNoRank if the two do not merge.
+  Merge find(Id left, Id right) const {
+    const std::uint64_t hash = hash_of(left, right);
+    Merge merge = slots_[slot_of(hash, seeds_[hash >> bucket_shift_])];
+    merge.rank |= -std::uint32_t{((merge.left ^ left) | (merge.right ^ right)) != 0} & kNoRank;
+    return merge;
+  }
+  bool place(std::span<const Merge> merges);
+
+  // Each writes tokens to `out`, with `offset` added to their ends, and returns where it stopped.
+  Merged* merge_short(std::span<const Id> symbols, std::uint32_t offset, Merged* out) const;
+  Merged* merge_by_heap(std::span<const Id> symbols, std::uint32_t offset, Merged* out,
+                        Pace& pace) const;
+  Array<Merged> merge_long(std::span<const Id> symbols, Pace& pace) const;
+
+  Array<Merge> slots_;
+  std::vector<std::uint16_t> seeds_;
+  int bucket_shift_;
+};
+
+// The merges of a model that joins any two neighbours whose concatenation is a piece, ranked by
+// `ranks[id]`. A character that is only a half gets an id past the vocabulary, in `chars`.
+std::vector<Merge> concatenations(const PieceIndex& index, std::span<const std::uint32_t> ranks,
+                                  CharIds& chars);
+
+}  // namespace tokkit

@@ -1,0 +1,81 @@
+// Models turn one word into tokens. Python twins: the subclasses of stages/base.py's Model.
+#pragma once
+#include <memory>
+#include <string>
+
+#include "model/word_cache.hpp"
+#include "split/splitter.hpp"
+
+namespace tokkit {
+
+// A token, and the bytes of its word that it covers.
+struct Match {
+  Id id;
+  std::size_t begin, end;
+};
+
+// Thrown for text that the vocabulary cannot spell. The twin is then asked for the message.
+struct Untokenizable {
+  std::string text;
+};
+
+// What one thread keeps between calls to one model.
+struct Worker {
+  Scratch scratch;
+  WordCache::Handle cache;
+};
+
+// A model is built for one set of hidden ids, which it simply lacks. Threads may share one.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  virtual void tokenize(Text word, Array<Match>& matches, Scratch& scratch) const = 0;
+  // The ids alone. `spelled` means that the model sees `text` through GPT-2's byte alphabet; it is
+  // the same in every call.
+  virtual void encode(Text text, Words words, bool spelled, Array<Id>& ids, Worker& worker) const;
+
+ protected:
+  virtual void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const = 0;
+  virtual void encode_bytes(Text word, Array<Id>& ids, Scratch& scratch) const;
+  void encode_cached(Text text, Words words, bool spelled, Array<Id>& ids, Worker& worker) const;
+
+  // Set if a word may be cut into parts that give the same ids, and are more often in the cache.
+  SplitterPtr precut_;
+  mutable WordCache cache_;
+};
+
+using ModelPtr = std::shared_ptr<Model>;
+
+inline void emit(Array<Id>& ids, Id id, std::size_t, std::size_t) { ids.push(id); }
+inline void emit(Array<Match>& matches, Id id, std::size_t begin, std::size_t end) {
+  matches.push({id, begin, end});
+}
+
+// For a model whose one template `run(word, out, scratch)` emits either ids or matches.
+template <class Derived>
+class ModelOf : public Model {
+ public:
+  void tokenize(Text word, Array<Match>& matches, Scratch& scratch) const override {
+    static_cast<const Derived*>(this)->run(word, matches, scratch);
+  }
+
+ protected:
+  void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const override {
+    static_cast<const Derived*>(this)->run(word, ids, scratch);
+  }
+};
+
+// Calls `visit(text, words)` for each block of words that `splitter` makes.
+template <class Visit>
+void for_each_block(const Splitter& splitter, Text text, Words words, Scratch& scratch,
+                    Visit visit) {
+  struct Sink final : WordSink {
+    explicit Sink(Visit& visit) : visit(visit) {}
+    void take_words(Text text, Words words) override { visit(text, words); }
+    Visit& visit;
+  } sink(visit);
+  splitter.split(text, words, sink, scratch);
+}
+
+}  // namespace tokkit

@@ -1,0 +1,119 @@
+#include "model/word_cache.hpp"
+
+namespace tokkit {
+namespace {
+
+// 128 KB of slots at first and 32 MB at most, with an arena of the same size.
+constexpr int kFirstBits = 12, kGrowthBits = 3, kMaxBits = 20;
+constexpr std::size_t kSlotsInShare = 64, kArenaInShare = 1024, kArenaSlack = 16;
+constexpr std::uint64_t kClaimed = 1;  // no key has the size 0
+constexpr Id kIdMask = 0xFFFFFF;
+
+std::size_t size_of(WordTable::Key key) { return key.high >> 56; }
+
+// How many items of the arena a word's own bytes take, after its ids.
+std::size_t spelling_items(WordTable::Key key) {
+  return size_of(key) > WordTable::kInlineBytes ? (size_of(key) + 3) / sizeof(Id) : 0;
+}
+
+}  // namespace
+
+WordTable::WordTable(int bits)
+    : bits_(bits),
+      shift_(64 - bits),
+      slots_(Block::zeroed((sizeof(Slot) << bits) + kProbes * sizeof(Slot))),
+      arena_(Block::zeroed(sizeof(Slot) << bits)) {}
+
+Id* WordTable::find(Key key, const Slot* slot, const Byte* word, Id* out) const {
+  for (const Slot* last = slot + kProbes; slot < last; ++slot) {
+    if (!slot->holds(key)) {
+      if (slot->high.load(std::memory_order_relaxed) == 0) break;
+    } else if (const std::size_t count = slot->inline_count()) {
+      std::memcpy(out, &slot->ids, sizeof slot->ids);
+      out[kInlineIds - 1] &= kIdMask;
+      return out + count;
+    } else {
+      const Id* ids = arena() + slot->ids[0];
+      const std::size_t size = slot->ids[1];
+      if (spelling_items(key) && std::memcmp(ids + size, word, size_of(key))) continue;
+      for (std::size_t at = 0; at < size; at += 16)
+        std::memcpy(out + at, ids + at, 16 * sizeof(Id));
+      return out + size;
+    }
+  }
+  return nullptr;
+}
+
+bool WordTable::insert(Key key, const Byte* word, std::span<const Id> ids, Share& share) {
+  if (ids.size() > kMaxIds) return true;
+  if (!share.slots) {
+    if (slots_given_.fetch_add(kSlotsInShare) >= std::size_t{1} << (bits_ - 1)) return false;
+    share.slots = kSlotsInShare;
+  }
+  std::array<Id, kInlineIds> value{};
+  if (ids.size() - 1 < kInlineIds && !spelling_items(key) && ids.back() <= kIdMask) {
+    for (std::size_t at = 0; at < kInlineIds; ++at) value[at] = ids[std::min(at, ids.size() - 1)];
+    value.back() |= static_cast<Id>(ids.size()) << 24;
+  } else {
+    const std::size_t items = ids.size() + spelling_items(key);
+    if (share.arena_at + items + kArenaSlack > share.arena_end) {
+      const std::size_t start = arena_given_.fetch_add(kArenaInShare);
+      if (start + kArenaInShare > arena_.size() / sizeof(Id)) return false;
+      share.arena_at = start, share.arena_end = start + kArenaInShare;
+    }
+    Id* const spelling = std::copy(ids.begin(), ids.end(), arena() + share.arena_at);
+    if (spelling_items(key)) std::memcpy(spelling, word, size_of(key));
+    value = {static_cast<Id>(share.arena_at), static_cast<Id>(ids.size())};
+    share.arena_at += items;
+  }
+  --share.slots;
+  for (Slot *slot = home_of(key), *last = slot + kProbes; slot < last; ++slot) {
+    std::uint64_t found = slot->high.load(std::memory_order_relaxed);
+    if (found == 0 && slot->high.compare_exchange_strong(found, kClaimed)) {
+      slot->low = key.low;
+      slot->ids = value;
+      slot->high.store(key.high, std::memory_order_release);
+      break;
+    }
+  }
+  return true;
+}
+
+std::shared_ptr<WordTable> WordTable::successor() const {
+  auto next = std::make_shared<WordTable>(std::min(bits_ + kGrowthBits, kMaxBits));
+  if (bits_ == kMaxBits) return next;
+  Share share;
+  const Slot* const slots = static_cast<const Slot*>(slots_.data());
+  for (const Slot& slot : std::span(slots, std::size_t{1} << bits_)) {
+    const std::uint64_t high = slot.high.load(std::memory_order_acquire);
+    if (high <= kClaimed) continue;
+    auto value = slot.ids;
+    value.back() &= kIdMask;
+    const std::span<const Id> ids = slot.inline_count()
+                                        ? std::span(value.data(), slot.inline_count())
+                                        : std::span(arena() + value[0], value[1]);
+    const auto* spelling = reinterpret_cast<const Byte*>(ids.data() + ids.size());
+    next->insert({slot.low, high}, spelling, ids, share);
+  }
+  return next;
+}
+
+// Nothing here waits, so a child of `fork` cannot hang on a thread that it did not inherit.
+void WordCache::renew(Handle& handle) {
+  std::shared_ptr<WordTable> next;
+  if (!handle.table) {
+    next = std::make_shared<WordTable>(kFirstBits);
+  } else if (!handle.table->is_retiring.test_and_set()) {
+    next = handle.table->successor();
+  }
+  if (is_locked_.test_and_set(std::memory_order_acquire)) {
+    if (next && handle.table) handle.table->is_retiring.clear();
+    return;
+  }
+  if (next && current_ == handle.table) current_.swap(next);
+  const std::shared_ptr<WordTable> current = current_;
+  is_locked_.clear(std::memory_order_release);
+  if (current != handle.table) handle = {current, {}, false};
+}
+
+}  // namespace tokkit

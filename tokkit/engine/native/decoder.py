@@ -1,0 +1,116 @@
+"""Decodes in the kernel, from a table of the bytes that the Python decoders give for each piece."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import takewhile
+from typing import Any, cast
+
+from tokkit.engine.decoding import Detokenizer
+from tokkit.kernel import load_kernel
+from tokkit.spec import Spec
+from tokkit.stages import decoders as core
+from tokkit.stages.base import Decoder, Place
+from tokkit.stages.sentencepiece.decoders import SentencePieceDecoder, SentencePieceRun
+
+# By exact type, since a subclass may change the rules.
+_SAME_EVERYWHERE = (core.ReplaceDecoder, core.StripDecoder, core.ByteLevelDecoder)
+_PER_PIECE = (
+    *_SAME_EVERYWHERE,
+    core.Join,
+    core.MetaspaceDecoder,
+    core.WordPieceDecoder,
+    core.SuffixDecoder,
+)
+
+
+class TableDecoder:
+    """The decoders up to the first that fuses run from the table; any others in Python."""
+
+    def __init__(self, spec: Spec, detokenizer: Detokenizer, head: Sequence[Decoder]) -> None:
+        self._detokenizer = detokenizer
+        self._rest = spec.decoders[len(head) :]
+        strip = core.StripDecoder()
+        if self._rest and type(self._rest[0]) is core.StripDecoder:
+            strip, self._rest = self._rest[0], self._rest[1:]
+        stages = [stage for stage in head if stage != core.Join()]
+        pieces = detokenizer.pieces
+        for stage in stages:
+            pieces = list(map(_in_the_middle(stage), pieces))
+        is_uniform = all(type(s) in (*_SAME_EVERYWHERE, core.ByteFallbackDecoder) for s in stages)
+        self._table = load_kernel().Decoder(
+            [
+                None if entry is None else piece.encode("utf-8", "surrogateescape")
+                for entry, piece in zip(spec.pieces, pieces, strict=True)
+            ],
+            list(detokenizer.special_ids),
+            None if is_uniform else partial(_at_an_edge, stages, detokenizer.pieces),
+            any(type(stage) is core.SuffixDecoder for stage in stages),
+            strip.char,
+            min(strip.left, 1 << 31),
+            min(strip.right, 1 << 31),
+        )
+
+    def decode(self, rows: Sequence[Sequence[int]], skip_special_tokens: bool) -> list[str]:
+        def finish(data: bytes) -> str:
+            return self._detokenizer.text_of(self._finish(data))
+
+        return cast(list[str], self._run(rows, skip_special_tokens, finish, bool(self._rest)))
+
+    def decode_bytes(self, rows: Sequence[Sequence[int]], skip_special_tokens: bool) -> list[bytes]:
+        return cast(list[bytes], self._run(rows, skip_special_tokens, self._finish, True))
+
+    def _run(self, rows: Any, skip: bool, finish: Callable[[bytes], Any], always: bool) -> Any:
+        return self._table.decode(rows if type(rows) is list else list(rows), skip, finish, always)
+
+    def _finish(self, data: bytes) -> bytes:
+        if not self._rest:
+            return data
+        pieces = [data.decode("utf-8", "surrogateescape")]
+        for decoder in self._rest:
+            pieces = decoder.decode(pieces)
+        return "".join(pieces).encode("utf-8", "surrogateescape")
+
+
+def compile_decoder(spec: Spec, detokenizer: Detokenizer) -> TableDecoder | None:
+    """None if a decoder has to see several pieces at once."""
+    before_fuse = list(takewhile(lambda stage: not stage.fuses, spec.decoders))
+    head = spec.decoders[: len(before_fuse) + 1]
+    for stage, following in zip(head, [*head[1:], core.Join()], strict=False):
+        # A run of bytes is one piece, which makes no difference if all are then concatenated.
+        is_byte_run = type(stage) is core.ByteFallbackDecoder and following == core.Join()
+        # sentencepiece's has its own idea of which piece is first.
+        is_sentencepiece = type(stage) is SentencePieceDecoder and len(head) == 1
+        if not (is_byte_run or is_sentencepiece or type(stage) in _PER_PIECE):
+            return None
+    return TableDecoder(spec, detokenizer, head)
+
+
+def _in_the_middle(stage: Decoder) -> Callable[[str], str]:
+    if isinstance(stage, core.PieceDecoder):
+        return lambda piece: stage.decode_piece(piece, False, False)
+    if isinstance(stage, SentencePieceDecoder):
+        run = _start(stage)
+        run.has_begun = True
+        return run.spell
+    return lambda piece: stage.decode([piece])[0] if piece.startswith("<0x") else piece
+
+
+def _at_an_edge(
+    stages: Sequence[Decoder], pieces: Sequence[str], token: int, first: bool, last: bool
+) -> tuple[bytes, bool]:
+    """The bytes of a row's first or last piece, and whether the next is no longer a first."""
+    piece, has_begun = pieces[token], True
+    for stage in stages:
+        if isinstance(stage, core.PieceDecoder):
+            piece = stage.decode_piece(piece, first, last)
+        elif first and isinstance(stage, SentencePieceDecoder):
+            run = _start(stage)
+            piece = run.spell(piece)
+            has_begun = run.has_begun
+        else:
+            piece = _in_the_middle(stage)(piece)
+    return piece.encode("utf-8", "surrogateescape"), has_begun
+
+
+def _start(stage: SentencePieceDecoder) -> SentencePieceRun:
+    return SentencePieceRun(stage, Place(after_fuse=False, before_fuse=True))

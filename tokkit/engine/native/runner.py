@@ -1,0 +1,75 @@
+"""Runs a spec through the kernel. Each part is built when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any, cast
+
+from tokkit import inputs
+from tokkit.contracts.backend import DecodeRequest, EncodeRequest
+from tokkit.engine.native.decoder import TableDecoder, compile_decoder
+from tokkit.engine.native.encoder import compile_encoder
+from tokkit.engine.reference import ReferenceRunner
+from tokkit.spec import Spec
+from tokkit.stages.base import Match
+
+if TYPE_CHECKING:
+    from tokkit.contracts.backend import Flat
+
+_KEPT_ENCODERS = 8
+
+
+class NativeRunner(ReferenceRunner):
+    """Streams decode in Python: one id at a time, there is nothing for the kernel to gain."""
+
+    implementation = "native"
+    checks_input = True
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        compiled = self._compiled = lru_cache(_KEPT_ENCODERS)(partial(compile_encoder, spec))
+        self._make_tokens = lambda text, add, allowed: compiled(allowed).segment(text, add, True)
+
+    def encoder(self, request: EncodeRequest) -> Callable[[str], list[int]]:
+        encoder = self._compiled(request.allowed_special)
+        encode = encoder.encode_in_template if request.add_special_tokens else encoder.encode
+        return cast(Callable[[str], list[int]], encode)
+
+    def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
+        return cast(list[list[int]], self._run("encode_batch", request.texts, request))
+
+    def encode_flat(self, request: EncodeRequest) -> Flat:
+        return cast("Flat", self._run("encode_flat", request.texts, request))
+
+    def encode_lines(self, data: bytes, request: EncodeRequest) -> Flat:
+        """`encode_flat` for texts that each end with a line feed. `data` must be valid UTF-8."""
+        return cast("Flat", self._run("encode_lines", data, request))
+
+    def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
+        segment = self._compiled(request.allowed_special).segment
+        return [segment(text, request.add_special_tokens, False) for text in request.texts]
+
+    def decode_batch(self, request: DecodeRequest) -> list[str]:
+        if self._decoder is None:
+            return super().decode_batch(self._checked(request))
+        return self._decoder.decode(request.rows, request.skip_special_tokens)
+
+    def decode_bytes(self, request: DecodeRequest) -> list[bytes]:
+        if self._decoder is None:
+            return super().decode_bytes(self._checked(request))
+        return self._decoder.decode_bytes(request.rows, request.skip_special_tokens)
+
+    @cached_property
+    def _decoder(self) -> TableDecoder | None:
+        return compile_decoder(self.spec, self.detokenizer)
+
+    def _run(self, method: str, texts: Any, request: EncodeRequest) -> Any:
+        run = getattr(self._compiled(request.allowed_special), method)
+        return run(texts, request.add_special_tokens, min(request.threads, 1 << 16))
+
+    def _checked(self, request: DecodeRequest) -> DecodeRequest:
+        pieces = self.spec.pieces
+        rows = [[inputs.check_id(token, pieces) for token in row] for row in request.rows]
+        return replace(request, rows=rows)
