@@ -35,7 +35,7 @@ def measure(algorithm: str, name: str, folder: str, size: str, threads: str) -> 
     """One run, in this process."""
     library = importlib.import_module(name.split()[0])
     if library.__name__ == "tokkit":
-        library.algorithms(), library.has_kernel(), library.read_texts
+        _ = library.algorithms(), library.has_kernel(), library.read_texts  # its lazy imports
     start = time.perf_counter()
     count_tokens = TRAINERS[algorithm][name](Path(folder, "train.txt"), int(size), int(threads))
     seconds = time.perf_counter() - start

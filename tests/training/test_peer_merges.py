@@ -5,9 +5,10 @@ import json
 import random
 
 import pytest
-import support
 
+import support
 import tokkit
+from tokkit.training import comparison
 
 
 def language(is_korean):
@@ -93,3 +94,25 @@ def test_subword_nmt(lines):
     options = {"end_of_word": "</w>", "fuse_end_of_word": True, "tie_break": "subword_nmt"}
     ours = tokkit.train("bpe", lines, merges=500, **options)
     assert list(map(" ".join, ours.spec.model.merges)) == codes.getvalue().splitlines()[1:]
+
+
+@pytest.mark.parametrize(("algorithm", "peer"), comparison.SETTINGS)
+def test_the_comparison_that_conformance_offers(algorithm, peer):
+    try:
+        result = comparison.compare_with_peer(algorithm, peer, support.corpus(), vocab_size=1200)
+    except tokkit.UnsupportedError as error:
+        pytest.skip(str(error))
+    assert result.difference is None
+    if algorithm in ("bpe", "bbpe"):
+        assert result.merges > 200
+    else:
+        assert 0.5 < result.overlap < 1
+        assert min(result.bytes_per_token) > 1.5
+
+
+def test_the_comparison_notices_another_tie_break(monkeypatch):
+    pytest.importorskip("subword_nmt")
+    monkeypatch.setitem(comparison.SETTINGS["bpe", "subword-nmt"], "tie_break", "lowest_id")
+    result = comparison.compare_with_peer("bpe", "subword-nmt", support.corpus(), vocab_size=1200)
+    assert result.difference.startswith("Merge ")
+    assert result.overlap < 1

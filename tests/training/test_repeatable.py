@@ -7,8 +7,8 @@ import sys
 from collections import Counter
 
 import pytest
-import support
 
+import support
 import tokkit
 from tokkit.plugin import WordCounts
 

@@ -7,8 +7,8 @@ import time
 from functools import partial
 
 import pytest
-import support
 
+import support
 import tokkit
 from tokkit.plugin import BYTE_PIECES, Word
 
@@ -166,6 +166,12 @@ def test_very_long_words():
     assert learned(tok) == ["a" * 2**power for power in range(1, 19)]
     chinese = "".join(random.Random(0).choices([chr(0x4E00 + i) for i in range(300)], k=500_000))
     assert tokkit.train("bpe", [chinese], vocab_size=8000).vocab_size == 8000
+
+
+def test_pieces_that_grow_without_end_are_refused(train, monkeypatch):
+    monkeypatch.setattr("tokkit.training.merges._MOST_CHARACTERS", 100)
+    with pytest.raises(tokkit.ConfigError, match="Set max_piece_length"):
+        train("bbpe", ["abcdefghijklmnopqrstuvwxyz"], merges=20, tie_break="first_seen")
 
 
 @needs_kernel

@@ -1,8 +1,8 @@
 import pickle
 
 import pytest
-import support
 
+import support
 import tokkit
 from tokkit.plugin import WordCounts
 

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 
 from tokkit.contracts.algorithm import Progress, TrainRequest
+from tokkit.errors import ConfigError
+from tokkit.limits import MAX_TOKENIZER_FILE_BYTES
 from tokkit.terminal import printable
 from tokkit.training.merge_task import Learner, MergeTask
 from tokkit.training.word_counts import WordCounts
 
 _MERGES_AT_ONCE = 512
+# A file holds each piece twice, mostly in two bytes a character or more.
+_MOST_CHARACTERS = MAX_TOKENIZER_FILE_BYTES // 4
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,18 @@ def learn_merges(request: TrainRequest, words: WordCounts, task: MergeTask, most
     pieces = list(task.alphabet)
     pairs: list[tuple[str, str]] = []
     counts: list[int] = []
+    characters = 0
     while batch := learner.learn(min(most - len(pairs), _MERGES_AT_ONCE)):
         for left, right, count, _ in batch:
             pairs.append((pieces[left], pieces[right]))
             pieces.append(task.join(pieces[left], pieces[right]))
             counts.append(count)
+        characters += sum(map(len, pieces[-len(batch) :]))
+        if characters > _MOST_CHARACTERS:
+            raise ConfigError(
+                f"The pieces are over the limit of {_MOST_CHARACTERS:,} characters in all: merges "
+                "keep growing one very long word. Set max_piece_length, or min_frequency=2."
+            )
         if request.is_watched:
             for number, (_, _, count, score) in enumerate(batch, len(pairs) - len(batch) + 1):
                 step = f"merge {number}: {printable(' '.join(pairs[number - 1]))}  count {count}"
