@@ -8,3 +8,5 @@ MAX_NESTING = 32
 MAX_CORPUS_BYTES = 1 << 56  # however a normalizer expands them, counts then fit in 64 bits
 MAX_MERGE_SYMBOLS = (1 << 31) - 2
 MAX_UNIGRAM_CHARACTERS = (1 << 32) - 2
+MAX_EXPLAINED_CHARACTERS = 10_000
+MAX_EXPLAINED_PATHS = 100

@@ -23,6 +23,7 @@ COMMANDS = (
     "decode",
     "check",
     "diff",
+    "explain",
     "compare",
     "extend",
     "prune",

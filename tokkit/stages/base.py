@@ -3,7 +3,7 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -15,6 +15,9 @@ from tokkit.stages.aligned import Aligned
 
 Match = tuple[int, int, int]
 """A token id, and the half-open range of code points that it covers."""
+
+OnMerge = Callable[[float, Match, Match, Collection[Match]], None]
+"""Told each merge's rank, its two halves, and the symbols that the word has after it."""
 
 
 class Stage(Record, ABC):
@@ -48,6 +51,7 @@ class Word:
     text: str
     hidden: frozenset[int] = frozenset()
     """Ids that no text may match: the special tokens that the caller did not allow."""
+    on_merge: OnMerge | None = None
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class MergeBpe(Model):
             rule = self.rules.get((left[0], right[0]))
             return None if rule is None or rule[1] in word.hidden else rule
 
-        return _in_characters(merge_all(self.symbols(word), join), word.text)
+        return _in_characters(merge_all(self.symbols(word), join, word.on_merge), word.text)
 
     def symbols(self, word: Word) -> list[Match]:
         """The word before any merge, with ranges in bytes.
@@ -120,7 +120,8 @@ class RankBpe(Model):
             rank = self.visible_id(text[left[1] : right[2]], word)
             return None if rank is None else (rank, rank)
 
-        matches = merge_all([(self.ids.get(c, -1), i, i + 1) for i, c in enumerate(text)], join)
+        symbols = [(self.ids.get(char, -1), at, at + 1) for at, char in enumerate(text)]
+        matches = merge_all(symbols, join, word.on_merge)
         for token, start, _ in matches:
             if token < 0:
                 raise InputError(f"The vocabulary has no token for the byte {text[start]!r}.")

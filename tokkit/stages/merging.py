@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from heapq import heapify, heappop, heappush
 from math import inf
 
-from tokkit.stages.base import Match
+from tokkit.stages.base import Match, OnMerge
 
 Join = Callable[[Match, Match], tuple[float, int] | None]
 """For two neighbours: the rank of their merge and the id that it gives, or None."""
@@ -12,7 +12,7 @@ Join = Callable[[Match, Match], tuple[float, int] | None]
 _SHORT_PIECE = 64
 
 
-def merge_all(symbols: list[Match], join: Join) -> list[Match]:
+def merge_all(symbols: list[Match], join: Join, on_merge: OnMerge | None = None) -> list[Match]:
     """Join neighbours until none can be: lowest rank first, leftmost on a tie. O(n log n)."""
     live: dict[int, Match] = dict(enumerate(symbols))
     following = list(range(1, len(symbols) + 1))
@@ -28,13 +28,15 @@ def merge_all(symbols: list[Match], join: Join) -> list[Match]:
     queue = [entry for at in live for entry in candidate(at)]
     heapify(queue)
     while queue:
-        _, at, merged, left, right = heappop(queue)
+        rank, at, merged, left, right = heappop(queue)
         if live.get(at) != left or live.get(following[at]) != right:
             continue  # one of the two has been merged since
         live[at] = merged, left[1], right[2]
         del live[following[at]]
         following[at] = following[following[at]]
         preceding[following[at]] = at
+        if on_merge:
+            on_merge(rank, left, right, live.values())
         for entry in candidate(preceding[at]) + candidate(at):
             heappush(queue, entry)
     return list(live.values())

@@ -108,7 +108,8 @@ class ScoredBpe(SentencePieceModel):
             (self.find(text[start:end], word), start, end) for start, end in self.symbols(word)
         )
         symbols = [(_NO_ID if token is None else token, start, end) for token, start, end in found]
-        return [part for _, start, end in merge_all(symbols, join) for part in parts(start, end, 0)]
+        merged = merge_all(symbols, join, word.on_merge)
+        return [part for _, start, end in merged for part in parts(start, end, 0)]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,41 @@
+"""`tokkit explain`: one text's way through a tokenizer."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokkit.cli import options
+from tokkit.cli.output import print_json, write_html
+
+
+def command(
+    source: options.Source,
+    text: Annotated[str, Argument(metavar="TEXT", help="The text itself, not a file.")],
+    paths: Annotated[int, Option(metavar="N", help="How many Unigram paths to show.")] = 3,
+    add_special_tokens: options.AddSpecialTokens = False,
+    allowed_special: options.AllowedSpecial = None,
+    from_format: options.From = None,
+    load_set: options.LoadSet = None,
+    as_json: options.Json = False,
+    html: options.Html = None,
+) -> None:
+    """Show the text after each stage, and each step of the model."""
+    from rich.console import Console
+
+    from tokkit.vocab.explanation import explain
+
+    explanation = explain(
+        options.open_tokenizer(
+            source, backend="reference", from_format=from_format, load_set=load_set
+        ),
+        text,
+        add_special_tokens=add_special_tokens,
+        allowed_special=options.allowed_special(allowed_special),
+        paths=paths,
+    )
+    if html:
+        write_html(html, explanation.to_html())
+    if as_json:
+        print_json(explanation.to_json())
+    else:
+        Console().print(explanation, soft_wrap=True)
