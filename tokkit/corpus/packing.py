@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from tokkit.contracts.algorithm import Progress, ignore_progress
+from tokkit.contracts.backend import EncodeRequest
 from tokkit.corpus import pack_folder
 from tokkit.corpus.engines import Chunk, Engine, chunk_of, texts_in
 from tokkit.corpus.lines import Lines
@@ -91,16 +93,22 @@ class _Encode:
         return [self._rows(chunk) for chunk in chunks]
 
     def _rows(self, chunk: Chunk) -> Rows:
-        ids, starts = self.tokenizer.encode_flat(
-            texts_in(chunk),
-            add_special_tokens=self.plan.add_special_tokens,
-            allowed_special=self.plan.allowed_special,
-            threads=1,
-        )
+        ids, starts = self._encode(chunk)
         narrow = ids.astype(self.plan.dtype, copy=False)
         if self.plan.end_id is None:
             return narrow, starts
         return np.insert(narrow, starts[1:], self.plan.end_id), starts + np.arange(len(starts))
+
+    def _encode(self, chunk: Chunk) -> Rows:
+        add, allowed = self.plan.add_special_tokens, frozenset(self.plan.allowed_special)
+        runner = self.tokenizer._runner
+        if isinstance(chunk, bytes) and hasattr(runner, "encode_lines"):
+            request = EncodeRequest(add_special_tokens=add, allowed_special=allowed)
+            with suppress(ValueError):  # the slower way takes longer lines, and explains errors
+                return cast(Rows, runner.encode_lines(chunk, request))  # makes no string at all
+        return self.tokenizer.encode_flat(
+            texts_in(chunk), add_special_tokens=add, allowed_special=allowed, threads=1
+        )
 
 
 @dataclass(frozen=True)
