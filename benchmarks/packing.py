@@ -22,7 +22,8 @@ CALL_BYTES = 32_000_000
 PACK = """
 import atexit, pathlib, re, sys, tokkit.cli
 status = pathlib.Path("/proc/self/status")
-atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1], file=sys.stderr))
+peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1]
+atexit.register(lambda: print(peak(), file=sys.stderr))
 tokkit.cli.main()
 """
 

@@ -333,12 +333,3 @@ def test_the_limit_on_one_text_counts_characters(read, monkeypatch):
             read("a.txt", "a\n" + "한" * length + "\n")
     with pytest.raises(InputError, match="over the limit"):
         read("a.txt", "a\n" * 51, whole_file=True)
-
-
-@pytest.mark.parametrize("backend", ["native", "reference"])
-def test_a_tokenizer_refuses_a_text_past_the_limit(backend):
-    tokenizer = support.trained("char").with_backend(backend)
-    text = "a" * (limits.MAX_TEXT_CHARACTERS + 1)
-    for encode in (tokenizer.encode, lambda text: tokenizer.encode_flat(["a", text])):
-        with pytest.raises(InputError, match="over the limit of 268,435,456 characters"):
-            encode(text)

@@ -23,7 +23,7 @@ from tokkit.contracts.losses import LOSSES, losses
 from tokkit.errors import missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
-from tokkit.limits import MAX_VOCAB_SIZE
+from tokkit.limits import MAX_NESTING, MAX_VOCAB_SIZE
 from tokkit.stages.added_tokens import AddedToken, AddedTokenMatcher
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import (
@@ -103,6 +103,7 @@ __all__ = [
     "BYTE_ALPHABET",
     "BYTE_PIECES",
     "LOSSES",
+    "MAX_NESTING",
     "MAX_VOCAB_SIZE",
     "SENTENCEPIECE_DIFFERENCES",
     "AddedToken",

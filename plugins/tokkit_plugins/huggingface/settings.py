@@ -6,6 +6,7 @@ from types import NoneType
 from typing import Any, Self
 
 from tokkit import ConfigError
+from tokkit.plugin import MAX_NESTING
 
 _REQUIRED: Any = object()
 _TYPE_NAMES = {
@@ -121,7 +122,7 @@ MEMBERS = {
 
 
 def components(
-    data: object, section: str, known: Collection[str]
+    data: object, section: str, known: Collection[str], *, depth: int = 0
 ) -> Iterator[tuple[str, Settings]]:
     """The type and the settings of each component of a section, sequences flattened."""
     if data is None:
@@ -132,7 +133,12 @@ def components(
         kind = settings.choose("type", kinds, *implied[:1])
         settings.where = f"{kind} {section}"
         if kind == "Sequence":
+            if depth == MAX_NESTING:
+                raise ConfigError(
+                    f"The {section} is over the limit of {MAX_NESTING} nested Sequences. "
+                    "One flat Sequence does the same."
+                )
             for member in settings.take(MEMBERS[section], list):
-                yield from components(member, section, known)
+                yield from components(member, section, known, depth=depth + 1)
         else:
             yield kind, settings
