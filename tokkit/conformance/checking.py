@@ -138,11 +138,15 @@ class Suite:
 
     def _admit(self, subject: Subject) -> None:
         checks = [item for item in self._checks if item.scope == subject.scope]
-        if subject.error:
-            self._fail(subject, "loading", f"It raises {subject.error.name}.", subject.error)
-        elif subject.request is None:
-            refused = ("unsupported", 0, subject.refusal)
-            self._results += [Result(c.name, subject.name, subject.scope, *refused) for c in checks]  # type: ignore[arg-type]
+        if subject.request is None:
+            if subject.error and checks:
+                cause = f"The {subject.scope} raises {subject.error.name} for this tokenizer."
+                self._fail(subject, checks.pop(0).name, cause, subject.error)
+            note = subject.refusal or "It raised an error."
+            self._results += [
+                Result(item.name, subject.name, subject.scope, "unsupported", note=note)
+                for item in checks
+            ]
         else:
             for difference in too_broad(subject.differences, self._reference):
                 subject.differences.remove(difference)

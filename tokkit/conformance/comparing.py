@@ -171,9 +171,9 @@ class Comparison:
         pieces = {a.pieces[id] for id in ids}
         if self._decoder_edit:
             return "decoder", self._decoder_edit
-        if not pieces.isdisjoint(a.special_tokens.keys() ^ b.special_tokens.keys()):
-            if settings.get("skip_special_tokens"):
-                return "added_tokens", "A token is special on one side only, so only it skips it."
+        one_sided = a.special_tokens.keys() ^ b.special_tokens.keys()
+        if settings.get("skip_special_tokens") and not pieces.isdisjoint(one_sided):
+            return "added_tokens", "A token is special on one side only, so only it skips it."
         if self.a.spelling.unknown in pieces:
             return "decoder", "The unknown token is decoded differently."
         if not pieces.isdisjoint(a.special_tokens):

@@ -76,6 +76,12 @@ def allowed_by(settings: Settings, tokenizer: Tokenizer) -> frozenset[str]:
     return frozenset(tokenizer.special_tokens if allowed == "all" else allowed)
 
 
+def literal(value: object) -> str:
+    from tokkit.display import quoted
+
+    return quoted(value) if isinstance(value, str) else repr(value)
+
+
 def keywords(settings: Settings) -> str:
     """The settings as they follow the text in a call of `encode`."""
-    return "".join(f", {name}={value!r}" for name, value in for_encode(settings).items())
+    return "".join(f", {name}={literal(value)}" for name, value in for_encode(settings).items())

@@ -1,16 +1,17 @@
 """The tokenizers of a run, and how a snippet would open them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
-from tokkit.conformance.outcomes import Raised, Settings, allowed_by, encode_all, outcome
+from tokkit.conformance.outcomes import Raised, Settings, allowed_by, encode_all, literal, outcome
 from tokkit.contracts.backend import Runner
 from tokkit.contracts.check import Finding
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.display import quoted
+from tokkit.engine.decoding import Detokenizer
 from tokkit.engine.encoding import Encoder
 from tokkit.engine.reference import ReferenceRunner
 from tokkit.errors import ConfigError
@@ -58,9 +59,20 @@ class _RememberingEncoder(Encoder):
         return self.spec.template.apply(matches) if add_special_tokens else list(matches)
 
 
+class _RememberingDetokenizer(Detokenizer):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._decode = lru_cache(_REMEMBERED_TEXTS)(super().decode)
+
+    def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
+        return self._decode(tuple(ids), skip_special_tokens)
+
+
 def reference_for(spec: Spec) -> Tokenizer:
     reference = run_on(spec, "reference")
-    _reference_runner(reference).encoder_for = lru_cache(8)(partial(_RememberingEncoder, spec))
+    runner = _reference_runner(reference)
+    runner.encoder_for = lru_cache(8)(partial(_RememberingEncoder, spec))
+    runner.detokenizer = _RememberingDetokenizer(spec)
     return reference
 
 
@@ -132,5 +144,5 @@ class Source:
         if self.path is None:
             return f"{variable} = {variable}.with_backend({quoted(backend)})"
         keywords = {**self.keywords, "backend": backend}
-        given = "".join(f", {name}={value!r}" for name, value in keywords.items())
+        given = "".join(f", {name}={literal(value)}" for name, value in keywords.items())
         return f"{variable} = tokkit.load({quoted(self.path)}{given})"

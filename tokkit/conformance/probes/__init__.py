@@ -44,15 +44,16 @@ def families(specs: Sequence[Spec], seed: int, *, extra: Iterable[str] = ()) -> 
 
     found = [
         Family("fixtures", fixtures, len(fixtures)),
-        family("settings", characters.from_settings(specs), 300),
-        family("added tokens", pieces.around_added_tokens(specs, chance), 300),
-        family("Latin-1", characters.latin_1(), 800),
+        family("settings", characters.from_settings(specs), 150),
+        family("added tokens", pieces.around_added_tokens(specs, chance), 150),
+        family("Latin-1", characters.latin_1("a{0}b"), 256),
+        family("Latin-1 runs", characters.latin_1("{0}", " {0}{0} 1{0}"), 50),
         family("changed pieces", pieces.around_changes(spellings, chance), 100),
-        family("pieces", pieces.every_piece(spellings), 300),
+        family("pieces", pieces.every_piece(spellings), 150),
         family("runs", pieces.runs(spellings, chance), 150),
         family("mixtures", pieces.mixtures(spellings, chance), 100),
-        family("normalizer keys", characters.normalizer_keys(specs, chance), 300),
-        family("Unicode versions", characters.new_in_each_version(), 300),
+        family("normalizer keys", characters.normalizer_keys(specs, chance), 150),
+        family("Unicode versions", characters.new_in_each_version(), 150),
         family("characters", characters.sweep(specs), 100),
     ]
     return [item for item in found if item.texts]

@@ -20,9 +20,8 @@ _STRINGS_OF_A_STAGE = 200
 _SWEPT_RANGE = 64
 
 
-def latin_1() -> Iterator[str]:
-    for char in map(chr, range(256)):
-        yield from (char, f"a{char}b", f" {char}{char} 1{char}")
+def latin_1(*forms: str) -> Iterator[str]:
+    return (form.format(chr(point)) for form in forms for point in range(256))
 
 
 def from_settings(specs: Sequence[Spec]) -> Iterator[str]:
