@@ -105,7 +105,8 @@ FAULTS = {
 def answers(tok, text):
     """All that a user can see of one text."""
     settings = {"add_special_tokens": True, "allowed_special": "all"}
-    return tok.segment(text), tok.segment(text, **settings), tok.decode(tok.encode(text))
+    rows = tok.encode(text), tok.encode(text, **settings)
+    return tok.segment(text), tok.segment(text, **settings), tok.decode_batch(rows)
 
 
 @pytest.mark.parametrize("name", FAULTS)
