@@ -34,7 +34,9 @@ def test_a_run_that_compared_nothing_is_not_a_pass(tok, backends, few_probes):
     assert "Nothing was compared" in str(report)
 
 
-def test_one_implementation_under_two_names_is_not_a_comparison(tok, register, monkeypatch, few_probes):
+def test_one_implementation_under_two_names_is_not_a_comparison(
+    tok, register, monkeypatch, few_probes
+):
     register(faulty.backend(monkeypatch, implementation="reference"))
     assert not tokkit.check(tok, **QUICK).ok
 
@@ -81,7 +83,9 @@ class TestKnownDifferences:
         register(faulty.backend(monkeypatch, **dropping("§", SECTION_SIGN)))
         report = tokkit.check(tok, **QUICK)
         assert report.ok
-        assert [(c.known, c.name, c.minimal) for c in report.differences] == [(True, "section-sign", "§")]
+        assert [(c.known, c.name, c.minimal) for c in report.differences] == [
+            (True, "section-sign", "§")
+        ]
         assert not tokkit.check(tok, strict=True, **QUICK).ok
         with pytest.warns(tokkit.DifferenceWarning):
             report = tokkit.diff(tok, tok.with_backend("faulty"))
@@ -144,7 +148,9 @@ def without_merge(tok, at):
 class TestGoldenFiles:
     def check(self, tok, **keywords):
         skip = ["reachable", "streaming"]
-        return tokkit.check(tok, backends=["native", "reference"], formats=[], skip=skip, **keywords)
+        return tokkit.check(
+            tok, backends=["native", "reference"], formats=[], skip=skip, **keywords
+        )
 
     @pytest.fixture
     def path(self, tok, tmp_path):
@@ -179,7 +185,11 @@ class TestGoldenFiles:
 
     @pytest.mark.parametrize(
         ("changes", "message"),
-        [({"format": 2}, "newer tokkit"), ({"kind": 1}, "not a golden"), ({"cases": []}, "no case")],
+        [
+            ({"format": 2}, "newer tokkit"),
+            ({"kind": 1}, "not a golden"),
+            ({"cases": []}, "no case"),
+        ],
     )
     def test_a_newer_or_damaged_file_is_refused(self, changes, message, tmp_path):
         data = json.loads((support.FIXTURES / "formats" / "golden-1.json").read_text())

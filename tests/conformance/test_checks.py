@@ -121,13 +121,17 @@ def check_spec(spec):
 def test_dropped_fails_when_a_byte_has_no_piece(tok):
     vocab = [None if piece == p.BYTE_ALPHABET[0] else piece for piece in tok.spec.model.vocab]
     report = check_spec(replace(tok.spec, model=replace(tok.spec.model, vocab=vocab)))
-    assert [(c.check, c.stage, c.minimal) for c in report.differences] == [("dropped", "model", "\0")]
+    assert [(c.check, c.stage, c.minimal) for c in report.differences] == [
+        ("dropped", "model", "\0")
+    ]
 
 
 def test_dropped_fails_when_a_pattern_misses_text(tok):
     words = p.Split(p.Pattern(r"[^,]+", "oniguruma"), "removed", invert=True)
     report = check_spec(replace(tok.spec, splitters=(words, p.ByteLevel())))
-    assert [(c.check, c.stage, c.minimal) for c in report.differences] == [("dropped", "splitter", ",")]
+    assert [(c.check, c.stage, c.minimal) for c in report.differences] == [
+        ("dropped", "splitter", ",")
+    ]
 
 
 def test_what_a_normalizer_removes_is_noted_and_passes():
@@ -220,7 +224,11 @@ def test_a_check_from_a_plugin_gets_shrinking_and_grouping(tok, register):
             return [DigitsAreCheap()]
 
     register(Plugin())
-    keywords = {"texts": ["in 1977", "room 770"], "backends": ["native", "reference"], "formats": []}
+    keywords = {
+        "texts": ["in 1977", "room 770"],
+        "backends": ["native", "reference"],
+        "formats": [],
+    }
     (found,) = tokkit.check(tok, **keywords).differences
     assert (found.check, found.minimal, found.count) == ("digits_are_cheap", "77", 2)
     assert not tokkit.check(tok, skip=["digits_are_cheap"], **keywords).differences

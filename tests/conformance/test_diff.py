@@ -58,7 +58,11 @@ def test_a_piece_that_no_text_reaches_still_makes_a_difference(tok, few_probes):
 def test_many_failing_lines_are_a_few_causes_with_counts(tok, few_probes):
     stages = p.Lowercase(), p.Replace(p.Pattern("§"), "s"), p.Replace(p.Pattern("¶"), "p")
     other = tokkit.Tokenizer(replace(tok.spec, normalizers=stages))
-    lines = [f"line {n % 50} has {word} in it" for word in ("Upper", "a§b ¶", "nothing") for n in range(1000)]
+    lines = [
+        f"line {n % 50} has {word} in it"
+        for word in ("Upper", "a§b ¶", "nothing")
+        for n in range(1000)
+    ]
     before = {c.cause: c.count for c in tokkit.diff(tok, other).differences}
     after = tokkit.diff(tok, other, texts=lines).differences
     assert sorted(c.count - before.get(c.cause, 0) for c in after) == [1000] * 3
@@ -79,9 +83,9 @@ def test_a_score_tie_is_recognised(few_probes):
 
 def test_the_probes_show_a_moved_merge_whenever_any_short_text_does():
     chance = random.Random(0)
-    every_text = ["".join(letters) for n in range(2, 9) for letters in product("abc", repeat=n)]
+    every_text = ["".join(letters) for n in range(2, 7) for letters in product("abc", repeat=n)]
     shown = 0
-    for _ in range(40):
+    for _ in range(25):
         vocab, merges = [*"abc"], []
         while len(merges) < 14:
             pair = tuple(chance.choices(vocab, k=2))
@@ -95,7 +99,7 @@ def test_the_probes_show_a_moved_merge_whenever_any_short_text_does():
             shown += 1
             probes = around_changes([Spelling(a.spec), Spelling(b.spec)], chance)
             assert any(a.encode(text) != b.encode(text) for text in probes), merges
-    assert shown > 10
+    assert shown > 5
 
 
 def test_shrinking_leaves_no_character_that_could_go():

@@ -23,10 +23,15 @@ def suite(folder, *options):
 def test_the_suite_fails_a_broken_backend_with_the_smallest_input(tmp_path):
     (tmp_path / "faulty.py").write_bytes((support.ROOT / "tests" / "faulty.py").read_bytes())
     (tmp_path / "broken.py").write_text(BROKEN, encoding="utf-8")
-    done = suite(tmp_path, "-p", "broken", "--tokkit-backend", "faulty", "--tokkit-algorithm", "bbpe")
+    done = suite(
+        tmp_path, "-p", "broken", "--tokkit-backend", "faulty", "--tokkit-algorithm", "bbpe"
+    )
     assert done.returncode == pytest.ExitCode.TESTS_FAILED, done.stdout + done.stderr
     failed = [line for line in done.stdout.splitlines() if line.startswith("FAILED")]
-    assert [line.split("[")[1].split("]")[0] for line in failed] == ["bbpe-faulty-ids", "bbpe-report"]
+    assert [line.split("[")[1].split("]")[0] for line in failed] == [
+        "bbpe-faulty-ids",
+        "bbpe-report",
+    ]
     assert '"§"' in done.stdout
 
 

@@ -25,7 +25,9 @@ def files(tmp_path, monkeypatch):
     spec = support.trained("bpe").spec
     rewrites = [p.Replace(p.Pattern(text), text[::-1]) for text in SCRIPTS]
     token = p.AddedToken(len(spec.pieces), HOSTILE)
-    other = replace(spec, normalizers=(*rewrites, *spec.normalizers), added_tokens=(*spec.added_tokens, token))
+    other = replace(
+        spec, normalizers=(*rewrites, *spec.normalizers), added_tokens=(*spec.added_tokens, token)
+    )
     tokkit.Tokenizer(spec).save("a.tokkit")
     tokkit.Tokenizer(other).save("b.tokkit")
     (tmp_path / "texts.txt").write_text("\n".join([HOSTILE, *SCRIPTS]), encoding="utf-8")
@@ -86,7 +88,10 @@ def test_the_terminal_spells_out_what_it_would_obey(files, capsys):
 def test_junit_has_a_case_for_each_result(files):
     run(["diff", *files, "--junit", "report.xml"])
     (suite,) = ElementTree.parse("report.xml").getroot()
-    assert [case.get("name") for case in suite if case.find("failure") is not None] == ["vocabulary", "ids"]
+    assert [case.get("name") for case in suite if case.find("failure") is not None] == [
+        "vocabulary",
+        "ids",
+    ]
     assert (suite.get("tests"), suite.get("failures")) == ("4", "2")
 
 
@@ -94,7 +99,7 @@ def test_the_page_escapes_text(files, tmp_path):
     run(["diff", *files, "--html", "report.html"])
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "&lt;img src=x" in page
-    assert not any(raw in page for raw in ("<img", "\x1b", "\u202e", "http"))
+    assert not any(raw in page for raw in ("<img", "\x1b", "\u202e", "://"))
 
 
 @pytest.mark.browser

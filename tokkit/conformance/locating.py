@@ -11,7 +11,7 @@ from tokkit.conformance.grouping import Verdict
 from tokkit.conformance.outcomes import Raised, Settings, outcome
 from tokkit.conformance.sides import stages_of
 from tokkit.conformance.spelling import Spelling
-from tokkit.conformance.vocabulary import changed_settings
+from tokkit.conformance.vocabulary import changed_settings, stage_form
 from tokkit.engine.encoding import split
 from tokkit.spec import Spec
 from tokkit.stages.aligned import Aligned
@@ -138,7 +138,7 @@ def stage_cause(
                 shapes_differ and a.normalizers != b.normalizers and a.splitters != b.splitters
             )
         ):
-            return f"Only {side} has the {what} {stages[0].kind}."
+            return f"Only {side} has the {what} {stage_form(stages[0])}."
     return None
 
 

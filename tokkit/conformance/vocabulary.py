@@ -185,6 +185,13 @@ def template_form(spec: Spec, name: str) -> str:
     )
 
 
+def stage_form(stage: Stage) -> str:
+    """A stage's kind, with the settings that tell it from others of that kind."""
+    given = (getattr(stage, name) for name in stage.to_json(defaults=False) if name != "kind")
+    values = ", ".join(_brief(getattr(value, "source", value)) for value in given)
+    return f"{stage.kind}({values})" if values else stage.kind
+
+
 def _kinds(stages: Sequence[Stage]) -> str:
     return " > ".join(stage.kind for stage in stages) or "none"
 

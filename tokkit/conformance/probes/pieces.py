@@ -14,8 +14,9 @@ from tokkit.spec import Spec
 _ADDED_TOKENS = 60
 _CHANGED_PIECES = 2_000
 _AROUND_CHANGES = 60_000
+_WITH_TWO_RIVALS = 8_000
 _REPEATED_UNITS = 300
-_MIXTURES = 2_000
+_MIXTURES = 1_000
 _AROUND_A_TOKEN = (
     *("{0}", " {0}", "{0} ", "a{0}", "{0}b", "a{0}b", "a {0} b", "a  {0}  b"),
     *("{0}{0}", "{0} {0}", "\n{0}\n", ".{0}.", "\u00e9{0}\u0301"),
@@ -107,7 +108,7 @@ class _Overlaps:
         yield from singles
         yield from (piece * 2, piece * 3)
         choose = self._chance.choice
-        for _ in range(wanted if singles else 0):
+        for _ in range(min(30 * len(singles), _WITH_TWO_RIVALS)):
             text = choose(singles)
             if choose((True, False)):
                 yield text + choose(self._tails(self._forward, text, 1) or [""])
