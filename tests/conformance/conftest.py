@@ -20,7 +20,7 @@ def few_probes(monkeypatch):
     """For tests that are not about finding faults unaided: a tenth of the time."""
 
     def families(specs, seed, extra=()):
-        texts = [*probes.fixture_texts()[:150:4], *extra, "a<|end|>b"]
+        texts = [*probes.fixture_texts()[:150:4], *extra, "a<|end|>b", "a\0b"]
         return [probes.Family("fixtures", texts, len(texts))]
 
     monkeypatch.setattr(checking, "families", families)
