@@ -124,3 +124,28 @@ def test_one_changed_merge_of_gpt2s_50000_is_found_with_no_corpus():
     (found,) = tokkit.diff(gpt2, other := changed(gpt2, merges=merges)).differences
     assert found.stage == "model"
     assert gpt2.encode(found.minimal) != other.encode(found.minimal)
+
+
+def kinds(found, stage):
+    return " ".join(cause for at, cause in found if at == stage)
+
+
+@pytest.mark.hub
+def test_t5s_two_files_disagree_in_each_way_that_the_libraries_do():
+    report, found = published("google-t5/t5-small", "spiece.model")
+    assert facts(report)["added"] == 100
+    assert found["model", TIE].minimal == "599999"
+    assert "only a space marker" in kinds(found, "offsets")
+    assert "unknown token" in kinds(found, "decoder")
+
+
+@pytest.mark.hub
+def test_xlm_rs_two_files_disagree_in_each_way_that_the_libraries_do():
+    report, found = published("FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model")
+    assert facts(report)["offset"] == 249_997
+    assert facts(report)["control"] == 2
+    for kind in "Hangul jamo", "a letter with its marks", "B loses a combining mark":
+        assert kind in kinds(found, "normalizer")
+    assert "\x85" in [cause.minimal for cause in report.differences if cause.stage == "splitter"]
+    assert "Only B cuts this out" in kinds(found, "added_tokens")
+    assert "the space beside it" in kinds(found, "offsets")

@@ -52,9 +52,12 @@ def test_exit_status(files, capsys, line, status):
 
 
 def test_record_then_verify(files):
-    assert run("check a.tokkit texts.txt --backend native --record golden.json".split()) == 0
-    assert run("check a.tokkit --backend native --against golden.json".split()) == 0
-    assert run("check b.tokkit --backend native --against golden.json".split()) == 1
+    assert (
+        run(["check", "a.tokkit", "texts.txt", "--backend", "native", "--record", "golden.json"])
+        == 0
+    )
+    assert run(["check", "a.tokkit", "--backend", "native", "--against", "golden.json"]) == 0
+    assert run(["check", "b.tokkit", "--backend", "native", "--against", "golden.json"]) == 1
 
 
 def test_a_shared_load_option_goes_to_the_side_that_takes_it(tmp_path):

@@ -111,9 +111,12 @@ class Comparison:
                 settings=settings,
                 snippet=snippet,
             )
-        yield from self._decoded(alike, settings)
+        decoded = list(self._decoded(alike, settings))
+        yield from decoded
         if thorough:
-            yield from self._decoded(alike, {**settings, "skip_special_tokens": True})
+            failed = {finding.text for finding in decoded}
+            rest = [pair for pair in alike if pair[0] not in failed]
+            yield from self._decoded(rest, {**settings, "skip_special_tokens": True})
         if thorough and settings is not TEMPLATE and self.lacks_offsets is None:
             try:
                 yield from self._offsets(alike, settings)

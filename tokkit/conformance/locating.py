@@ -1,6 +1,7 @@
 """Finds the first stage at which two specs treat a text differently, and names the cause."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -204,8 +205,8 @@ def _model_cause(a: Trace, b: Trace) -> str:
     changes = changed_settings(old, new) if type(old) is type(new) else []
     has_unknown = any(
         piece == trace.spelling.unknown or trace.spelling.is_byte_piece(piece)
-        for trace in (a, b)
-        for piece in trace.pieces
+        for trace, other in ((a, b), (b, a))
+        for piece in Counter(trace.pieces) - Counter(other.pieces)
     )
     if changes and (has_unknown or all(getattr(old, n) == getattr(new, n) for n in tables)):
         return f"The model's {changes[0]}."

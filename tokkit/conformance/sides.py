@@ -99,7 +99,7 @@ def excuse(
         spec=reference.spec,
         aspect=candidates[0].aspect,
         text=finding.text,
-        ids=tuple(ids),
+        ids=tuple(ids if finding.ids is None else finding.ids),
         expected=finding.expected,
         actual=finding.actual,
         add_special_tokens=finding.settings.get("add_special_tokens", False),

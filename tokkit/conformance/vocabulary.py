@@ -45,7 +45,8 @@ def usual_shift(a: Spec, b: Spec) -> int:
 
 def compare_specs(a: Spec, b: Spec) -> list[Fact]:
     facts = [*_pieces(a, b), *_merges(a.model, b.model), *_scores(a.model, b.model)]
-    return [fact for fact in (*facts, *_added_tokens(a, b), *_settings(a, b)) if fact.count]
+    facts += [*_added_tokens(a, b), *_control_pieces(a, b), *_settings(a, b)]
+    return [fact for fact in facts if fact.count]
 
 
 def _fact(kind: str, summary: str, items: Sequence[str], *, decisive: bool = False) -> Fact:
@@ -153,6 +154,21 @@ def _added_tokens(a: Spec, b: Spec) -> Iterator[Fact]:
         for change in changed_settings(old[content], new[content])
     ]
     yield _fact("added_tokens", "Added tokens that match in another way", changes)
+
+
+def _control_pieces(a: Spec, b: Spec) -> Iterator[Fact]:
+    """A difference between the libraries that tokkit's `allowed_special` takes out of both."""
+    for side, own, other in ("A", a, b), ("B", b, a):
+        types = getattr(own.model, "sentencepiece", None)
+        if types and not getattr(other.model, "sentencepiece", None):
+            pieces = (own.pieces[id] or "" for id in types.control)
+            summary = (
+                f"Tokens whose spelling is text to sentencepiece ({side}), but which tokenizers "
+                "matches by default. In tokkit, allowed_special decides on both sides"
+            )
+            yield _fact(
+                "control", summary, [quoted(p) for p in pieces if p in other.special_tokens]
+            )
 
 
 def _settings(a: Spec, b: Spec) -> Iterator[Fact]:

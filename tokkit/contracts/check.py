@@ -32,6 +32,8 @@ class Finding:
     actual: Any = None
     aspect: Aspect | None = None
     """Given when `expected` is the spec's own answer, so that a known difference may excuse it."""
+    ids: Sequence[int] | None = None
+    """What was decoded, if that is not all of the text's ids."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The keywords that `encode` and `decode` were given."""
     snippet: str = ""

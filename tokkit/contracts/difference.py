@@ -19,7 +19,7 @@ class Mismatch:
     aspect: Aspect
     text: str
     ids: tuple[int, ...]
-    """The spec's ids for `text`, which are also what was decoded."""
+    """The spec's ids for `text`; for decoded text, those that were decoded, maybe cut short."""
     expected: Any
     """The spec's answer: a list of ids, a list of (start, end), or a string."""
     actual: Any

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from tokkit.conformance.outcomes import (
     PLAIN,
@@ -20,7 +19,7 @@ from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.errors import UnsupportedError
 from tokkit.tokenizer import Token, Tokenizer
 
-_TEMPLATE_TEXTS = 200  # a template treats every text alike
+_TEMPLATE_TEXTS = 50  # a template treats every text alike
 
 
 def with_special(texts: Sequence[str], *tokenizers: Tokenizer) -> list[str]:
@@ -134,47 +133,51 @@ class SameOffsets(Check):
             )
 
 
-def wrong_decoding(request: CheckRequest, modes: Sequence[Settings]) -> Iterator[Finding]:
-    failed: set[str] = set()
-    for settings in modes:
-        texts = [text for text in request.texts if text not in failed]
-        if settings is not PLAIN:
-            texts = list(
-                dict.fromkeys(texts[:_TEMPLATE_TEXTS] + with_special(texts, request.reference))
+def wrong_decoding(
+    request: CheckRequest, texts: Sequence[str], settings: Settings, *, cut: bool = False
+) -> Iterator[Finding]:
+    """Texts whose ids, or with `cut` all but the last of them, the two decode differently."""
+    encoded = zip(texts, encode_all(request.reference, texts, settings), strict=True)
+    rows = {text: row[:-1] if cut else row for text, row in encoded if isinstance(row, list)}
+    wanted, decoded = (
+        decode_all(tokenizer, list(rows.values()), settings)
+        for tokenizer in (request.reference, request.tokenizer)
+    )
+    skip = ", skip_special_tokens=True" if settings.get("skip_special_tokens") else ""
+    snippet = f"ids = reference.encode(text{keywords(settings)}){'[:-1]' * cut}\n"
+    for (text, row), expected, actual in zip(rows.items(), wanted, decoded, strict=True):
+        if expected != actual:
+            yield Finding(
+                cause="The same ids decode to another text.",
+                stage="decoder",
+                text=text,
+                expected=expected,
+                actual=actual,
+                aspect="decoded",
+                ids=row,
+                settings=settings,
+                snippet=snippet + _both(f"ascii({{0}}.decode(ids{skip}))"),
             )
-        rows: dict[str, Any] = dict(
-            zip(texts, encode_all(request.reference, texts, settings), strict=True)
-        )
-        rows = {text: row for text, row in rows.items() if not isinstance(row, Raised)}
-        try:
-            decoded = decode_all(request.tokenizer, list(rows.values()), settings)
-        except UnsupportedError:
-            if settings is PLAIN:
-                raise
-            continue
-        wanted = decode_all(request.reference, list(rows.values()), settings)
-        skip = ", skip_special_tokens=True" if settings.get("skip_special_tokens") else ""
-        for text, expected, actual in zip(rows, wanted, decoded, strict=True):
-            if expected != actual:
-                failed.add(text)
-                yield Finding(
-                    cause="The same ids decode to another text.",
-                    stage="decoder",
-                    text=text,
-                    expected=expected,
-                    actual=actual,
-                    aspect="decoded",
-                    settings=settings,
-                    snippet=f"ids = reference.encode(text{keywords(settings)})\n"
-                    + _both(f"ascii({{0}}.decode(ids{skip}))"),
-                )
 
 
 class SameDecoding(Check):
-    """The reference's text for the same ids, with special tokens kept and skipped."""
+    """The reference's text for the same ids: whole, cut short, and with special tokens."""
 
     name = "decoding"
     compares = True
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        return wrong_decoding(request, (PLAIN, {**SPECIAL, **TEMPLATE}, SKIPPING))
+        texts = request.texts
+        special = list(
+            dict.fromkeys([*texts[:_TEMPLATE_TEXTS], *with_special(texts, request.reference)])
+        )
+        found = {finding.text: finding for finding in wrong_decoding(request, texts, PLAIN)}
+        for group, settings, cut in (
+            ([text for text in texts if not text[-1:].isascii()], PLAIN, True),
+            (special, {**SPECIAL, **TEMPLATE}, False),
+            (special, SKIPPING, False),
+        ):
+            with suppress(UnsupportedError):
+                for finding in wrong_decoding(request, group, settings, cut=cut):
+                    found.setdefault(finding.text, finding)
+        return iter(found.values())

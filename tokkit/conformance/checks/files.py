@@ -33,7 +33,7 @@ class SavesAndLoads(Check):
         if not request.cache["same"]:
             yield from wrong_ids(request)
             if before.pieces == after.pieces:
-                yield from wrong_decoding(request, [PLAIN])
+                yield from wrong_decoding(request, request.texts, PLAIN)
 
 
 class OwnerAgrees(Check):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import accumulate, pairwise
 
 from tokkit.conformance.report import Answer, Cause, Report, Result, plural
 
@@ -51,16 +52,22 @@ def columns(cause: Cause) -> list[Column]:
     if len(sides) < 2:
         return [Column([[cell]], False) for side in sides for cell in side]
     left, right = sides
-    found = []
-    matcher = SequenceMatcher(None, [c[0] for c in left], [c[0] for c in right], autojunk=False)
-    same_pieces = matcher.a == matcher.b  # type: ignore[attr-defined]
-    for tag, i, j, k, m in matcher.get_opcodes():
-        if tag == "equal":
-            pairs = zip(left[i:j], right[k:m], strict=True)
-            found += [Column([[x], [y]], same_pieces and x != y) for x, y in pairs]
-        else:
-            found.append(Column([left[i:j], right[k:m]], True))
-    return found
+    old, new = ([piece for piece, _ in side] for side in sides)
+    if "".join(old) == "".join(new) and all(old + new):
+        edges = [
+            {end: at for at, end in enumerate(accumulate(map(len, s), initial=0))}
+            for s in (old, new)
+        ]
+        cuts = [(at, edges[1][end]) for end, at in edges[0].items() if end in edges[1]]
+    else:
+        blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+        cuts = sorted({(0, 0), *((i + n, k + n) for i, k, size in blocks for n in range(size + 1))})
+    return [
+        Column(
+            [left[i:j], right[k:m]], old[i:j] != new[k:m] or (old == new and left[i] != right[i])
+        )
+        for (i, k), (j, m) in pairwise(cuts)
+    ]
 
 
 def heading(cause: Cause) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from tokkit.conformance.outcomes import literal
 from tokkit.conformance.report import Cause, Report, Result
 from tokkit.conformance.reports import layout
 from tokkit.display import code_points, quoted, visible
@@ -71,7 +72,10 @@ def describe(cause: Cause, number: int, *, in_full: bool = True) -> list[Text]:
         rows.append([_plain("input"), _plain(quoted(shown) + more) + _plain(spelled, "dim")])
     if cause.settings:
         rows.append(
-            [_plain("with"), _plain(", ".join(f"{k}={v!r}" for k, v in cause.settings.items()))]
+            [
+                _plain("with"),
+                _plain(", ".join(f"{k}={literal(v)}" for k, v in cause.settings.items())),
+            ]
         )
     rows += _answers(cause)
     if examples := [quoted(text) for text in cause.examples if len(text) < 30]:
