@@ -178,10 +178,14 @@ STAGES = {
     "skips the normalizers": ("bbpe", lambda s: replace(s, normalizers=()), "normalizer"),
     "skips a splitter": ("wordpiece", no_splits, "splitter"),
     "cuts finer": ("bbpe", finer_splits, "splitter"),
-    "stops merging": ("bbpe", lambda s: replace(s, model=replace(s.model, merges=s.model.merges[:50])), "model"),
+    "stops merging": (
+        "bbpe",
+        lambda s: replace(s, model=replace(s.model, merges=s.model.merges[:50])),
+        "model",
+    ),
     "skips the template": ("wordpiece", lambda s: replace(s, template=p.Template()), "template"),
     "swallows spaces": ("bbpe", stripping, "added_tokens"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", STAGES)

@@ -77,29 +77,53 @@ FAULTS = {
     "lowercase": ("bbpe", first("normalizers", p.Lowercase()), "normalizer"),
     "nfc": ("unigram", first("normalizers", p.UnicodeForm("nfc")), "normalizer"),
     "strip": ("bbpe", first("normalizers", p.Strip(left=False)), "normalizer"),
-    "rare replacement": ("bbpe", first("normalizers", p.Replace(p.Pattern("qzj"), "k")), "normalizer"),
+    "rare replacement": (
+        "bbpe",
+        first("normalizers", p.Replace(p.Pattern("qzj"), "k")),
+        "normalizer",
+    ),
     "no dummy prefix": ("bpe", edited("normalizers", p.Prepend), "normalizer"),
     "controls kept": ("wordpiece", edited("normalizers", p.CleanControls), "normalizer"),
-    "newer Unicode in cleaning": ("wordpiece", edited("normalizers", p.CleanControls, unicode=15), "normalizer"),
-    "another pattern": ("bbpe", edited("splitters", p.Split, pattern=p.Pattern.named("gpt2")), "splitter"),
+    "newer Unicode in cleaning": (
+        "wordpiece",
+        edited("normalizers", p.CleanControls, unicode=15),
+        "normalizer",
+    ),
+    "another pattern": (
+        "bbpe",
+        edited("splitters", p.Split, pattern=p.Pattern.named("gpt2")),
+        "splitter",
+    ),
     "prefix space": ("bbpe", first("splitters", p.PrefixSpace()), "splitter"),
     "digits apart": ("wordpiece", first("splitters", p.Digits(individual=True)), "splitter"),
-    "newer Unicode in punctuation": ("wordpiece", edited("splitters", p.Punctuation, unicode=9), "splitter"),
+    "newer Unicode in punctuation": (
+        "wordpiece",
+        edited("splitters", p.Punctuation, unicode=9),
+        "splitter",
+    ),
     "merge dropped": ("bbpe", model(merges=lambda m: m.merges[:-1]), "model"),
     "merge moved": ("bpe", model(merges=lambda m: (*m.merges[1:], m.merges[0])), "model"),
     "ids swapped": ("bbpe", model(vocab=lambda m: swapped(m.vocab, 700, 701)), "model"),
     "score": ("unigram", model(scores=lambda m: with_item(m.scores, longest(m), -90.0)), "model"),
     "no byte fallback": ("bpe", model(byte_fallback=False), "model"),
     "word limit": ("wordpiece", model(max_word_length=99), "model"),
-    "piece lost": ("wordpiece", model(vocab=lambda m: with_item(m.vocab, longest(m), None)), "model"),
+    "piece lost": (
+        "wordpiece",
+        model(vocab=lambda m: with_item(m.vocab, longest(m), None)),
+        "model",
+    ),
     "no template": ("wordpiece", template(single=(A,)), "template"),
-    "start token": ("bbpe", lambda s: template(single=(p.TemplatePart(ids=(s.special_tokens["<|end|>"],)), A))(s), "template"),
+    "start token": (
+        "bbpe",
+        lambda s: template(single=(p.TemplatePart(ids=(s.special_tokens["<|end|>"],)), A))(s),
+        "template",
+    ),
     "pair": ("wordpiece", template(pair=(A, p.TemplatePart("B"))), "template"),
     "no cleanup": ("wordpiece", edited("decoders", p.WordPieceDecoder, cleanup=False), "decoder"),
     "space kept": ("unigram", edited("decoders", p.StripDecoder), "decoder"),
     "bytes not decoded": ("bpe", edited("decoders", p.ByteFallbackDecoder), "decoder"),
     "trimmed": ("bbpe", template(trim_offsets=True), "offsets"),
-}  # fmt: skip
+}
 
 
 def answers(tok, text):

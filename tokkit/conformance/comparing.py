@@ -68,7 +68,7 @@ class Comparison:
         self._located = lru_cache(1 << 14)(self._locate_in_specs)
 
     def findings(self, texts: Sequence[str], *, thorough: bool) -> Iterator[Finding]:
-        """Pieces, ids and decoded text; if `thorough`, also special tokens, template and offsets."""
+        """Differences in ids and decoded text; if `thorough`, in the template and offsets too."""
         modes = [(PLAIN, texts)]
         special = set(with_special(texts, self.a.tokenizer, self.b.tokenizer))
         modes.append((SPECIAL, [text for text in texts if text in special]))
@@ -152,7 +152,8 @@ class Comparison:
         skips = settings.get("skip_special_tokens")
         old = decode_all(self.a.tokenizer, [row for _, row, _ in alike], settings)
         new = decode_all(self.b.tokenizer, [row for _, _, row in alike], settings)
-        call = f"{{0}}.decode({{0}}.encode(text{keywords(settings)}){', skip_special_tokens=True' if skips else ''})"
+        skip = ", skip_special_tokens=True" if skips else ""
+        call = f"{{0}}.decode({{0}}.encode(text{keywords(settings)}){skip})"
         for (text, ids, _), expected, actual in zip(alike, old, new, strict=True):
             if expected != actual:
                 stage, cause = self._decoder_cause(ids, expected, actual, settings)
@@ -246,15 +247,8 @@ class Comparison:
         return self._located(finding.text, tuple(finding.settings.items()))
 
     def _locate_in_specs(self, text: str, settings: tuple[tuple[str, Any], ...]) -> Verdict:
-        sides = self.a, self.b
-        verdict = outcome(
-            lambda: locate_between(
-                *(Trace(s.reference, s.spelling, text, dict(settings)) for s in sides)
-            )
-        )
-        if isinstance(verdict, Raised):
-            return Verdict("model", f"A stage raises {verdict.name}.")
-        return verdict  # type: ignore[no-any-return]
+        a, b = (Trace(s.reference, s.spelling, text, dict(settings)) for s in (self.a, self.b))
+        return locate_between(a, b)
 
 
 def _both(call: str) -> str:

@@ -164,7 +164,7 @@ def verify(golden: Golden, source: Source) -> tuple[Result, list[Cause], list[st
     ]
     if golden.fingerprint != tokenizer.fingerprint:
         notes.append("The spec has changed since. `tokkit diff` with the old file shows how.")
-    result = Result(status="fail" if causes else "pass", texts=len(golden.cases), **_WHERE)  # type: ignore[arg-type]
+    result = Result(status="fail" if causes else "pass", texts=len(golden.cases), **_WHERE)
     return result, causes, notes
 
 
@@ -188,7 +188,7 @@ def _wrong_ids(golden: Golden, tokenizer: Tokenizer, changed: list[StageName]) -
         stage: StageName = "template" if mode == "template" else "added_tokens"
         cause = "The ids differ from those recorded."
         if mode == "plain":
-            stage = (*changed, "model")[0]  # type: ignore[assignment]
+            stage = (*changed, "model")[0]
             if not changed:
                 cause += " The spec is the same, so it is the backend that has changed."
         snippet = f"print(tok.encode(text{keywords(settings)}))"

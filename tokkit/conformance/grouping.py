@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from tokkit.conformance.outcomes import Raised, outcome
 from tokkit.conformance.shrinking import shrink
 from tokkit.contracts.check import Finding, StageName
 from tokkit.contracts.difference import Difference
@@ -47,7 +48,7 @@ class Grouper:
         excuse: Callable[[Finding], Difference | None],
     ) -> None:
         self._rerun = rerun
-        self._locate = locate
+        self._locator = locate
         self._excuse = excuse
         self._groups: dict[Verdict, Group] = {}
         self._judged = lru_cache(1 << 16)(self._judge)
@@ -75,6 +76,12 @@ class Grouper:
         group.count += 1
         if len(group.findings) < _EXAMPLES and finding not in group.findings:
             group.findings.append(finding)
+
+    def _locate(self, finding: Finding) -> Verdict:
+        verdict: Verdict | Raised = outcome(self._locator, finding)
+        if isinstance(verdict, Raised):
+            return Verdict("model", f"The ids differ, and a stage raises {verdict.name}.")
+        return verdict
 
     def _verdict(self, finding: Finding) -> Verdict:
         known = self._excuse(finding)

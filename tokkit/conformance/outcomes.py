@@ -50,7 +50,7 @@ def outcomes(call: Callable[[list[Item]], list[Any]], items: Sequence[Item]) -> 
     if not isinstance(results, Raised) and len(results) != len(items):
         results = Raised(ValueError(f"{len(results)} results came for {len(items)} inputs."))
     if not isinstance(results, Raised):
-        return results  # type: ignore[no-any-return]
+        return results
     if len(items) == 1:
         return [results]
     step = -(-len(items) // 16)

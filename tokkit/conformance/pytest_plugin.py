@@ -1,4 +1,4 @@
-"""The options of `pytest --pyargs tokkit.conformance`. Every pytest run imports this: stay light."""
+"""The options of `pytest --pyargs tokkit.conformance`. Every pytest run imports this module."""
 
 import pytest
 

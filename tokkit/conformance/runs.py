@@ -72,9 +72,10 @@ class CheckRun:
             if "traced" not in request.cache:
                 references = request.reference, reference_for(request.tokenizer.spec)
                 request.cache["traced"] = [(tok, Spelling(tok.spec)) for tok in references]
-            return locate_between(
-                *(Trace(*side, text, settings) for side in request.cache["traced"])
+            a, b = (
+                Trace(tok, spelling, text, settings) for tok, spelling in request.cache["traced"]
             )
+            return locate_between(a, b)
         return self._ablation.locate(finding)
 
     @property

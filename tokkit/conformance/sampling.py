@@ -54,13 +54,13 @@ class Sampler:
 
     def read(self, texts: Iterable[str]) -> Iterator[Batch]:
         for batch in batches(texts):
-            new = self._new_characters(batch)
+            fresh = self._new_characters(batch)
             self.texts += len(batch)
             picks, cuts = self._pick(batch)
             self.picked += len(picks)
             rest = [text for at, text in enumerate(batch) if at not in picks]
             thorough = [batch[at] for at in sorted(picks)]
-            new = sorted(new.difference(*thorough))[: self._characters_left]
+            new = sorted(fresh.difference(*thorough))[: self._characters_left]
             self._characters_left -= len(new)
             step = _CHARACTERS_A_TEXT
             made = [" ".join(new[at : at + step]) for at in range(0, len(new), step)]

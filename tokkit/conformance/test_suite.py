@@ -73,7 +73,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def test_conformance(case: Case, pytestconfig: pytest.Config) -> None:
     if case.check is None and pytestconfig.getoption("tokkit_backend"):
         # A backend need not run every tokenizer. The next test sees that it runs one.
-        case = replace(case, report=lambda report=case.report(): replace(report, compared=True))  # type: ignore[misc]
+        report = replace(case.report(), compared=True)
+        case = Case(lambda: report)
     case()
 
 

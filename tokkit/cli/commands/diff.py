@@ -59,7 +59,7 @@ def command(
             own.extend([item] * is_for)
     backends = backend_a or backend, backend_b or backend
     sources = map(reporting.open_source, (a, b), backends, formats, settings)
-    run = partial(diff, *sources, seed=seed)
+    run = partial(diff, *sources, seed=seed)  # type: ignore[arg-type]
     return reporting.run_and_show(run, corpus, as_json=as_json, html=html, junit=junit)
 
 

@@ -90,7 +90,10 @@ class BatchEqualsSingle(Check):
             return [ids[start:end].tolist() for start, end in pairwise(starts)]
 
         singles = [outcome(tok.encode, text) for text in request.texts]
-        calls = {"encode_batch": partial(tok.encode_batch, threads=2), "encode_flat": flat}
+        calls: dict[str, Any] = {
+            "encode_batch": partial(tok.encode_batch, threads=2),
+            "encode_flat": flat,
+        }
         for name, call in calls.items():
             # Never alone or first, so that shrinking keeps a fault that needs company.
             rows = outcomes(call, ["the first text in a batch", *request.texts, ""])[1:-1]
