@@ -80,10 +80,11 @@ class CheckRun:
 
     @property
     def advice(self) -> list[str]:
-        return [
-            f"{cause}: {len(texts):,}, such as {', '.join(map(quoted, texts[:_NOTED_EXAMPLES]))}."
-            for cause, texts in self._advice.items()
-        ]
+        notes = []
+        for cause, texts in self._advice.items():
+            examples = ", ".join(map(quoted, texts[:_NOTED_EXAMPLES]))
+            notes.append(f"{cause}: {len(texts):,}, such as {examples}." if any(texts) else f"{cause}.")
+        return notes
 
     def finish(self) -> tuple[Result, list[Cause]]:
         subject, request = self.subject, self._request

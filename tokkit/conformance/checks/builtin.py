@@ -1,6 +1,6 @@
 """Registers the built-in checks, through the same hook as anyone's."""
 
-from tokkit.conformance.checks import agreement, coverage, files, properties
+from tokkit.conformance.checks import agreement, coverage, files, properties, trainers
 from tokkit.contracts.check import Check
 from tokkit.hooks import hookimpl
 
@@ -18,6 +18,7 @@ IN_REPORT_ORDER: tuple[type[Check], ...] = (
     files.OwnerAgrees,
     coverage.NothingDropped,
     coverage.PiecesReachable,
+    trainers.TrainersAgree,
 )
 
 
