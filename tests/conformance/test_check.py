@@ -11,7 +11,7 @@ import tokkit
 from tokkit import plugin as p
 from tokkit.conformance import catalogue, golden, sampling
 
-QUICK = {"backends": ["faulty", "reference"], "formats": []}
+QUICK = {"backends": ["faulty", "reference"], "formats": [], "skip": ["trainers"]}
 
 
 @pytest.fixture
@@ -147,7 +147,7 @@ def without_merge(tok, at):
 @pytest.mark.usefixtures("few_probes")
 class TestGoldenFiles:
     def check(self, tok, **keywords):
-        skip = ["reachable", "streaming"]
+        skip = ["reachable", "streaming", "trainers"]
         return tokkit.check(
             tok, backends=["native", "reference"], formats=[], skip=skip, **keywords
         )

@@ -23,7 +23,9 @@ def failed(report):
 
 
 def check_faulty(tok, **keywords):
-    return tokkit.check(tok, backends=["faulty", "reference"], formats=[], **keywords)
+    return tokkit.check(
+        tok, backends=["faulty", "reference"], formats=[], skip=["trainers"], **keywords
+    )
 
 
 def moved_spans(move):
@@ -152,9 +154,24 @@ def test_round_trip_fails_for_a_spec_with_the_wrong_decoder(tok):
     assert failed(report) == {("round_trip", "native"), ("round_trip", "reference")}
 
 
+def test_trainers_fails_when_a_trainer_breaks_ties_otherwise(tok, monkeypatch):
+    if not pytest.importorskip("tokenizers").__version__.startswith("0."):
+        pytest.skip("tokenizers 1.0 has no trainers")
+
+    def train(*arguments, backend="native", **options):
+        ties = {"tie_break": "subword_nmt"} if backend == "native" else {}
+        return tokkit.train(*arguments, backend=backend, **options, **ties)
+
+    monkeypatch.setattr("tokkit.training.comparison.train", train)
+    report = tokkit.check(tok, backends=["native", "reference"], formats=[])
+    assert failed(report) == {("trainers", "spec")}
+    assert "Merge " in report.differences[0].cause
+
+
 def test_no_built_in_check_lacks_a_broken_tokenizer():
     built_in = {c.name for c in all_checks() if type(c).__module__.startswith("tokkit.conformance")}
-    assert built_in == {*BROKEN_BACKENDS, "pickling", "save_load", "owner", "dropped", "reachable"}
+    others = "pickling", "save_load", "owner", "dropped", "reachable", "trainers"
+    assert built_in == {*BROKEN_BACKENDS, *others}
 
 
 def with_spec(rewrite):

@@ -83,7 +83,9 @@ class CheckRun:
         notes = []
         for cause, texts in self._advice.items():
             examples = ", ".join(map(quoted, texts[:_NOTED_EXAMPLES]))
-            notes.append(f"{cause}: {len(texts):,}, such as {examples}." if any(texts) else f"{cause}.")
+            notes.append(
+                f"{cause}: {len(texts):,}, such as {examples}." if any(texts) else f"{cause}."
+            )
         return notes
 
     def finish(self) -> tuple[Result, list[Cause]]:

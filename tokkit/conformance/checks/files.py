@@ -21,19 +21,30 @@ class SavesAndLoads(Check):
         before, after = request.reference.spec, request.tokenizer.spec
         if "same" not in request.cache:
             request.cache["same"] = before.fingerprint == after.fingerprint
-            for id, (old, new) in enumerate(zip_longest(before.pieces, after.pieces)):
-                if old != new and old is not None:
-                    yield Finding(
-                        cause="A piece does not come back under its id.",
-                        stage="model",
-                        expected=old,
-                        actual=new,
-                        snippet=f"print(reference.spec.pieces[{id}], tok.spec.pieces[{id}:][:1])",
-                    )
+            yield from self._lost_pieces(request)
         if not request.cache["same"]:
             yield from wrong_ids(request)
             if before.pieces == after.pieces:
                 yield from wrong_decoding(request, request.texts, PLAIN)
+
+    def _lost_pieces(self, request: CheckRequest) -> Iterator[Finding]:
+        from tokkit.conformance.spelling import Spelling
+
+        before, after = request.reference, request.tokenizer
+        for id, (old, new) in enumerate(zip_longest(before.spec.pieces, after.spec.pieces)):
+            # A format may mark the start of a word where the spec does not.
+            if old is not None and (new is None or old.strip("▁ ") != new.strip("▁ ")):
+                text = (Spelling(before.spec).texts(old) or [old])[0]
+                yield Finding(
+                    cause="A piece does not come back under its id.",
+                    stage="model",
+                    text=text,
+                    expected=encode_all(before, [text], SPECIAL)[0],
+                    actual=encode_all(after, [text], SPECIAL)[0],
+                    aspect="ids",
+                    settings=SPECIAL,
+                    snippet=f"print(reference.spec.pieces[{id}], tok.spec.pieces[{id}:][:1])",
+                )
 
 
 class OwnerAgrees(Check):
