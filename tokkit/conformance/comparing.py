@@ -65,6 +65,12 @@ class Comparison:
         self._id_in_b = {id: ids.get(piece, -1) for piece, id in piece_ids(a.spec).items()}
         self._ids_agree = all(old == new for old, new in self._id_in_b.items())
         self._shift = usual_shift(a.spec, b.spec)
+        self.shifted = 0
+        """Texts that differ only by the id offset, and for which no finding was made."""
+        by = f"{self._shift:+}"
+        self.shift_cause = (
+            f"The same pieces have other ids: B's are A's {by[0]} {by[1:]}, as a rule."
+        )
         self._located = lru_cache(1 << 14)(self._locate_in_specs)
 
     def findings(self, texts: Sequence[str], *, thorough: bool) -> Iterator[Finding]:
@@ -98,7 +104,10 @@ class Comparison:
                 alike.append((text, old, new))
             if same_pieces and old == new:
                 continue
-            stage, cause = self._renumbering(old, new, settings) if same_pieces else (None, "")
+            if same_pieces and self._shift and not thorough:
+                self.shifted += 1  # nearly every text is, so a finding for each would be slow
+                continue
+            stage, cause = self._renumbering(old, new) if same_pieces else (None, "")
             if settings is TEMPLATE and not same_pieces:
                 stage, cause = "template", self._template_cause
             yield Finding(
@@ -123,19 +132,13 @@ class Comparison:
             except UnsupportedError as error:
                 self.lacks_offsets = str(error)
 
-    def _as_in_b(self, ids: list[int]) -> list[int]:
-        return [self._id_in_b.get(id, -1) for id in ids]
+    def _as_in_b(self, ids: list[int]) -> list[int | None]:
+        return list(map(self._id_in_b.get, ids))
 
-    def _renumbering(
-        self, old: list[int], new: list[int], settings: Settings
-    ) -> tuple[StageName, str]:
-        odd = [x for x, y in zip(old, new, strict=True) if y - x != self._shift]
-        if not odd or self._shift:
-            by = f"{self._shift:+}"
-            return (
-                "model",
-                f"The same pieces have other ids: B's are A's {by[0]} {by[1:]}, as a rule.",
-            )
+    def _renumbering(self, old: list[int], new: list[int]) -> tuple[StageName, str]:
+        if self._shift:
+            return "model", self.shift_cause
+        odd = [x for x, y in zip(old, new, strict=True) if x != y]
         is_added = any(token.id == odd[0] for token in self.a.spec.added_tokens)
         if is_added and self.a.spec.pieces[odd[0]] != self.a.spelling.unknown:
             return "added_tokens", "An added token has another id."

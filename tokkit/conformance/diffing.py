@@ -40,11 +40,15 @@ def diff(
         inputs.require_texts(texts)
     first, second = Source.of(a), Source.of(b)
     with listening(progress) as listener:
-        run = _Run(Comparison(first.tokenizer, second.tokenizer), listener)
+        comparison = Comparison(first.tokenizer, second.tokenizer)
+        run = _Run(comparison, listener)
         run.probes(seed)
         if texts is not None:
             run.corpus(texts, seed)
         groups = run.grouper.finish()
+    for group in groups:
+        if group.verdict.cause == comparison.shift_cause:
+            group.count += comparison.shifted
 
     sides = {"A": first.tokenizer, "B": second.tokenizer}
     opening = "\n".join(

@@ -137,7 +137,8 @@ class Source:
 
     @property
     def name(self) -> str:
-        return self.path or repr(self.tokenizer)
+        spec = self.tokenizer.spec
+        return self.path or f"<{spec.model.kind}, {len(spec.pieces):,} ids>"
 
     def opening(self, variable: str, backend: str) -> str:
         """The line of a snippet that puts this tokenizer, on `backend`, in `variable`."""

@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from tokkit.bundled import fixture_path
 from tokkit.conformance.probes import characters, pieces
@@ -39,7 +40,11 @@ def families(specs: Sequence[Spec], seed: int, *, extra: Iterable[str] = ()) -> 
         seen.update(fresh)
         # A seeded sample leads, so that any budget is spread over the whole family.
         lead = chance.sample(fresh, min(len(fresh), 2_000))
-        ordered = fresh if len(fresh) <= thorough else list(dict.fromkeys([*lead, *fresh]))
+        ordered = (
+            fresh
+            if len(fresh) <= thorough
+            else [*lead, *filterfalse(set(lead).__contains__, fresh)]
+        )
         return Family(name, ordered, thorough)
 
     found = [

@@ -11,6 +11,7 @@ from tokkit.conformance.spelling import Spelling
 from tokkit.conformance.vocabulary import changed_pieces
 from tokkit.spec import Spec
 
+_REPEAT = re.compile(r"(.{1,2}?)\1+", re.DOTALL)
 _ADDED_TOKENS = 60
 _CHANGED_PIECES = 2_000
 _AROUND_CHANGES = 60_000
@@ -48,8 +49,9 @@ def around_added_tokens(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
 def runs(spellings: Sequence[Spelling], chance: Random) -> Iterator[str]:
     """Repeats, which the same pieces cover in several orders, and words at a model's limit."""
     for spelling in spellings:
-        bare = dict.fromkeys(map(spelling.bare, spelling.spec.model.ids))
-        repeats = (re.fullmatch(r"(.{1,2}?)\1+", piece, re.DOTALL) for piece in bare)
+        pieces = spelling.spec.model.ids
+        has_affixes = spelling.prefix or spelling.suffix
+        repeats = map(_REPEAT.fullmatch, map(spelling.bare, pieces) if has_affixes else pieces)
         units = sorted({text for hit in repeats if hit for text in spelling.texts(hit[1])[:1]})
         common = [unit for unit in units if len(unit) == 1 and unit.isascii()]
         for unit in common + chance.sample(units, min(len(units), _REPEATED_UNITS)):
