@@ -1,9 +1,7 @@
 """The kernel's learner equals the reference, whatever the order and the threads."""
 
-import os
 import random
 import signal
-import threading
 
 import pytest
 from hypothesis import given, settings
@@ -78,17 +76,23 @@ def test_threads_and_order_change_nothing():
     assert learn(dict(reversed(words.items())), task, use_kernel=True, threads=3) == alone
 
 
-def test_ctrl_c_stops_the_kernel():
-    rng = random.Random(4)
-    line = rng.randbytes(8_000_000).translate(bytes(b"ab"[i % 2] for i in range(256))).decode()
-    events = []
+def test_a_signal_stops_the_kernel_within_one_call():
+    letters = bytes(b"ab"[byte % 2] for byte in range(256))
+    line = random.Random(4).randbytes(16_000_000).translate(letters).decode()
+    heard = []
 
-    def interrupt_soon(event):
-        events.append(event)
-        if event.task == "Pruning pieces" and event.done == 0:
-            threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
+    def on_signal(number, frame):
+        # Python itself runs a handler only before and after a call, so the third is from inside.
+        if frame.f_code.co_name == "_learner":
+            heard.append(frame.f_lasti)
+            if heard.count(frame.f_lasti) == 3:
+                raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt) as caught:
-        tokkit.train("unigram", [line], max_piece_length=200, progress=interrupt_soon)
-    assert caught.traceback[-1].name == "_learner"
-    assert not any(event.step for event in events)
+    previous = signal.signal(signal.SIGVTALRM, on_signal)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            tokkit.train("unigram", [line])
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)

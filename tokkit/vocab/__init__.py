@@ -4,6 +4,7 @@ from tokkit.vocab.comparison import Comparison, Measurement, compare
 from tokkit.vocab.explanation import Explanation, explain
 from tokkit.vocab.extending import Extended, extend
 from tokkit.vocab.pruning import Pruned, prune
+from tokkit.vocab.sample import Tally
 from tokkit.vocab.sizes import Sweep, sweep
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Measurement",
     "Pruned",
     "Sweep",
+    "Tally",
     "compare",
     "explain",
     "extend",
