@@ -7,6 +7,8 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "bindings/python.hpp"
 #include "text/byte_alphabet.hpp"
@@ -73,6 +75,41 @@ Count count_of_rank(const WordTable& table, std::size_t rank) {
   return counts[rank];
 }
 
+// Counts a batch while this thread calls `read_next`. Returns the batch's bytes, and what was read.
+std::pair<Count, nb::object> add_texts(WordCounter& counter, nb::handle batch,
+                                       const std::vector<Count>& repeats, nb::callable read_next) {
+  const Texts texts(batch);
+  if (!repeats.empty() && repeats.size() != texts.inputs().size()) {
+    throw nb::value_error("each text needs a count");
+  }
+  if (counter.threads() == 1) {
+    Count bytes = 0;
+    {
+      const nb::gil_scoped_release unlocked;
+      bytes = counter.add(texts.inputs(), repeats, SignalPoll());
+    }
+    return {bytes, read_next()};
+  }
+  std::atomic<bool> abandoned = false;
+  auto counted = std::async(std::launch::async, [&] {
+    return counter.add(texts.inputs(), repeats, [&] {
+      if (abandoned) throw std::runtime_error("abandoned");
+    });
+  });
+  try {
+    nb::object next = read_next();
+    {
+      const nb::gil_scoped_release unlocked;
+      SignalPoll poll;
+      while (counted.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) poll();
+    }
+    return {counted.get(), std::move(next)};
+  } catch (...) {
+    abandoned = true;  // `counted` waits for its thread as it is destroyed
+    throw;
+  }
+}
+
 void bind_counting(nb::module_& module) {
   nb::class_<WordTable>(module, "WordTable")
       .def("__init__", fill_table)
@@ -86,14 +123,7 @@ void bind_counting(nb::module_& module) {
       .def(nb::init<const Pipeline&, bool, std::size_t>(), nb::keep_alive<1, 2>())
       .def("appetite", &WordCounter::appetite)
       .def("take", &WordCounter::take)
-      .def("add", [](WordCounter& self, nb::handle batch, const std::vector<Count>& repeats) {
-        const Texts texts(batch);
-        if (!repeats.empty() && repeats.size() != texts.inputs().size()) {
-          throw nb::value_error("each text needs a count");
-        }
-        const nb::gil_scoped_release unlocked;
-        return self.add(texts.inputs(), repeats, SignalPoll());
-      });
+      .def("add", add_texts);
 }
 
 TieBreak tie_break_named(const std::string& name) {

@@ -8,7 +8,7 @@
 namespace tokkit::train {
 namespace {
 
-constexpr std::size_t kCharactersAThread = 1 << 19;
+constexpr std::size_t kCharactersAThread = 1 << 18;
 // Adding the threads' results is serial, so more than this gain nothing.
 constexpr std::size_t kMostThreads = 16;
 

@@ -16,6 +16,8 @@ class WordCounter {
   WordCounter(const Pipeline& pipeline, bool byte_level, std::size_t threads);
   WordCounter(const WordCounter&) = delete;
 
+  // 1 if a stage calls Python.
+  [[nodiscard]] std::size_t threads() const { return tallies_.size(); }
   // How many characters a call of `add` should bring.
   [[nodiscard]] std::size_t appetite() const;
   // `repeats` is empty, or says how often each text counts. Returns the texts' size in UTF-8,

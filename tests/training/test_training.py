@@ -222,6 +222,24 @@ def test_bad_texts(train, texts, message):
         train("bpe", texts)
 
 
+@needs_kernel
+@pytest.mark.parametrize("threads", [1, 2])
+def test_texts_are_read_on_the_callers_thread_and_its_errors_pass(threads):
+    readers = set()
+
+    def texts():
+        for _ in range(300):
+            readers.add(threading.get_ident())
+            yield "some words " * 500
+        raise TypeError("the caller's own")
+
+    with pytest.raises(TypeError, match="the caller's own"):
+        tokkit.train("bbpe", texts(), threads=threads)
+    assert readers == {threading.get_ident()}
+    with pytest.raises(tokkit.InputError, match="Text 300 has a lone surrogate"):
+        tokkit.train("bbpe", ["some words " * 500] * 300 + ["\ud800"], threads=threads)
+
+
 @pytest.mark.parametrize(
     ("algorithm", "options", "message"),
     [

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import repeat
 
 from tokkit import inputs
@@ -100,19 +101,21 @@ def _count_in_kernel(
     counter = kernel.WordCounter(
         compile_pipeline(pipeline.normalizers, splitters), byte_level, threads
     )
-    remaining = iter(texts)
+    read_next = partial(kernel.take_texts, iter(texts), counter.appetite())
     row = read = size = 0
-    while batch := kernel.take_texts(remaining, counter.appetite()):
+    batch = read_next()
+    while batch:
         repeats = [int(texts[text]) for text in batch] if isinstance(texts, Mapping) else []
         try:
-            size += counter.add(batch, repeats)
+            batch_size, following = counter.add(batch, repeats, read_next)
         except (TypeError, ValueError):
             for at, text in enumerate(batch, row):
                 inputs.check_text(text, at)
             raise
         row += len(batch)
         read += sum(repeats) if repeats else len(batch)
-        batch.clear()  # or two batches would be held at once
+        size += batch_size
+        batch = following
         progress(Progress(READING, row))
     return WordCounts._of(pipeline, read, size, _table=counter.take())
 
