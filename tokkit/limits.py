@@ -3,7 +3,9 @@
 MAX_TEXT_CHARACTERS = 1 << 28
 MAX_VOCAB_SIZE = 1 << 24
 MAX_TOKENIZER_FILE_BYTES = 1 << 29
+MAX_UNUSED_IDS = 1 << 20
 MAX_STAGES = 256
+MAX_GROWTH = 256
 MAX_NESTING = 32
 MAX_CORPUS_BYTES = 1 << 56  # however a normalizer expands them, counts then fit in 64 bits
 MAX_MERGE_SYMBOLS = (1 << 31) - 2

@@ -126,6 +126,9 @@ def _coerce_each(hint: Any, items: tuple[Any, ...]) -> tuple[Any, ...]:
     if found == {str} and hint in (str, str | None):
         _coerce_plain(str, "".join(items))
         return items
+    if found == {str, types.NoneType} and hint == str | None:
+        _coerce_plain(str, "".join(filter(None, items)))
+        return items
     if found == {float} and hint is float and math.isfinite(sum(items)):
         return tuple([item + 0.0 for item in items]) if 0.0 in items else items
     if hint == tuple[str, str] and found <= {list, tuple} and set(map(len, items)) == {2}:

@@ -7,8 +7,10 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+from tokkit import unicode
 from tokkit.errors import ConfigError
-from tokkit.limits import MAX_STAGES
+from tokkit.growth import check_growth
+from tokkit.limits import MAX_STAGES, MAX_UNUSED_IDS
 from tokkit.records import freeze
 from tokkit.roles import token_roles
 from tokkit.stages.added_tokens import AddedToken
@@ -55,8 +57,22 @@ class Spec:
         if sum(len(getattr(self, name)) for name in STAGE_LISTS) > MAX_STAGES:
             raise ConfigError(f"The tokenizer is over the limit of {MAX_STAGES} stages.")
         self._check_ids()
+        self._check_unicode_versions()
+        check_growth(self.normalizers, self.splitters, self.decoders)
+
+    def _check_unicode_versions(self) -> None:
+        for stage in (*self.normalizers, *self.splitters, *self.decoders):
+            for part in stage, getattr(stage, "pattern", None):
+                if type(version := getattr(part, "unicode", None)) is int:
+                    unicode.check_version(version)
 
     def _check_ids(self) -> None:
+        size = max([len(self.model.vocab), *(token.id + 1 for token in self.added_tokens[-1:])])
+        if size - len(self.model.ids) - len(self.added_tokens) > MAX_UNUSED_IDS:
+            raise ConfigError(
+                f"The highest id is {size - 1:,}, which leaves more ids unused than the limit of "
+                f"{MAX_UNUSED_IDS:,}. Is that id right?"
+            )
         seen: dict[str, int] = {}
         for token in self.added_tokens:
             if self.pieces[token.id] != token.content:

@@ -3,7 +3,7 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NoReturn
 
 from tokkit.errors import ConfigError
@@ -56,6 +56,33 @@ class Charsmap:
         """Whether all of `text[start:]` is the beginning of a key, so more text could matter."""
         return any(end == len(text) for end, _ in self._walk(text, start))
 
+    @cached_property
+    def longest_replacement(self) -> str:
+        return max(self._strings.split(b"\0"), key=len).decode(errors="ignore")
+
+    def keys(self) -> Iterator[str]:
+        """Every key, in the order of its bytes. A small map can hold very many."""
+        children, units = self._children(), self._units
+        pending = [(b"", self._root, 0, 0)]
+        while pending:
+            key, node, owed, ends_key = pending.pop()
+            if ends_key and (text := key.decode(errors="ignore")).encode() == key:
+                yield text
+            for at in sorted(children.get(node, ()), key=lambda at: -(units[at] & 0xFF)):
+                unit, byte = units[at], units[at] & 0xFF
+                if (byte & 0xC0 == 0x80) == (owed > 0):
+                    left = owed - 1 if owed else _FOLLOWING[byte]
+                    pending.append(
+                        (key + bytes([byte]), at ^ _offset(unit), left, unit & _ENDS_KEY)
+                    )
+
+    def _children(self) -> dict[int, list[int]]:
+        children = defaultdict(list)
+        for at, unit in enumerate(self._units):
+            if 0 < unit & _LABEL < _BLOCK:
+                children[at ^ (unit & 0xFF)].append(at)
+        return children
+
     def _walk(self, text: str, start: int) -> Iterator[tuple[int, str | None]]:
         units, node, unit = self._units, self._root, 0
         for at in range(start, len(text)):
@@ -71,11 +98,7 @@ class Charsmap:
 
     def _check(self) -> None:
         """Visit the trie a level at a time, which keeps the work inside comprehensions."""
-        units = self._units
-        children = defaultdict(list)
-        for at, unit in enumerate(units):
-            if 0 < unit & _LABEL < _BLOCK:
-                children[at ^ (unit & 0xFF)].append(at)
+        units, children = self._units, self._children()
         # Keys share their ends, so a node is met on several levels, but not on many.
         visits_left = _VISITS_PER_UNIT * len(units)
         # Each node goes with the number of bytes that its character still needs.
