@@ -93,7 +93,9 @@ def byte_level(texts: Sequence[str], folder: Path, shape: str) -> Path:
 def ranks(texts: Sequence[str], folder: Path, shape: str) -> tuple[Path, dict[bytes, int]]:
     """The same vocabulary as a tiktoken file, and its ranks."""
     document = json.loads(byte_level(texts, folder, shape).read_text(encoding="utf-8"))
-    table = {spelled_bytes(piece) or b"": rank for piece, rank in document["model"]["vocab"].items()}
+    table = {
+        spelled_bytes(piece) or b"": rank for piece, rank in document["model"]["vocab"].items()
+    }
     path = folder / "ranks.tiktoken"
     path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(p), r) for p, r in table.items()))
     return path, table

@@ -19,11 +19,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import peer_shapes
 import sentencepiece
 import tokenizers
 from huggingface_hub import hf_hub_download
 
+import peer_shapes
 import tokkit
 from tokkit.bundled import fixture_path
 from tokkit.plugin import EncodeRequest
@@ -64,7 +64,10 @@ class Subject:
             texts=texts, add_special_tokens=self.matches_special, allowed_special=allowed
         )
         # The runner gives plain tuples; a Token for each would take most of the time.
-        rows, segments = self.tok._runner.encode_batch(request), self.tok._runner.segment_batch(request)
+        rows, segments = (
+            self.tok._runner.encode_batch(request),
+            self.tok._runner.segment_batch(request),
+        )
         decoded = self.tok.decode_batch(rows)
         for text, ids, segment, back in zip(texts, rows, segments, decoded, strict=True):
             expected, offsets = self.encode(text)
@@ -203,7 +206,9 @@ def sweep(name: str, subject: Subject, corpora: Sequence[Path]) -> int:
 
 def main() -> int:
     subjects = published() | shapes()
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("corpora", nargs="*", type=Path, metavar="CORPUS")
     parser.add_argument("--only", action="append", choices=subjects, metavar="NAME")
     arguments = parser.parse_args()

@@ -41,7 +41,10 @@ def test_only_the_files_of_the_first_format_are_fetched(hub):
     (hub.remote / "tokenizer.json").write_text(json.dumps(bpe()))
     (hub.remote / "tokenizer_config.json").write_text("{}")
     assert tokkit.load("hf://org/name@refs/pr/1").encode("ab") == [2]
-    assert {path.name for path in hub.cache.iterdir()} == {"tokenizer.json", "tokenizer_config.json"}
+    assert {path.name for path in hub.cache.iterdir()} == {
+        "tokenizer.json",
+        "tokenizer_config.json",
+    }
     assert hub.revisions == ["refs/pr/1"]
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-
 import tokkit
 from huggingface.documents import IS_OLD
 
@@ -10,8 +9,6 @@ if not IS_OLD:
     pytest.skip("needs tokenizers 0.23", allow_module_level=True)
 
 import sweep_published as sweep
-
-
 
 
 @pytest.mark.parametrize(

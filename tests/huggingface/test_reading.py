@@ -98,6 +98,14 @@ def test_what_is_unknown_or_damaged_is_refused_by_name(document, named, load_doc
         load_document(document)
 
 
+def test_sequences_nested_past_the_limit_are_refused(load_document):
+    normalizer = {"type": "NFC"}
+    for _ in range(40):
+        normalizer = {"type": "Sequence", "normalizers": [normalizer]}
+    with pytest.raises(FormatError, match="limit of 32 nested"):
+        load_document(bpe(normalizer=normalizer))
+
+
 def test_a_file_cut_anywhere_is_refused(tmp_path):
     path, data = tmp_path / "cut.json", json.dumps(bpe(added_tokens=[added(3, "c")])).encode()
     for size in range(len(data)):

@@ -1,5 +1,6 @@
 """All that a plugin may use: the hooks, base classes, stage kinds and training helpers."""
 
+from tokkit.companions import read_companions, write_companions
 from tokkit.contracts.algorithm import (
     Algorithm,
     Options,
@@ -207,6 +208,7 @@ __all__ = [
     "pieces_by_id",
     "ranks_from_merges",
     "read_bytes",
+    "read_companions",
     "read_json",
     "read_text",
     "report_summary",
@@ -214,4 +216,5 @@ __all__ = [
     "spelled_bytes",
     "with_sentencepiece_stages",
     "without_sentencepiece_stages",
+    "write_companions",
 ]

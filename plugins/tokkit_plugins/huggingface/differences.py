@@ -8,6 +8,7 @@ from typing import Any, Literal
 from tokkit import Spec
 from tokkit.plugin import (
     BYTE_PIECES,
+    SENTENCEPIECE_DIFFERENCES,
     ByteFallbackDecoder,
     ByteLevelDecoder,
     Difference,
@@ -161,7 +162,8 @@ _KNOWN = (
 
 
 def known_differences(generation: Generation) -> list[Difference]:
-    return [known.on(generation) for known in _KNOWN if generation.name in known.versions]
+    own = [known.on(generation) for known in _KNOWN if generation.name in known.versions]
+    return [*own, *SENTENCEPIECE_DIFFERENCES]
 
 
 def differences_of(spec: Spec, generation: Generation) -> list[Difference]:

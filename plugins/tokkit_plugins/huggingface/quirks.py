@@ -22,6 +22,7 @@ from tokkit.plugin import (
     Unigram,
     spell_bytes,
     spelled_bytes,
+    without_sentencepiece_stages,
 )
 from tokkit_plugins.huggingface.byte_guard import guard_for, needs_guard
 from tokkit_plugins.huggingface.generations import NEW, OLD, AnyStage, Generation, spelling
@@ -57,7 +58,7 @@ class _KeepingStart(Normalizer):
 
 @lru_cache(2)
 def _as_run(original: Spec, generation: Generation) -> Tokenizer:
-    spec = original
+    spec, _ = without_sentencepiece_stages(original)
     spec = generation.adopt_search(spec)
     model: Any = spec.model
     if isinstance(model, Unigram):

@@ -17,10 +17,10 @@ from tokkit.plugin import (
     Normalizer,
     Splitter,
     Unigram,
+    read_companions,
     read_json,
 )
 from tokkit_plugins.huggingface.byte_guard import GUARDS, is_harmless
-from tokkit_plugins.huggingface.companions import read_companions
 from tokkit_plugins.huggingface.generations import (
     NEW,
     OWNERS,
@@ -93,7 +93,7 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
 
     if folder is not None:
         beside = read_companions(folder, model.ids.keys() | {t.content for t in added_tokens})
-        metadata |= beside | {"roles": beside["roles"] | metadata.get("roles", {})}
+        metadata |= beside | {"roles": beside.get("roles", {}) | metadata.get("roles", {})}
     spec = Spec(
         model,
         added_tokens=added_tokens,

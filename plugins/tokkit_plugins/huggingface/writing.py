@@ -6,9 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokkit import Spec
-from tokkit.plugin import Difference, WriteRequest, Written
+from tokkit.plugin import (
+    Difference,
+    WriteRequest,
+    Written,
+    without_sentencepiece_stages,
+    write_companions,
+)
 from tokkit_plugins.huggingface.byte_guard import guard_for, needs_guard
-from tokkit_plugins.huggingface.companions import write_companions
 from tokkit_plugins.huggingface.differences import differences_of
 from tokkit_plugins.huggingface.generations import OLD, Generation, spelling
 from tokkit_plugins.huggingface.scores import spell
@@ -36,7 +41,7 @@ class Translation:
 
 
 def translate(original: Spec, generation: Generation) -> Translation:
-    spec, differences = original, list[Difference]()
+    spec, differences = without_sentencepiece_stages(original)
     for token in spec.added_tokens:
         if not spelling(spec, token):
             refuse(f"the added token {token.content!r}, of which the normalizers leave nothing")

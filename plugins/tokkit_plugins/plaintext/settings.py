@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tokkit import ConfigError, FormatError, Spec
-from tokkit.plugin import AddedToken, TemplatePart, read_json
+from tokkit.plugin import AddedToken, TemplatePart, read_companions, read_json
 
 CONFIG = "tokenizer_config.json"
 
@@ -21,6 +21,7 @@ class Settings:
     def __init__(self, folder: Path, values: Mapping[str, Any] | None = None) -> None:
         self.folder = folder
         self.path = folder / CONFIG
+        self._is_of_folder = values is None
         if values is None:
             values = self._read("special_tokens_map.json") | self._read(CONFIG)
             values.setdefault("added_tokens", self._read("added_tokens.json"))
@@ -90,7 +91,8 @@ class Settings:
     def metadata(self, roles: Mapping[str, str]) -> dict[str, Any]:
         chat_template = self.values.get("chat_template")
         found = {"roles": roles, "chat_template": isinstance(chat_template, str) and chat_template}
-        return {key: value for key, value in found.items() if value}
+        beside = read_companions(self.folder, ()) if self._is_of_folder else {}
+        return {key: value for key, value in found.items() if value} | beside
 
     def _content(self, entry: object) -> str:
         content = entry.get("content") if isinstance(entry, dict) else entry

@@ -1,18 +1,19 @@
-"""The files that transformers keeps beside tokenizer.json. Nothing in them decides ids."""
+"""The files that transformers keeps beside a tokenizer, for what in them decides no ids."""
 
 import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from tokkit import FormatError, Spec
-from tokkit.plugin import read_json, read_text
+from tokkit.errors import FormatError
+from tokkit.files import read_json, read_text
+from tokkit.spec import Spec
 
 CONFIG = "tokenizer_config.json"
 _OLD_ROLES = "special_tokens_map.json"
 _CHAT_TEMPLATE = "chat_template.jinja"
 _NAMED_CHAT_TEMPLATES = "additional_chat_templates"
-_KEPT = {
+SETTINGS = {
     "clean_up_tokenization_spaces": bool,
     "model_input_names": list,
     "model_max_length": int,
@@ -25,7 +26,7 @@ _NO_MAX_LENGTH = 10**18  # transformers writes 1e30 when there is none
 def read_companions(folder: Path, tokens: Collection[str]) -> dict[str, Any]:
     """The metadata in `folder`. A role is kept if it names one of `tokens`."""
     config = _read_object(folder / CONFIG)
-    metadata = {key: config[key] for key, kind in _KEPT.items() if type(config.get(key)) is kind}
+    metadata = {key: config[key] for key, kind in SETTINGS.items() if type(config.get(key)) is kind}
     if metadata.get("model_max_length", 0) > _NO_MAX_LENGTH:
         del metadata["model_max_length"]
     # As in transformers, the older file counts only until the config lists the added tokens.
@@ -37,7 +38,7 @@ def read_companions(folder: Path, tokens: Collection[str]) -> dict[str, Any]:
     }
     metadata["roles"] = {r: t for r, t in named.items() if isinstance(t, str) and t in tokens}
     metadata["chat_template"] = _read_chat_template(folder, config.get("chat_template"))
-    return metadata
+    return {key: value for key, value in metadata.items() if value not in (None, {})}
 
 
 def _read_object(path: Path) -> dict[str, Any]:
@@ -65,6 +66,12 @@ def _read_chat_template(folder: Path, in_config: Any) -> Any:
         ) from None
 
 
+def transformers_settings(spec: Spec) -> dict[str, Any]:
+    """The `SETTINGS` that `spec` has."""
+    kept = {key: spec.metadata[key] for key in SETTINGS if key in spec.metadata}
+    return {"model_input_names": spec.template.input_names, **kept}
+
+
 def write_companions(spec: Spec, folder: Path) -> dict[Path, bytes]:
     """The files with which `AutoTokenizer` opens `folder` and changes nothing."""
     # transformers would add any other token that has a role, which would change ids.
@@ -72,8 +79,7 @@ def write_companions(spec: Spec, folder: Path) -> dict[Path, bytes]:
     config = {
         # A model's own class would rebuild the pipeline.
         "tokenizer_class": "PreTrainedTokenizerFast",
-        "model_input_names": spec.template.input_names,
-        **{key: spec.metadata[key] for key in _KEPT if key in spec.metadata},
+        **transformers_settings(spec),
         **{role: token for role, token in spec.roles.items() if token in added},
     }
     files = {}
