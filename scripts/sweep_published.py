@@ -8,6 +8,7 @@ Needs tokenizers 0.23 and tiktoken. The exit status is 1 if anything differs.
 """
 
 import argparse
+import gc
 import json
 import random
 import sys
@@ -16,6 +17,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -182,26 +184,21 @@ def batches(texts: Iterable[str]) -> Iterator[list[str]]:
     yield batch
 
 
-def sweep(name: str, subject: Subject, corpora: Sequence[Path]) -> int:
-    """Print a line for each set of texts, and return the number of texts that differ."""
-    sets = {
-        "hard texts": hard_texts(),
-        "random text": random_texts(subject.tok, 20_000),
-        "code points": code_points(),
-        **{path.name: tokkit.read_texts([path]) for path in corpora},
-    }
-    total = 0
-    for label, texts in sets.items():
-        count, found, began = 0, [], time.process_time()
-        for batch in batches(texts):
-            count += len(batch)
-            found += subject.differences(batch)
-        seconds = time.process_time() - began
-        print(f"{name}, {label}: {len(found):,} of {count:,} differ ({seconds:.0f} s)", flush=True)
-        for aspect, text in sorted(found, key=lambda item: len(item[1]))[:3]:
-            print(f"    {aspect}: {text[:200]!a}", flush=True)
-        total += len(found)
-    return total
+def sweep(label: str, subject: Subject, texts: Iterable[str]) -> int:
+    """Print and return the number of texts that differ, with the shortest of them."""
+    count, found, began = 0, [], time.process_time()
+    for batch in batches(texts):
+        count += len(batch)
+        found += subject.differences(batch)
+    seconds = time.process_time() - began
+    print(f"{label}: {len(found):,} of {count:,} differ ({seconds:.0f} s)", flush=True)
+    for aspect, text in sorted(found, key=lambda item: len(item[1]))[:3]:
+        print(f"    {aspect}: {text[:200]!a}", flush=True)
+    return len(found)
+
+
+def made_up_texts(tok: tokkit.Tokenizer) -> Iterator[str]:
+    return chain(hard_texts(), random_texts(tok, 20_000), code_points())
 
 
 def main() -> int:
@@ -213,9 +210,14 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=subjects, metavar="NAME")
     arguments = parser.parse_args()
     total = 0
-    for name in arguments.only or subjects:
-        with tempfile.TemporaryDirectory() as folder:
-            total += sweep(name, subjects[name](Path(folder)), arguments.corpora)
+    gc.disable()  # every offset is a tuple, and the collector would look at them all
+    for corpus in [None, *arguments.corpora]:  # the quickest texts first
+        for name in arguments.only or subjects:
+            with tempfile.TemporaryDirectory() as folder:
+                subject = subjects[name](Path(folder))
+            texts = tokkit.read_texts([corpus]) if corpus else made_up_texts(subject.tok)
+            total += sweep(f"{corpus.name if corpus else 'made-up texts'}, {name}", subject, texts)
+            gc.collect()
     print(f"{total:,} texts differ.")
     return int(total > 0)
 

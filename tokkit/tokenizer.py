@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
@@ -26,6 +26,9 @@ from tokkit.spec import Spec
 
 if TYPE_CHECKING:
     from tokkit.contracts.backend import Flat
+    from tokkit.drop_in.tiktoken import TiktokenEncoding
+    from tokkit.model_inputs.padding import Numbers
+    from tokkit.model_inputs.truncation import Side, Strategy
     from tokkit.sampling.sampler import Sampler
 
 AllowedSpecial = Literal["all"] | Collection[str]
@@ -213,6 +216,102 @@ class Tokenizer:
         sampler = self._sampler_for(self._allowed(allowed_special))
         rows = sampler.nbest(text, inputs.positive_int(n, "n"), first)
         return list(map(self._in_template, rows)) if add_special_tokens else rows
+
+    def count(
+        self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
+    ) -> int:
+        """The number of tokens in one text."""
+        return len(
+            self.encode(
+                text, add_special_tokens=add_special_tokens, allowed_special=allowed_special
+            )
+        )
+
+    def chunks(
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        overlap: int = 0,
+        add_special_tokens: bool = False,
+        allowed_special: AllowedSpecial = (),
+    ) -> list[str]:
+        """Slices of `text` that each encode to at most `max_tokens`, and cut no character.
+
+        Each repeats up to `overlap` tokens of the one before. With none, they add up to `text`.
+        """
+        from tokkit.model_inputs.chunking import Chunker
+
+        fixed = self.count("", add_special_tokens=add_special_tokens)
+        request = EncodeRequest(allowed_special=self._allowed(allowed_special))
+        segment = self._runner.segment_batch
+        chunker = Chunker(
+            ends=lambda part: [end for _, _, end in segment(replace(request, texts=[part]))[0]],
+            count=partial(self.count, allowed_special=allowed_special),
+            room=inputs.positive_int(max_tokens, "max_tokens") - fixed,
+            overlap=overlap,
+        )
+        return list(chunker.chunks(inputs.check_text(text)))
+
+    def encode_padded(
+        self,
+        texts: Iterable[str],
+        *,
+        pairs: Iterable[str] | None = None,
+        max_length: int | None = None,
+        truncation: Strategy = "longest_first",
+        truncation_side: Side | None = None,
+        stride: int | None = None,
+        padding: Literal["longest", "max_length"] = "longest",
+        padding_side: Side | None = None,
+        pad_to_multiple_of: int | None = None,
+        pad_token: str | None = None,
+        add_special_tokens: bool = True,
+        allowed_special: AllowedSpecial = (),
+        threads: int | None = None,
+    ) -> dict[str, Numbers]:
+        """`input_ids`, `attention_mask` and `token_type_ids`, as int64 arrays of one shape.
+
+        With `stride`, a long text gives several rows that share so many tokens, and
+        `overflow_to_sample_mapping` has each row's text. The sides and the padding token default
+        to the tokenizer's own.
+        """
+        from tokkit.model_inputs.padding import Padding, pad_id, padded, stored_side
+        from tokkit.model_inputs.truncation import Truncation, template_parts
+
+        spec, cutting = self._spec, None
+        if max_length is not None:
+            side = truncation_side or stored_side(spec, "truncation")
+            cutting = Truncation(max_length, truncation, side, stride)
+        elif stride is not None:
+            raise ConfigError("stride needs max_length, the size of each window.")
+        if truncation == "only_second" and pairs is None:
+            raise ConfigError('truncation="only_second" needs pairs.')
+        filling = Padding(
+            padding,
+            padding_side or stored_side(spec, "padding"),
+            pad_to_multiple_of,
+            pad_id(spec, self.vocab, pad_token),
+            (spec.metadata.get("padding") or {}).get("pad_type_id", 0),
+        )
+        encode = partial(self.encode_flat, allowed_special=allowed_special, threads=threads)
+        first, second = encode(texts), None if pairs is None else encode(pairs)
+        parts = template_parts(
+            spec.template, is_pair=pairs is not None, add_special_tokens=add_special_tokens
+        )
+        return padded(first, second, parts, cutting, filling)
+
+    def as_transformers(self) -> Any:
+        """A transformers tokenizer that runs on this one's backend."""
+        from tokkit.drop_in.transformers import TokkitTokenizer
+
+        return TokkitTokenizer(self)
+
+    def as_tiktoken(self) -> TiktokenEncoding:
+        """This tokenizer with the methods of `tiktoken.Encoding`."""
+        from tokkit.drop_in.tiktoken import TiktokenEncoding
+
+        return TiktokenEncoding(self)
 
     def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
         """The text of `ids`. Bytes that make no character become U+FFFD."""

@@ -80,8 +80,8 @@ def test_a_mistake_leaves_the_target_alone(arguments, message, source, tmp_path,
 @pytest.mark.parametrize(
     ("algorithm", "names"),
     [
-        ("bpe", ["a.json", "b.model"]),
-        ("unigram", ["a.json", "b.model"]),
+        ("bpe", ["a.json", "b.model", "c.json"]),
+        ("unigram", ["a.json", "b.model", "c.json"]),
         ("bbpe", ["a.json", "b.tiktoken", "c.json"]),
     ],
 )

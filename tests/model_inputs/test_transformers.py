@@ -1,0 +1,128 @@
+"""Saved folders and `as_transformers()`, against transformers' own tokenizer."""
+
+import pickle
+from dataclasses import replace
+
+import pytest
+
+import support
+import tokkit
+
+transformers = pytest.importorskip("transformers")
+pytestmark = pytest.mark.torch
+
+TEXTS = ["the tokenizer reads text.", "", "한국어 [SEP] <s> don't , stop " * 3]
+PAIRS = ["a question?", "b", "and one more"]
+CHAT = "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ sep_token }}{% endfor %}"
+ALL = {
+    "return_token_type_ids": True,
+    "return_special_tokens_mask": True,
+    "return_offsets_mapping": True,
+    "return_length": True,
+}
+
+
+def saved_and_opened(tok, folder):
+    tok.save(folder, format="huggingface")
+    return transformers.AutoTokenizer.from_pretrained(folder)
+
+
+@pytest.fixture
+def both(tmp_path):
+    spec = support.trained("wordpiece").spec
+    tok = tokkit.Tokenizer(replace(spec, metadata={**spec.metadata, "chat_template": CHAT}))
+    return tok.as_transformers(), saved_and_opened(tok, tmp_path / "saved")
+
+
+@pytest.mark.parametrize("algorithm", ["bpe", "bbpe", "wordpiece", "unigram", "word"])
+def test_a_saved_folder_opens_with_the_same_ids_and_roles(algorithm, tmp_path):
+    tok = support.trained(algorithm, special_tokens=("<s>", "<pad>"))
+    opened, texts = saved_and_opened(tok, tmp_path), [*support.hard_texts(), *TEXTS]
+    expected = tok.encode_batch(texts, add_special_tokens=True, allowed_special="all")
+    assert opened(texts)["input_ids"] == expected
+    assert opened.special_tokens_map == tok.spec.roles
+    assert len(opened) == tok.vocab_size
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    "name",
+    [
+        "openai-community/gpt2",
+        "FacebookAI/roberta-base",
+        "google-bert/bert-base-cased",
+        "google-t5/t5-small",
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+    ],
+)
+def test_a_published_tokenizer_keeps_its_ids_roles_and_chat_template(name, tmp_path):
+    tok, original = tokkit.load(f"hf://{name}"), transformers.AutoTokenizer.from_pretrained(name)
+    library = tok.with_backend("huggingface")
+    expected = library.encode_batch(TEXTS, add_special_tokens=True, allowed_special="all")
+    # Beside a model's config, AutoTokenizer is tempted to use that model's own class.
+    transformers.AutoConfig.from_pretrained(name).save_pretrained(tmp_path)
+    for ours in (saved_and_opened(tok, tmp_path), tok.as_transformers()):
+        assert ours(TEXTS)["input_ids"] == expected
+        assert ours.special_tokens_map == original.special_tokens_map
+        assert ours.chat_template == original.chat_template
+        assert ours.model_max_length == original.model_max_length
+        assert ours.model_input_names == original.model_input_names
+
+
+def queries(batch, row):
+    return [
+        (batch.tokens(row), batch.word_ids(row), batch.sequence_ids(row)),
+        [batch.char_to_token(row, at, side) for at in range(12) for side in (0, 1)],
+        [(batch.token_to_chars(row, at), batch.token_to_word(row, at)) for at in range(8)],
+        [batch.word_to_tokens(row, word, 1) for word in range(4)],
+        (batch.word_to_chars(row, 0, 1), batch.char_to_word(row, 5)),
+    ]
+
+
+WINDOWS = {"max_length": 16, "truncation": "only_first", "return_overflowing_tokens": True}
+CALLS = [
+    lambda t: dict(t(TEXTS[0])),
+    lambda t: dict(t(TEXTS[0], PAIRS[0], **ALL)),
+    lambda t: dict(t(TEXTS, PAIRS, padding=True, pad_to_multiple_of=8, **ALL)),
+    lambda t: dict(t(list(zip(TEXTS, PAIRS, strict=True)), truncation=True, max_length=9)),
+    lambda t: dict(t(TEXTS, padding="max_length", max_length=12, padding_side="left", **ALL)),
+    lambda t: dict(t(TEXTS, PAIRS, stride=2, **WINDOWS, **ALL)),
+    lambda t: dict(t(TEXTS, add_special_tokens=False, split_special_tokens=True)),
+    lambda t: dict(t([text.split() for text in PAIRS], is_split_into_words=True, **ALL)),
+    lambda t: t(TEXTS[2].split(), is_split_into_words=True).word_ids(),
+    lambda t: [queries(t(TEXTS, PAIRS, padding=True), row) for row in range(3)],
+    lambda t: t(TEXTS, padding=True, return_tensors="np")["input_ids"].tolist(),
+    lambda t: t(TEXTS[0], text_target=PAIRS[0])["labels"],
+    lambda t: dict(t.pad([t(text) for text in TEXTS])),
+    lambda t: (t.encode(TEXTS[0]), t.tokenize(TEXTS[2]), t.num_special_tokens_to_add(pair=True)),
+    lambda t: t.batch_decode(t(TEXTS)["input_ids"], skip_special_tokens=True),
+    lambda t: (t.decode(7), t.decode([2, 900, 10**6], clean_up_tokenization_spaces=True)),
+    lambda t: t.convert_tokens_to_string(["the", "##n", "not a piece"]),
+    lambda t: (t.convert_tokens_to_ids(["the", "no such"]), t.convert_ids_to_tokens([0, 900])),
+    lambda t: (len(t), t.vocab_size, t.get_vocab(), t.all_special_ids, t.added_tokens_decoder),
+    lambda t: dict(t.apply_chat_template([{"role": "user", "content": "the text"}])),
+    lambda t: (t.add_tokens(["zzz"]), t.add_special_tokens({"eos_token": "<e>"}), t("zzz<e>").data),
+    lambda t: pickle.loads(pickle.dumps(t))(TEXTS).data,
+]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_call_gives_what_transformers_gives(call, both):
+    assert call(both[0]) == call(both[1])
+
+
+def test_save_pretrained_keeps_what_was_changed(both, tmp_path):
+    ours = both[0]
+    ours.add_special_tokens({"eos_token": "<e>"})
+    ours.padding_side = "left"
+    ours.save_pretrained(tmp_path / "v1.0")
+    opened = transformers.AutoTokenizer.from_pretrained(tmp_path / "v1.0")
+    assert (opened.eos_token_id, opened.padding_side) == (ours.eos_token_id, "left")
+    assert opened.chat_template == CHAT
+
+
+def test_a_pickled_batch_leaves_its_tokenizer_behind(both):
+    batch = both[0](TEXTS[0])
+    assert len(pickle.dumps(batch)) < 2000
+    with pytest.raises(tokkit.UnsupportedError, match="pickled"):
+        pickle.loads(pickle.dumps(batch)).word_ids()

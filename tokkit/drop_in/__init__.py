@@ -1,0 +1,1 @@
+"""A tokenizer in the clothes of another library."""

@@ -1,0 +1,1 @@
+"""Ids as a model takes them: truncated, in windows, inside the template, and padded."""
