@@ -1,6 +1,8 @@
 """Runs on a real Ray. test_ray.py calls each scenario in a network namespace of its own."""
 
+import contextlib
 import fcntl
+import io
 import os
 import signal
 import socket
@@ -93,6 +95,9 @@ def a_cluster_counts_and_trains_alike():
         address = sys.modules["ray"].get_runtime_context().gcs_address
         lines = [f"{job.format('ray')} {RAY} --ray-address {address}" for job in jobs]
         subprocess.run([sys.executable, "-c", small_tasks, *lines], check=True)
+    with contextlib.redirect_stderr(io.StringIO()) as message:
+        assert run(lines[0].split()) == 2
+    assert f"Cannot join Ray at {address}" in message.getvalue()  # it has stopped
     for job in jobs:
         tokkit_ok(job.format("here"))
     assert content("ray") == content("here")

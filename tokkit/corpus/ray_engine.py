@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import socket
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -44,6 +45,7 @@ def _connect(ray: Any, address: str | None, cpus: int) -> None:
     quiet = {"logging_level": logging.CRITICAL, "log_to_driver": False}
     try:
         if address is not None:
+            _knock(address)
             ray.init(address, **quiet)
             return
         # With the dashboard and usage reports both off, Ray still starts the dashboard's process,
@@ -61,6 +63,13 @@ def _connect(ray: Any, address: str | None, cpus: int) -> None:
     except Exception as error:
         what = "start a local Ray" if address is None else f"join Ray at {address}"
         raise TokkitError(f"Cannot {what}: {_last_line(error)}") from None
+
+
+def _knock(address: str) -> None:
+    """Fail now if nothing listens at a host and port. Ray would keep trying for minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if port.isdecimal():
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
 
 
 class _RayWorkers:
