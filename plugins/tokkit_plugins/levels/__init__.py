@@ -1,4 +1,4 @@
-"""The two plain levels of tokenization: whole words, and single characters."""
+"""The plain levels of tokenization: whole words, Korean morphemes, and single characters."""
 
 from typing import ClassVar
 
@@ -11,6 +11,7 @@ from tokkit.plugin import (
     Lookup,
     Options,
     Splitter,
+    Stage,
     TrainRequest,
     Whitespace,
     WordPipeline,
@@ -19,6 +20,7 @@ from tokkit.plugin import (
     hookimpl,
     report_summary,
 )
+from tokkit_plugins.levels.morphemes import Morphemes
 
 UNKNOWN = "<unk>"
 
@@ -82,6 +84,21 @@ class Characters(Level):
     separator = ""
 
 
+class KoreanMorphemes(Level):
+    """One token for each Korean morpheme, by the Kiwi analyser."""
+
+    name = "morpheme"
+    separator = " "
+
+    def pipeline(self, options: Options) -> WordPipeline:
+        return WordPipeline(chosen_normalizers(options), (Morphemes.installed(),))
+
+
 @hookimpl
 def tokkit_algorithms() -> list[Algorithm]:
-    return [Words(), Characters()]
+    return [Words(), KoreanMorphemes(), Characters()]
+
+
+@hookimpl
+def tokkit_stages() -> list[type[Stage]]:
+    return [Morphemes]

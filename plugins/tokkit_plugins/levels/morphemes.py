@@ -1,0 +1,73 @@
+"""Korean morphemes, from the Kiwi analyser."""
+
+import os
+import threading
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from tokkit import DifferenceWarning
+from tokkit.plugin import Aligned, Splitter, missing_extra
+
+_PURPOSE = "Splitting into morphemes"
+
+
+@cache
+def installed_analyser() -> str | None:
+    """The versions of the analyser and of its model, which both decide the result."""
+    from importlib.metadata import PackageNotFoundError, version
+
+    try:
+        return f"kiwipiepy {version('kiwipiepy')}, model {version('kiwipiepy_model')}"
+    except PackageNotFoundError:
+        return None
+
+
+@dataclass(frozen=True)
+class Morphemes(Splitter):
+    """Each morpheme in its dictionary form. Those of a contraction, as in 했다, share its span."""
+
+    kind = "morphemes"
+    analyser: str
+
+    @staticmethod
+    def installed() -> "Morphemes":
+        if (analyser := installed_analyser()) is None:
+            raise missing_extra(_PURPOSE, "korean")
+        return Morphemes(analyser)
+
+    def validate(self) -> None:
+        if installed_analyser() not in (None, self.analyser):
+            warnings.warn(
+                f"This tokenizer was made with {self.analyser}, but {installed_analyser()} is "
+                "installed, so some texts may get other ids. Install the first, or train again.",
+                DifferenceWarning,
+                stacklevel=2,
+            )
+
+    def split(self, text: Aligned) -> Iterator[Aligned]:
+        with _lock:
+            morphemes = [(m.form, m.start, m.end) for m in _kiwi().tokenize(text.text)]
+        for form, start, end in morphemes:
+            end = min(end, len(text))
+            yield Aligned(form, [text.span(min(start, end), end)] * len(form))
+
+
+@cache
+def _kiwi() -> Any:
+    try:
+        from kiwipiepy import Kiwi
+    except ImportError:
+        raise missing_extra(_PURPOSE, "korean") from None
+    # No thread pool, which would not survive a fork. Kiwi warns that 0 once meant every core.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return Kiwi(num_workers=0)
+
+
+_lock = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
