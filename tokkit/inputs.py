@@ -124,3 +124,8 @@ def token_list(tokens: Any, name: str) -> tuple[str, ...]:
             raise ConfigError(f"{token!r} is listed twice in {name}.")
         checked[check_text(token)] = None
     return tuple(checked)
+
+
+def one_of(value: object, name: str, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise ConfigError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

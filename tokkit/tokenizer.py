@@ -79,6 +79,9 @@ class Tokenizer:
         runner = backend.load(RunRequest(spec=spec))
         vars(self).update(_spec=spec, _backend=backend, _runner=runner, _encoders={})
 
+    def __deepcopy__(self, memo: object) -> Tokenizer:
+        return self  # it is immutable, and scikit-learn copies it for every fit
+
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"A Tokenizer is immutable, so {name} cannot be set.")
 

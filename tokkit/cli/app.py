@@ -29,6 +29,9 @@ COMMANDS = (
     "prune",
     "count",
     "pack",
+    "similar",
+    "lm",
+    "vectors",
 )
 
 # Their output is their whole work, so a reader that has seen enough is no failure.

@@ -69,6 +69,8 @@ RayAddress = Annotated[
     str | None,
     Option("--ray-address", metavar="ADDRESS", help="The Ray cluster. Default: start one here."),
 ]
+Count = Annotated[int, Option("-n", metavar="N", min=1, help="How many to list.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed gives the same result.")]
 AddSpecialTokens = Annotated[
     bool, Option("--add-special-tokens", help="Apply the template, such as [CLS] ... [SEP].")
 ]

@@ -70,6 +70,11 @@ class Model(Stage):
         ids.pop(None, None)
         return ids  # type: ignore[return-value]
 
+    @property
+    def unknown_id(self) -> int | None:
+        """The id of the piece in the field `unknown`, if the model has one."""
+        return self.ids.get(getattr(self, "unknown", None))  # type: ignore[arg-type]
+
     def visible_id(self, piece: str, word: Word) -> int | None:
         """The id of `piece`, if text may match it."""
         found = self.ids.get(piece)

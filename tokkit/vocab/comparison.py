@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -39,6 +39,17 @@ class Measurement:
     """The share of the vocabulary that occurs at least once."""
     mb_per_second: float
     """`encode_flat` on one thread."""
+    bits_per_byte: float | None = None
+    """With `lm=True`: a Kneser-Ney trigram model's, on every 10th text, trained on the rest."""
+
+    @property
+    def unfair(self) -> str | None:
+        """Why this tokenizer's bits per byte flatter it: what it loses is never predicted."""
+        if self.unknown_rate:
+            return "unknown tokens stand for text that the model need not predict"
+        if self.round_trip_rate < 1:
+            return "normalizing or splitting loses text that the model need not predict"
+        return None
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,8 @@ COLUMNS = (
     Column("vocab_used", "vocab used", ".2%"),
     Column("mb_per_second", "MB/s", ".1f"),
 )
+_BITS_PER_BYTE = Column("bits_per_byte", "bits/byte", ".4f")
+_HELD_OUT_EVERY = 10
 
 
 @dataclass(frozen=True)
@@ -75,38 +88,75 @@ class Comparison:
 
     rows: tuple[Measurement, ...]
 
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return COLUMNS if self.rows[0].bits_per_byte is None else (*COLUMNS, _BITS_PER_BYTE)
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each row whose bits per byte cannot be compared with the others'."""
+        return [
+            f"The bits/byte of {row.tokenizer} on {row.text} is unfair: {row.unfair}."
+            for row in self.rows
+            if row.bits_per_byte is not None and row.unfair
+        ]
+
     def to_json(self) -> dict[str, Any]:
-        return {"rows": [asdict(row) for row in self.rows]}
+        return {"rows": [asdict(row) for row in self.rows], "notes": self.notes}
 
     def to_html(self) -> str:
         """A self-contained page, with the table and a chart for each measure."""
-        return render_page("tokkit.vocab", "comparison.html", rows=self.rows, columns=COLUMNS)
+        values = {"rows": self.rows, "columns": self.columns, "notes": self.notes}
+        return render_page("tokkit.vocab", "comparison.html", **values)
 
 
 def compare(
     tokenizers: Mapping[str, Tokenizer],
     texts: Mapping[str, Iterable[str]],
     *,
+    lm: bool = False,
     progress: bool | Listener = False,
 ) -> Comparison:
-    """Measure each named tokenizer on each named body of texts, which is streamed once."""
+    """Measure each named tokenizer on each named body of texts, which is read once.
+
+    It is streamed, unless `lm` asks for a language model's bits per byte too.
+    """
     for what, given in (("tokenizers", tokenizers), ("texts", texts)):
         if not isinstance(given, Mapping) or not given:
             raise ConfigError(f'{what} must be a mapping from names, such as {{"mine": ...}}.')
     rows: list[Measurement] = []
     with listening(progress) as listener:
         for name, body in texts.items():
-            rows += _measure(tokenizers, name, body, listener)
+            inputs.require_texts(body)
+            measure = _measure_with_lm if lm else _measure
+            rows += measure(tokenizers, name, filter(None, inputs.checked_texts(body)), listener)
     return Comparison(tuple(rows))
+
+
+def _measure_with_lm(
+    tokenizers: Mapping[str, Tokenizer], name: str, body: Iterable[str], progress: Listener
+) -> list[Measurement]:
+    from tokkit.stats import NgramModel
+
+    texts = list(body)
+    rows = _measure(tokenizers, name, texts, progress)
+    every_tenth = slice(_HELD_OUT_EVERY - 1, None, _HELD_OUT_EVERY)
+    if not (held_out := texts[every_tenth]):
+        raise InputError(f"{name} needs {_HELD_OUT_EVERY} texts or more, so that one is held out.")
+    del texts[every_tenth]
+    for at, tokenizer in enumerate(tokenizers.values()):
+        progress(Progress(f"Modelling {name}", at, len(rows)))
+        bits = NgramModel(tokenizer).fit(texts).bits_per_byte(held_out)
+        rows[at] = replace(rows[at], bits_per_byte=bits)
+    return rows
 
 
 def _measure(
     tokenizers: Mapping[str, Tokenizer], name: str, body: Iterable[str], progress: Listener
 ) -> list[Measurement]:
-    inputs.require_texts(body)
     tallies = {label: _Tally(tokenizer) for label, tokenizer in tokenizers.items()}
     texts = size = words = 0
-    for batch in inputs.batches(filter(None, inputs.checked_texts(body))):
+    for batch in inputs.batches(body):
         texts += len(batch)
         size += sum(len(text.encode()) for text in batch)
         words += sum(len(_WORD.findall(text)) for text in batch)
@@ -142,8 +192,6 @@ class _Tally:
         self.seen = np.zeros(tokenizer.vocab_size, bool)
         self.tokens = self.unknown = self.round_trips = 0
         self.seconds = 0.0
-        model = tokenizer.spec.model
-        self._unknown_id = model.ids.get(getattr(model, "unknown", ""), -1)
         tokenizer.encode_flat([""], threads=1)  # so that setting up is not timed
 
     def add(self, batch: list[str]) -> None:
@@ -152,8 +200,8 @@ class _Tally:
         self.seconds += time.perf_counter() - started
         self.seen[ids] = True
         self.tokens += len(ids)
-        if self._unknown_id >= 0:
-            self.unknown += int((ids == self._unknown_id).sum())
+        if (unknown := self.tokenizer.spec.model.unknown_id) is not None:
+            self.unknown += int((ids == unknown).sum())
         flat = ids.tolist()
         decoded = self.tokenizer.decode_batch([flat[a:b] for a, b in pairwise(starts.tolist())])
         self.round_trips += sum(map(str.__eq__, batch, decoded))

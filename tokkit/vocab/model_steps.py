@@ -53,7 +53,8 @@ def _longest_matches(model: WordPiece, word: Word) -> list[Step]:
     text = word.text
     if len(text) > model.max_word_length:
         return [Step((), f"over {model.max_word_length} characters, so the word is unknown")]
-    steps, start = [], 0
+    steps: list[Step] = []
+    start = 0
     while start < len(text):
         prefix = model.prefix if start else ""
         misses = []

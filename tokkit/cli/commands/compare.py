@@ -7,6 +7,7 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import check_output, print_json, print_table, write_html
 from tokkit.corpus.reader import Corpus
+from tokkit.terminal import printable
 
 TAKE_SEVERAL = ("--text",)
 
@@ -16,6 +17,9 @@ def command(
     files: Annotated[
         list[str], Option("--text", metavar="FILE...", help="The files to measure on, a row each.")
     ],
+    lm: Annotated[
+        bool, Option("--lm", help="Add a language model's bits per byte on held-out texts.")
+    ] = False,
     backend: options.Backend = "native",
     from_format: options.From = None,
     load_set: options.LoadSet = None,
@@ -26,7 +30,7 @@ def command(
     html: options.Html = None,
 ) -> None:
     """Measure compression, losses and speed of tokenizers on texts."""
-    from tokkit.vocab.comparison import COLUMNS, compare
+    from tokkit.vocab.comparison import compare
 
     corpora = {f: Corpus([f], field=field, encoding=encoding, whole_file=whole_file) for f in files}
     if html:
@@ -36,16 +40,19 @@ def command(
         for s in sources
     }
     texts = {name: corpus.texts() for name, corpus in corpora.items()}
-    comparison = compare(tokenizers, texts, progress=True)
+    comparison = compare(tokenizers, texts, lm=lm, progress=True)
     if html:
         write_html(html, comparison.to_html())
     if as_json:
         print_json(comparison.to_json())
         return
+    columns = comparison.columns
     print_table(
-        ["text", "tokenizer", "ids", *(column.title for column in COLUMNS)],
+        ["text", "tokenizer", "ids", *(column.title for column in columns)],
         (
-            [row.text, row.tokenizer, f"{row.vocab_size:,}", *(c.show(row) for c in COLUMNS)]
+            [row.text, row.tokenizer, f"{row.vocab_size:,}", *(c.show(row) for c in columns)]
             for row in comparison.rows
         ),
     )
+    for line in comparison.notes:
+        print(printable(line))

@@ -1,0 +1,92 @@
+"""`tokkit similar`: the nearest documents by TF-IDF cosine."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Annotated
+
+from typer import Option
+
+from tokkit import stats
+from tokkit.cli import options
+from tokkit.cli.output import note, print_json, print_table
+from tokkit.corpus.reader import Corpus
+from tokkit.errors import ConfigError, InputError
+
+_EXCERPT = 60
+
+
+def command(
+    source: options.Source,
+    files: options.Files,
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="The key or column that holds each title.")
+    ] = None,
+    to: Annotated[str | None, Option(metavar="TITLE", help="Find documents like this.")] = None,
+    number: Annotated[
+        int | None, Option(metavar="N", min=1, help="Find documents like the Nth.")
+    ] = None,
+    query: Annotated[str | None, Option(metavar="TEXT", help="Find documents like a text.")] = None,
+    count: options.Count = 10,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    whole_file: options.WholeFile = False,
+    backend: options.Backend = "native",
+    from_format: options.From = None,
+    load_set: options.LoadSet = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the documents nearest to one of them, or to a query."""
+    if [to, number, query].count(None) != 2:
+        raise ConfigError("Give one of --to TITLE, --number N and --query TEXT.")
+    if to is not None and label is None:
+        raise ConfigError("--to needs the titles. Name their key or column, as in --label title.")
+    if label is not None and whole_file:
+        raise ConfigError("--whole-file reads no fields. Drop either it or --label.")
+    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    tok = options.open_tokenizer(
+        source, backend=backend, from_format=from_format, load_set=load_set
+    )
+    titles: list[str] = []
+
+    def texts() -> Iterator[str]:
+        rows: Iterator[tuple[str, ...]]
+        if label is None:
+            rows = ((text, text[:_EXCERPT]) for text in corpus.texts())
+        else:
+            rows = corpus.rows([field or "text", label])
+        for text, title in rows:
+            titles.append(title.strip())
+            yield text
+
+    index = stats.DocumentIndex(tok, texts())
+    if query is not None:
+        found = index.search(query, n=count)
+    else:
+        position = _find(to.strip(), titles) if to is not None else (number or 0) - 1
+        if position >= len(titles):
+            raise InputError(f"--number is {number}, but there are {len(titles):,} documents.")
+        found = index.like(position, n=count)
+    if not found:
+        note("No document shares a known piece with that text, or the text is empty.")
+    if as_json:
+        print_json([{"number": at + 1, "label": titles[at], "cosine": c} for at, c in found])
+    elif found:
+        rows = ([f"{cosine:.4f}", at + 1, titles[at]] for at, cosine in found)
+        print_table(["cosine", "number", label or "text"], rows)
+
+
+def _find(title: str, titles: list[str]) -> int:
+    places = [at for at, other in enumerate(titles) if other == title]
+    if not places:
+        folded = {other.casefold(): other for other in titles}
+        close = get_close_matches(title.casefold(), folded, n=3, cutoff=0.5)
+        close += [other for other in folded if title.casefold() in other and other not in close]
+        hint = ", ".join(repr(folded[other]) for other in close[:3]) or "none is close"
+        raise InputError(f"No document has the title {title!r}. Nearest: {hint}.")
+    if len(places) > 1:
+        numbers = ", ".join(str(at + 1) for at in places[:10])
+        note(
+            f"warning: {len(places):,} documents have this title (numbers {numbers}). "
+            "Using the first; --number picks another."
+        )
+    return places[0]

@@ -1,0 +1,208 @@
+"""Word vectors for a tokenizer's pieces."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from tokkit import inputs
+from tokkit.errors import ConfigError, InputError, missing_extra
+from tokkit.files import write_files
+from tokkit.limits import MAX_VECTOR_DIMENSIONS
+from tokkit.records import Record
+from tokkit.saving import as_path
+from tokkit.stages.byte_pieces import spelled_bytes
+from tokkit.stats.escaping import escape
+from tokkit.stats.ngram_index import encode_rows
+from tokkit.tokenizer import Tokenizer
+
+Item = TypeVar("Item")
+Method = Literal["skipgram", "cbow", "fasttext", "lsa"]
+
+_GENSIM_LONGEST_TEXT = 10_000  # it drops the tokens past this
+_FASTTEXT_BUCKETS = 2_000_000
+
+
+def context_windows(items: Sequence[Item], *, window: int = 2) -> list[tuple[list[Item], Item]]:
+    """(context, centre) for each item.
+
+    CBOW predicts the centre from its context's mean; skip-gram pairs it with each of them.
+    """
+    reach = inputs.positive_int(window, "window")
+    return [
+        ([*items[max(at - reach, 0) : at], *items[at + 1 : at + 1 + reach]], centre)
+        for at, centre in enumerate(items)
+    ]
+
+
+class Vectors:
+    """`matrix[i]` is the vector of `pieces[i]`. The commonest pieces come first."""
+
+    def __init__(self, tok: Tokenizer, pieces: Sequence[str], matrix: Any) -> None:
+        self.pieces = tuple(pieces)
+        self.matrix = np.asarray(matrix, np.float32)
+        self._tok = tok
+        self._rows = {piece: row for row, piece in enumerate(self.pieces)}
+
+    def vector(self, word: str) -> Any:
+        """The mean vector of a word's pieces. A piece as the vocabulary spells it also works."""
+        return self.matrix[self._rows_of(word)].mean(axis=0)
+
+    def nearest(self, word: str, *, n: int = 10) -> list[tuple[str, float]]:
+        """The other pieces nearest to `vector(word)`, with their cosines."""
+        own, vector = self._rows_of(word), self.vector(word)
+        lengths = np.linalg.norm(self.matrix, axis=1) * np.linalg.norm(vector)
+        cosines = self.matrix @ vector / np.where(lengths > 0, lengths, 1)
+        rows = np.argsort(-cosines, kind="stable")
+        rows = rows[~np.isin(rows, own)][: inputs.positive_int(n, "n")]
+        return [(self.pieces[row], float(cosines[row])) for row in rows]
+
+    def readable(self, piece: str) -> str:
+        """A byte-level piece as its text, and any other as it is."""
+        data = spelled_bytes(piece) if self._tok.spec.is_byte_level else None
+        return piece if data is None else data.decode(errors="backslashreplace").replace(" ", "▁")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the word2vec text format, with whitespace in pieces percent-encoded."""
+        lines = [f"{len(self.pieces)} {self.matrix.shape[1]}"] + [
+            " ".join([escape(piece), *map("{:.9g}".format, row.tolist())])
+            for piece, row in zip(self.pieces, self.matrix, strict=True)
+        ]
+        write_files({as_path(path): ("\n".join(lines) + "\n").encode()})
+
+    def plot(self, path: str | os.PathLike[str], *, words: Sequence[str] = (), n: int = 60) -> None:
+        """Draw about `n` pieces on a plane: `words` and their neighbours, or the commonest."""
+        from tokkit.stats.plotting import scatter
+
+        inputs.require_texts(words)
+        n = inputs.positive_int(n, "n")
+        points: dict[str, tuple[int, Any]] = {}
+        for group, word in enumerate(words):
+            near = [piece for piece, _ in self.nearest(word, n=max(n // len(words) - 1, 1))]
+            for piece in near:
+                points.setdefault(self.readable(piece), (group, self.matrix[self._rows[piece]]))
+            points[word] = group, self.vector(word)
+        for row, piece in enumerate(() if words else self.pieces[:n]):
+            points[self.readable(piece)] = 0, self.matrix[row]
+        scatter(points, as_path(path))
+
+    def _rows_of(self, word: str) -> list[int]:
+        # Inside a text a word follows a space, which is part of its byte-level piece.
+        spaced = " " + word if self._tok.spec.is_byte_level else word
+        pieces = [token.piece for token in self._tok.segment(inputs.check_text(spaced))]
+        rows = [self._rows[piece] for piece in pieces if piece in self._rows]
+        if word in self._rows and not len(rows) == len(pieces) == 1:
+            return [self._rows[word]]
+        if not rows or len(rows) < len(pieces):
+            close = get_close_matches(word, list(map(self.readable, self.pieces)), n=3)
+            hint = f" Nearest spellings: {', '.join(map(repr, close))}." if close else ""
+            raise InputError(f"{word!r} has no vector: it is unknown, or too rare.{hint}")
+        return rows
+
+
+@dataclass(frozen=True)
+class _Settings(Record):
+    method: Method
+    dimensions: int
+    window: int
+    min_count: int
+    epochs: int
+    seed: int
+    threads: int
+
+    def validate(self) -> None:
+        for name in ("dimensions", "window", "min_count", "epochs", "threads"):
+            inputs.positive_int(getattr(self, name), name)
+        if self.dimensions > MAX_VECTOR_DIMENSIONS:
+            raise ConfigError(f"dimensions is over the limit of {MAX_VECTOR_DIMENSIONS:,}.")
+        if not 0 <= self.seed < 1 << 32:
+            raise ConfigError(f"seed must be 0 to {(1 << 32) - 1}, not {self.seed}.")
+
+
+def train_vectors(
+    tok: Tokenizer,
+    texts: Iterable[str],
+    *,
+    method: Method = "skipgram",
+    dimensions: int = 100,
+    window: int = 5,
+    min_count: int = 5,
+    epochs: int = 5,
+    seed: int = 0,
+    threads: int = 1,
+) -> Vectors:
+    """Vectors for the pieces that occur `min_count` times. On one thread, a seed repeats."""
+    settings = _Settings(method, dimensions, window, min_count, epochs, seed, threads)
+    ids, starts = encode_rows(tok, texts)
+    counts = np.bincount(ids, minlength=tok.vocab_size)
+    if (unknown := tok.spec.model.unknown_id) is not None:
+        counts[unknown] = 0  # it is many words, not one
+    kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
+    if len(kept) < 2:
+        raise InputError(
+            f"Fewer than two pieces occur {min_count} times. Give more text, or lower min_count."
+        )
+    pieces = [tok.spec.pieces[id] or "" for id in kept]
+    row_of = np.full(tok.vocab_size, -1, np.int32)
+    row_of[kept] = np.arange(len(kept))
+    rows = row_of[ids]
+    starts, rows = starts - np.searchsorted(np.flatnonzero(rows < 0), starts), rows[rows >= 0]
+    try:
+        train = _lsa if method == "lsa" else _gensim
+        return Vectors(tok, pieces, train(_Sentences(pieces, rows, starts), settings))
+    except ModuleNotFoundError as error:
+        raise missing_extra("Training vectors", "stats") from error
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    pieces: list[str]
+    rows: Any
+    starts: Any
+
+    def __iter__(self) -> Iterator[list[str]]:
+        spelled = np.array(self.pieces, dtype=object)
+        for start, end in pairwise(self.starts.tolist()):
+            for at in range(start, end, _GENSIM_LONGEST_TEXT):
+                yield spelled[self.rows[at : min(at + _GENSIM_LONGEST_TEXT, end)]].tolist()
+
+
+def _gensim(sentences: _Sentences, settings: _Settings) -> Any:
+    from gensim.models import FastText, Word2Vec
+
+    shared = {
+        "sg": int(settings.method != "cbow"),
+        "vector_size": settings.dimensions,
+        "window": settings.window,
+        "min_count": 1,
+        "epochs": settings.epochs,
+        "seed": settings.seed,
+        "workers": settings.threads,
+    }
+    if settings.method == "fasttext":
+        buckets = min(_FASTTEXT_BUCKETS, 32 * len(sentences.pieces))
+        return FastText(sentences, bucket=buckets, **shared).wv[sentences.pieces]
+    return Word2Vec(sentences, **shared).wv[sentences.pieces]
+
+
+def _lsa(sentences: _Sentences, settings: _Settings) -> Any:
+    from scipy import sparse
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    shape = len(sentences.starts) - 1, len(sentences.pieces)
+    if settings.dimensions > min(shape):
+        raise ConfigError(
+            f"LSA on {shape[0]:,} texts and {shape[1]:,} pieces has at most {min(shape)} "
+            "dimensions. Ask for fewer."
+        )
+    ones = np.ones(len(sentences.rows), np.float32)
+    counts = sparse.csr_matrix((ones, sentences.rows, sentences.starts), shape=shape)
+    counts.sum_duplicates()
+    svd = TruncatedSVD(settings.dimensions, random_state=settings.seed)
+    svd.fit(TfidfTransformer().fit_transform(counts))
+    return svd.components_.T * svd.singular_values_
