@@ -35,7 +35,9 @@ class PythonEncoder {
     const Input input = input_of(text.ptr());
     Booking seat(*this, input.length);
     seat->ids.clear();
-    run(input.length, [&] { encoder_.encode(input, with_template, seat->ids, *seat); });
+    std::int64_t start;
+    run(input.length,
+        [&] { encoder_.encode({&input, 1}, with_template, seat->ids, &start, *seat); });
     return results_.id_list(seat->ids);
   }
 

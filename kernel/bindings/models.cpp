@@ -23,6 +23,8 @@ class PythonModel final : public ModelOf<PythonModel> {
     const nb::gil_scoped_acquire gil;
     for (const nb::handle match : tokenize_(to_str(word.view()))) {
       const auto [id, start, end] = nb::cast<std::tuple<Id, std::size_t, std::size_t>>(match);
+      if (id > WordTable::kIdMask)
+        throw std::overflow_error("The model gave an id past the limit.");
       emit(out, id, starts.at(start), starts.at(end));
     }
   }
@@ -107,10 +109,12 @@ void bind_models(nb::module_& module) {
     return make_unigram(pieces.without(hidden), std::move(scores), unknown_score, fallback,
                         as_sentencepiece);
   });
-  module.def("scored_bpe", [](const Pieces& pieces, const Ids& hidden, std::vector<double> scores,
-                              const SymbolRows& symbols, UnusedParts unused, Fallback fallback) {
-    return make_scored_bpe(pieces.without(hidden), scores, read_symbols(symbols), unused, fallback);
-  });
+  module.def("scored_bpe",
+             [](const Pieces& pieces, const Ids& hidden, std::vector<double> scores,
+                const SymbolRows& symbols, UnusedParts unused, Fallback fallback, bool spelled) {
+               return make_scored_bpe(pieces.without(hidden), scores, read_symbols(symbols), unused,
+                                      fallback, spelled);
+             });
   module.def("sentencepiece_lookup", [](const Pieces& pieces, const Ids& hidden, bool by_word,
                                         const SymbolRows& symbols, Fallback fallback) {
     return make_sentencepiece_lookup(pieces.without(hidden), by_word, read_symbols(symbols),

@@ -4,7 +4,6 @@
 
 #include "encode/encoder.hpp"
 #include "support/parallel.hpp"
-#include "support/simd.hpp"
 
 namespace tokkit {
 namespace {
@@ -61,11 +60,8 @@ Flat Encoder::encode_all(std::span<const Input> inputs, std::span<const std::siz
   Gatherer gatherer(tasks, flat);
   std::vector<Array<Id>> spare(workers.size());
   const auto encode_rows = [&](std::size_t task, Array<Id>& ids, Worker& worker) {
-    for (std::size_t row = tasks[task]; row < tasks[task + 1]; ++row) {
-      if (row + 4 < inputs.size()) prefetch(inputs[row + 4].data);
-      flat.starts[row] = static_cast<std::int64_t>(ids.size());
-      encode(inputs[row], with_template, ids, worker);
-    }
+    const std::size_t first = tasks[task], count = tasks[task + 1] - first;
+    encode(inputs.subspan(first, count), with_template, ids, &flat.starts[first], worker);
   };
   run_tasks(tasks.size() - 1, workers.size(), poll,
             [&](std::size_t task, std::size_t worker, const Poll& poll) {

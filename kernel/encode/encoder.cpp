@@ -1,5 +1,7 @@
 #include "encode/encoder.hpp"
 
+#include "encode/word_queue.hpp"
+
 namespace tokkit {
 namespace {
 
@@ -35,22 +37,6 @@ Span trim(Span span, std::string_view spelling, bool keeps_one_space) {
 }
 
 }  // namespace
-
-class Encoder::IdSink final : public PipelineSink {
- public:
-  IdSink(const Encoder& encoder, Array<Id>& ids, Worker& worker)
-      : encoder_(encoder), ids_(ids), worker_(worker) {}
-
-  void take_added(Id id, Text) override { ids_.push(id); }
-  void take_words(Text text, Words words) override {
-    encoder_.model_->encode(text, words, encoder_.spelling_ != nullptr, ids_, worker_);
-  }
-
- private:
-  const Encoder& encoder_;
-  Array<Id>& ids_;
-  Worker& worker_;
-};
 
 class Encoder::TokenSink final : public PipelineSink {
  public:
@@ -101,10 +87,24 @@ Encoder::Encoder(std::shared_ptr<Pipeline> pipeline, bool spelled, ModelPtr mode
       model_(std::move(model)),
       template_(std::move(layout)) {}
 
-void Encoder::encode(const Input& input, bool with_template, Array<Id>& ids, Worker& worker) const {
-  IdSink sink(*this, ids, worker);
-  const auto write = [&] { pipeline_->run(input, false, sink, worker.scratch); };
-  with_template ? apply_template(template_.single, ids, write) : write();
+void Encoder::encode(std::span<const Input> inputs, bool with_template, Array<Id>& ids,
+                     std::int64_t* starts, Worker& worker) const {
+  const bool is_plain = !with_template || template_.single == std::vector{kNoId};
+  WordQueue queue(*model_, spelling_ != nullptr, ids, worker);
+  for (std::size_t row = 0; row < inputs.size(); ++row) {
+    if (row + 4 < inputs.size()) {
+      prefetch(inputs[row + 4].data), prefetch(static_cast<const Byte*>(inputs[row + 4].data) + 64);
+    }
+    queue.mark(starts[row]);
+    const auto write = [&] { pipeline_->run(inputs[row], false, queue, worker.scratch); };
+    if (is_plain) {
+      write();
+    } else {
+      queue.flush();
+      apply_template(template_.single, ids, [&] { write(), queue.flush(); });
+    }
+  }
+  queue.flush();
 }
 
 void Encoder::segment(const Input& input, bool with_template, Array<Token>& tokens,

@@ -37,8 +37,9 @@ class Encoder {
   // `spelled` stands for a ByteLevel splitter at the end of `pipeline`.
   Encoder(std::shared_ptr<Pipeline> pipeline, bool spelled, ModelPtr model, Template layout);
 
-  // Each of these appends to what it is given.
-  void encode(const Input& input, bool with_template, Array<Id>& ids, Worker& worker) const;
+  // Each of these appends to what it is given. `starts` gets where each text's ids begin.
+  void encode(std::span<const Input> inputs, bool with_template, Array<Id>& ids,
+              std::int64_t* starts, Worker& worker) const;
   void segment(const Input& input, bool with_template, Array<Token>& tokens, Worker& worker) const;
 
   // Runs on as many threads as there are workers.
@@ -46,7 +47,6 @@ class Encoder {
                   bool with_template, std::span<Worker* const> workers, const Poll& poll) const;
 
  private:
-  class IdSink;
   class TokenSink;
 
   std::shared_ptr<Pipeline> pipeline_;

@@ -8,7 +8,7 @@
 namespace tokkit {
 namespace {
 
-// Merges a word's raw bytes, without spelling them in GPT-2's alphabet first.
+// Reads a word's raw bytes, without spelling them in GPT-2's alphabet first.
 class RawBytes {
  public:
   RawBytes(const Pieces& pieces, const CharIds& chars, bool whole_words) {
@@ -22,21 +22,12 @@ class RawBytes {
     whole_.emplace(std::move(raw));
   }
 
-  // False, with nothing written, if the vocabulary lacks one of the bytes.
-  bool encode(Text word, const MergeTable& merges, Array<Id>& ids, Scratch& scratch) const {
-    if (const Id whole = whole_ ? whole_->find(word.view()) : kNoId; whole != kNoId) {
-      ids.push(whole);
-      return true;
-    }
-    const auto symbols = scratch.numbers.borrow();
-    symbols->resize(word.size);
-    for (std::size_t at = 0; at < word.size; ++at) {
-      if (((*symbols)[at] = ids_[word.data[at]]) == kNoId) return false;
-    }
-    Id* out = ids.room(word.size);
-    merges.apply(*symbols, scratch.pace, [&](Merged token) { *out++ = token.id; });
-    ids.end_at(out);
-    return true;
+  // Writes the word's symbols and returns their end, or null if the vocabulary lacks a byte.
+  Id* write_symbols(Text word, Id* out) const {
+    if (whole_ && (*out = whole_->find(word.view())) != kNoId) return out + 1;
+    Id all = 0;
+    for (const Byte byte : word.view()) all |= * out++ = ids_[byte];
+    return all == kNoId ? nullptr : out;
   }
 
  private:
@@ -87,9 +78,16 @@ class MergeBpe final : public Model {
     merges_.apply(*symbols, scratch.pace, [&](Merged token) { ids.push(token.id); });
   }
 
-  void encode_bytes(Text word, Array<Id>& ids, Scratch& scratch) const override {
-    if (!raw_ || !raw_->encode(word, merges_, ids, scratch))
-      Model::encode_bytes(word, ids, scratch);
+  void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
+                    Scratch& scratch) const override {
+    const auto write_symbols = [&](Text word, Id* out) -> Id* {
+      if (raw_) return raw_->write_symbols(word, out);
+      if (spelled || has_affixes_) return nullptr;
+      if ((*out = find_whole(word)) != kNoId) return out + 1;
+      for_each_symbol(word, scratch.pace, [&](Id id, std::size_t) { *out++ = id; });
+      return out;
+    };
+    merge_words(merges_, write_symbols, text, words, spelled, ids, places, scratch);
   }
 
   Id find_whole(Text word) const {
@@ -157,7 +155,8 @@ class RankBpe final : public ModelOf<RankBpe> {
     }
     const auto symbols = scratch.numbers.borrow();
     symbols->clear();
-    for (const Byte* at = word.data; at < word.end();) symbols->push(chars_[next_char(at)]);
+    for (const Byte* at = word.data; at < word.end(); scratch.pace.step(1))
+      symbols->push(chars_[next_char(at)]);
     std::size_t at = 0;
     merges_.apply(*symbols, scratch.pace, [&](Merged token) {
       if (token.id >= index_.pieces().size()) throw Untokenizable{to_utf8(char_at(word.data + at))};
@@ -167,8 +166,12 @@ class RankBpe final : public ModelOf<RankBpe> {
   }
 
  private:
-  void encode_bytes(Text word, Array<Id>& ids, Scratch& scratch) const override {
-    if (!raw_->encode(word, merges_, ids, scratch)) Model::encode_bytes(word, ids, scratch);
+  void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
+                    Scratch& scratch) const override {
+    const auto write_symbols = [&](Text word, Id* out) {
+      return raw_ ? raw_->write_symbols(word, out) : nullptr;
+    };
+    merge_words(merges_, write_symbols, text, words, spelled, ids, places, scratch);
   }
 
   std::vector<Merge> ranked_by_id() {

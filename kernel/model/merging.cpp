@@ -10,9 +10,6 @@
 namespace tokkit {
 namespace {
 
-// A rank above a position, so the least is the next merge.
-using Candidate = std::uint32_t;
-constexpr Candidate kNoCandidate = kNoRank << 8;
 constexpr std::size_t kLanes = 8;
 
 // `count` is a multiple of kLanes.
@@ -57,7 +54,9 @@ MergeTable::MergeTable(std::span<const Merge> merges) {
 }
 
 bool MergeTable::place(std::span<const Merge> merges) {
-  const auto bucket_of = [&](const Merge& m) { return hash_of(m.left, m.right) >> bucket_shift_; };
+  const auto bucket_of = [&](const Merge& m) {
+    return Finder::hash_of(m.left, m.right) >> bucket_shift_;
+  };
   std::vector<std::uint32_t> starts(seeds_.size() + 1);
   for (const Merge& merge : merges) ++starts[bucket_of(merge)];
   const std::uint32_t largest = *std::max_element(starts.begin(), starts.end());
@@ -68,7 +67,9 @@ bool MergeTable::place(std::span<const Merge> merges) {
   std::fill(slots_.begin(), slots_.end(), Merge{kNoId, kNoId, kNoRank, kNoId});
   std::vector<bool> taken(slots_.size());
   const auto try_seed = [&](std::span<const Merge> members, std::uint16_t seed) {
-    const auto slot = [&](const Merge& m) { return slot_of(hash_of(m.left, m.right), seed); };
+    const auto slot = [&](const Merge& m) {
+      return finder().slot_of(Finder::hash_of(m.left, m.right), seed);
+    };
     std::size_t placed = 0;
     while (placed < members.size() && !taken[slot(members[placed])]) {
       taken[slot(members[placed++])] = true;
@@ -94,6 +95,7 @@ Merged* MergeTable::merge_short(std::span<const Id> symbols, std::uint32_t offse
                                 Merged* out) const {
   // Symbol i lies at i + 1, between two that merge with nothing.
   const std::uint32_t size = static_cast<std::uint32_t>(symbols.size());
+  const Finder find = finder();
   Id ids[kShort + 2], merged[kShort + 2];
   Candidate candidates[kShort + 2 + kLanes];
   Byte preceding[kShort + 2], following[kShort + 2];
@@ -137,7 +139,7 @@ Merged* MergeTable::merge_by_heap(std::span<const Id> symbols, std::uint32_t off
   for (std::uint32_t at = 1; at <= size; ++at) nodes[at] = {symbols[at - 1], at - 1, at + 1};
   std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> queue;
   const auto merge_at = [&](std::uint32_t at) {
-    return find(nodes[at].id, nodes[nodes[at].following].id);
+    return finder()(nodes[at].id, nodes[nodes[at].following].id);
   };
   const auto consider = [&](std::uint32_t at) {
     const std::uint64_t rank = merge_at(at).rank;

@@ -16,6 +16,10 @@ struct Merge {
 
 inline constexpr std::uint32_t kNoRank = (1 << 24) - 1;
 
+// A rank above a position in a short word, so the least is the next merge.
+using Candidate = std::uint32_t;
+inline constexpr Candidate kNoCandidate = kNoRank << 8;
+
 // A token, and the index after the last symbol that it was made from.
 struct Merged {
   Id id;
@@ -42,23 +46,31 @@ class MergeTable {
 
   static constexpr std::size_t kShort = 254;
 
- private:
   // A perfect hash: each bucket has a seed that sends its pairs to free slots. A lookup has no
-  // branch to mispredict, though about half of them find nothing.
-  static std::uint64_t hash_of(Id left, Id right) {
-    const std::uint64_t hash = (std::uint64_t{left} << 32 | right) * 0x9E3779B97F4A7C15;
-    return hash ^ hash >> 32;
-  }
-  std::size_t slot_of(std::uint64_t hash, std::uint16_t seed) const {
-    return (hash * (0xD6E8FEB86659FD93 + 0x94D049BB133111EA * seed) >> 32) * slots_.size() >> 32;
-  }
-  // The rank is kNoRank if the two do not merge.
-  Merge find(Id left, Id right) const {
-    const std::uint64_t hash = hash_of(left, right);
-    Merge merge = slots_[slot_of(hash, seeds_[hash >> bucket_shift_])];
-    merge.rank |= -std::uint32_t{((merge.left ^ left) | (merge.right ^ right)) != 0} & kNoRank;
-    return merge;
-  }
+  // branch to mispredict, though about half of them find nothing. A hot loop keeps its own copy.
+  struct Finder {
+    static std::uint64_t hash_of(Id left, Id right) {
+      return (std::uint64_t{left} << 32 | right) * 0x9E3779B97F4A7C15;
+    }
+    std::size_t slot_of(std::uint64_t hash, std::uint16_t seed) const {
+      return ((hash ^ seed) * 0xD6E8FEB86659FD93 >> 32) * size >> 32;
+    }
+    // The rank is kNoRank if the two do not merge.
+    Merge operator()(Id left, Id right) const {
+      const std::uint64_t hash = hash_of(left, right);
+      Merge merge = slots[slot_of(hash, seeds[hash >> bucket_shift])];
+      merge.rank |= -std::uint32_t{((merge.left ^ left) | (merge.right ^ right)) != 0} & kNoRank;
+      return merge;
+    }
+
+    const Merge* slots;
+    const std::uint16_t* seeds;
+    std::size_t size;
+    int bucket_shift;
+  };
+  Finder finder() const { return {slots_.data(), seeds_.data(), slots_.size(), bucket_shift_}; }
+
+ private:
   bool place(std::span<const Merge> merges);
 
   // Each writes tokens to `out`, with `offset` added to their ends, and returns where it stopped.

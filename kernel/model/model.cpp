@@ -3,68 +3,121 @@
 #include "text/byte_alphabet.hpp"
 
 namespace tokkit {
+namespace {
 
-void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, Worker& worker) const {
-  if (!precut_ || spelled) return encode_cached(text, words, spelled, ids, worker);
-  for_each_block(*precut_, text, words, worker.scratch,
-                 [&](Text text, Words parts) { encode_cached(text, parts, false, ids, worker); });
-}
-
-void Model::encode_bytes(Text word, Array<Id>& ids, Scratch& scratch) const {
-  const auto spelled = scratch.buffers.borrow();
-  spelled->start(false);
-  spell_bytes(word, *spelled);
-  encode_word(spelled->text(), ids, scratch);
-}
-
-void Model::encode_cached(Text text, Words words, bool spelled, Array<Id>& ids,
-                          Worker& worker) const {
-  const auto compute = [&](Text word) {
-    spelled ? encode_bytes(word, ids, worker.scratch) : encode_word(word, ids, worker.scratch);
-  };
-  WordTable* const table = cache_.open(worker.cache);
-  if (!table) {
-    for (const Range word : words) compute(text[word]);
-    return;
+// Indexes of words in a block. `add_if` has no branch to mispredict.
+class Selection {
+ public:
+  void add_if(bool wanted, std::size_t index) {
+    indexes_[size_] = static_cast<std::uint16_t>(index);
+    size_ += wanted;
   }
+  const std::uint16_t* begin() const { return indexes_; }
+  const std::uint16_t* end() const { return indexes_ + size_; }
 
-  // All the slots are asked for first, so that the waits for memory overlap.
-  struct Probe {
-    WordTable::Key key;
-    const WordTable::Slot* home;
-  } probes[kBlockWords];
+ private:
+  std::uint16_t indexes_[kBlockWords + 1];
+  std::size_t size_ = 0;
+};
+
+// Looks a block of words up in passes, each of which asks for the memory that the next will read.
+// So the waits overlap, where one word at a time would wait for each in turn.
+Selection recall(const WordTable& table, Text text, Words words, WordTable::Key* keys,
+                 WordTable::Ids* found) {
+  const WordTable::Slot* slots[kBlockWords];
+  Selection long_words, hard, spilled, missing;
   for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::size_t size = std::min(words[at].end - words[at].begin, WordTable::kMaxBytes);
-    const WordTable::Key key = WordTable::key_of(text.data + words[at].begin, size);
-    probes[at] = {key, table->home_of(key)};
-    prefetch(probes[at].home);
+    const std::size_t size = words[at].end - words[at].begin;
+    keys[at] = WordTable::short_key(text.data + words[at].begin, size);
+    prefetch(slots[at] = table.home_of(keys[at]));
+    long_words.add_if(size > WordTable::kInlineBytes, at);
   }
+  for (const std::size_t at : long_words) {
+    keys[at] = WordTable::key_of(text[words[at]]);
+    prefetch(slots[at] = table.home_of(keys[at]));
+  }
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    found[at] = slots[at]->inline_ids(keys[at]);
+    hard.add_if(!found[at].count, at);
+  }
+  for (const std::size_t at : hard) {
+    const WordTable::Slot* slot = WordTable::find_slot(keys[at], slots[at]);
+    missing.add_if(!slot, at);
+    if (!slot) continue;
+    found[at] = table.ids_of(*slot);
+    prefetch(found[at].first), prefetch(found[at].first + found[at].count + 4);
+    spilled.add_if(words[at].end - words[at].begin > WordTable::kInlineBytes, at);
+  }
+  for (const std::size_t at : spilled) {
+    missing.add_if(!WordTable::belong_to(found[at], text[words[at]]), at);
+  }
+  return missing;
+}
 
-  constexpr std::size_t kRoom = kBlockWords * WordTable::kInlineIds + WordTable::kMaxIds + 16;
+void write_ids(std::span<const WordTable::Ids> found, Array<Id>& ids, std::size_t* starts) {
+  constexpr std::size_t kInline = WordTable::kInlineIds, kRoom = kBlockWords * kInline;
   Id* out = ids.room(kRoom);
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    const auto& [key, home] = probes[at];
-    if (home->holds(key) && home->inline_count()) [[likely]] {
-      std::memcpy(out, &home->ids, sizeof home->ids);
-      out[WordTable::kInlineIds - 1] = home->ids.back() & 0xFFFFFF;
-      out += home->inline_count();
-      continue;
-    }
-    const Text word = text[words[at]];
-    const bool fits = word.size <= WordTable::kMaxBytes;
-    if (Id* const end = fits ? table->find(key, home, word.data, out) : nullptr) {
-      ids.end_at(end);
+  std::size_t size = ids.size();
+  for (const auto [first, count] : found) {
+    *starts++ = size;
+    if (count > kInline) {
+      ids.resize(size);
+      out = ids.room(count + kRoom);
+      WordTable::copy_padded({first, count}, out);
     } else {
-      ids.end_at(out);
-      const std::size_t start = ids.size();
-      compute(word);
-      if (fits && !table->insert(key, word.data, {&ids[start], ids.end()}, worker.cache.share)) {
-        worker.cache.is_full = true;
-      }
+      std::memcpy(out, first, kInline * sizeof(Id));
+      out[kInline - 1] = first[kInline - 1] & WordTable::kIdMask;
     }
-    out = ids.room(kRoom);
+    out += count, size += count;
   }
   ids.end_at(out);
+}
+
+}  // namespace
+
+void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
+                   Worker& worker) const {
+  WordTable* const table = cache_.open(worker.cache);
+  WordTable::Key keys[kBlockWords];
+  WordTable::Ids found[kBlockWords];
+  Selection missing = table ? recall(*table, text, words, keys, found) : Selection();
+  for (std::size_t at = 0; !table && at < words.size(); ++at) missing.add_if(true, at);
+
+  Range new_words[kBlockWords], places[kBlockWords];
+  std::size_t count = 0;
+  for (const std::size_t at : missing) new_words[count++] = words[at];
+  const auto new_ids = worker.scratch.numbers.borrow();
+  new_ids->clear();
+  if (count) encode_words(text, {new_words, count}, spelled, *new_ids, places, worker.scratch);
+  new_ids->room(WordTable::kCopyPadding);
+
+  const Range* place = places;
+  for (const std::size_t at : missing) {
+    found[at] = {new_ids->data() + place->begin, place->end - place->begin};
+    if (table &&
+        !table->insert(keys[at], text.data + words[at].begin, found[at], worker.cache.share)) {
+      worker.cache.is_full = true;
+    }
+    ++place;
+  }
+  write_ids({found, words.size()}, ids, starts);
+}
+
+void Model::encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
+                         Scratch& scratch) const {
+  for (const Range word : words) *places++ = encode_alone(text[word], spelled, ids, scratch);
+}
+
+Range Model::encode_alone(Text word, bool spelled, Array<Id>& ids, Scratch& scratch) const {
+  const std::size_t start = ids.size();
+  const auto buffer = scratch.buffers.borrow();
+  if (spelled) {
+    buffer->start(false);
+    spell_bytes(word, *buffer, scratch.pace);
+    word = buffer->text();
+  }
+  encode_word(word, ids, scratch);
+  return {start, ids.size()};
 }
 
 }  // namespace tokkit

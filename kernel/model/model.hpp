@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "model/lockstep.hpp"
 #include "model/word_cache.hpp"
 #include "split/splitter.hpp"
 
@@ -31,16 +32,36 @@ class Model {
   virtual ~Model() = default;
 
   virtual void tokenize(Text word, Array<Match>& matches, Scratch& scratch) const = 0;
-  // The ids alone. `spelled` means that the model sees `text` through GPT-2's byte alphabet; it is
-  // the same in every call.
-  virtual void encode(Text text, Words words, bool spelled, Array<Id>& ids, Worker& worker) const;
+  // The ids alone, and in `starts` how many there are before each word. `spelled` means that the
+  // model sees `text` through GPT-2's byte alphabet; it is the same in every call.
+  virtual void encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
+                      Worker& worker) const;
+  // If not null, it cuts words into parts that give the same ids and are more often in the cache.
+  const Splitter* precut() const { return precut_.get(); }
 
  protected:
   virtual void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const = 0;
-  virtual void encode_bytes(Text word, Array<Id>& ids, Scratch& scratch) const;
-  void encode_cached(Text text, Words words, bool spelled, Array<Id>& ids, Worker& worker) const;
+  // For the words that are not in the cache. `places` is where in `ids` each word's lie.
+  virtual void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
+                            Scratch& scratch) const;
+  Range encode_alone(Text word, bool spelled, Array<Id>& ids, Scratch& scratch) const;
 
-  // Set if a word may be cut into parts that give the same ids, and are more often in the cache.
+  // `encode_words` for BPE. `write_symbols(word, out)` returns the end of what it wrote, at most
+  // one symbol for each byte, or null to leave the word to `encode_word`.
+  template <class WriteSymbols>
+  void merge_words(const MergeTable& merges, WriteSymbols write_symbols, Text text, Words words,
+                   bool spelled, Array<Id>& ids, Range* places, Scratch& scratch) const {
+    Lockstep lockstep(merges, scratch);
+    for (const Range range : words) {
+      const Text word = text[range];
+      const Id* end =
+          word.size <= Lockstep::kMaxSymbols ? write_symbols(word, lockstep.room()) : nullptr;
+      end ? lockstep.add(end, *places) : void(*places = encode_alone(word, spelled, ids, scratch));
+      ++places;
+    }
+    lockstep.run(ids);
+  }
+
   SplitterPtr precut_;
   mutable WordCache cache_;
 };

@@ -52,7 +52,7 @@ using UnusedParts = std::map<Id, std::vector<std::pair<Id, std::size_t>>>;
 
 ModelPtr make_scored_bpe(Pieces pieces, std::span<const double> scores,
                          const std::vector<UserSymbol>& symbols, UnusedParts unused,
-                         Fallback fallback);
+                         Fallback fallback, bool spelled);
 ModelPtr make_sentencepiece_lookup(Pieces pieces, bool by_word,
                                    const std::vector<UserSymbol>& symbols, Fallback fallback);
 

@@ -49,7 +49,7 @@ std::vector<std::uint32_t> ranks_of(std::span<const double> scores) {
 class ScoredBpe final : public ModelOf<ScoredBpe> {
  public:
   ScoredBpe(Pieces pieces, std::span<const double> scores, const std::vector<UserSymbol>& symbols,
-            UnusedParts unused, Fallback fallback)
+            UnusedParts unused, Fallback fallback, bool spelled)
       : index_(std::move(pieces)),
         chars_(index_.pieces()),
         merges_(merges_between(scores, symbols)),
@@ -60,7 +60,8 @@ class ScoredBpe final : public ModelOf<ScoredBpe> {
     const auto may_cross = [](const UserSymbol& symbol) {
       return symbol.id == kNoId && symbol.text.find(kMarker, 1) != std::string::npos;
     };
-    if (!unused_.contains(index_.find(kMarker)) && std::ranges::none_of(symbols, may_cross)) {
+    if (!spelled && !unused_.contains(index_.find(kMarker)) &&
+        std::ranges::none_of(symbols, may_cross)) {
       precut_ = make_marker_cuts(index_.pieces(), false);
     }
   }
@@ -70,8 +71,7 @@ class ScoredBpe final : public ModelOf<ScoredBpe> {
     const auto symbols = scratch.numbers.borrow();
     symbols->clear();
     for (const Byte* at = word.data; at < word.end(); scratch.pace.step(1)) {
-      const Id symbol = reader_.take_symbol(at, word.end());
-      symbols->push(symbol != kNoId ? symbol : chars_[next_char(at)]);
+      symbols->push(next_symbol(at, word.end()));
     }
     const Pieces& pieces = index_.pieces();
     UnknownSpeller speller(word, fallback_, out);
@@ -84,6 +84,23 @@ class ScoredBpe final : public ModelOf<ScoredBpe> {
   }
 
  private:
+  void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
+                    Scratch& scratch) const override {
+    const auto write_symbols = [&](Text word, Id* out) -> Id* {
+      if (spelled || !unused_.empty()) return nullptr;
+      for (const Byte* at = word.data; at < word.end();) {
+        if ((*out++ = next_symbol(at, word.end())) >= index_.pieces().size()) return nullptr;
+      }
+      return out;
+    };
+    merge_words(merges_, write_symbols, text, words, spelled, ids, places, scratch);
+  }
+
+  Id next_symbol(const Byte*& at, const Byte* end) const {
+    const Id symbol = reader_.take_symbol(at, end);
+    return symbol != kNoId ? symbol : chars_[next_char(at)];
+  }
+
   std::vector<Merge> merges_between(std::span<const double> scores,
                                     const std::vector<UserSymbol>& symbols) {
     std::vector<bool> is_symbol(scores.size());
@@ -140,10 +157,10 @@ class SentencePieceLookup final : public ModelOf<SentencePieceLookup> {
 
 ModelPtr make_scored_bpe(Pieces pieces, std::span<const double> scores,
                          const std::vector<UserSymbol>& symbols, UnusedParts unused,
-                         Fallback fallback) {
+                         Fallback fallback, bool spelled) {
   if (scores.size() != pieces.size()) throw std::invalid_argument("one score for each piece");
   return std::make_shared<ScoredBpe>(std::move(pieces), scores, symbols, std::move(unused),
-                                     std::move(fallback));
+                                     std::move(fallback), spelled);
 }
 
 ModelPtr make_sentencepiece_lookup(Pieces pieces, bool by_word,

@@ -62,9 +62,11 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
     for (const Id id : *path) speller.add(id, lattice_.size(id, speller.next()));
   }
 
-  void encode(Text text, Words words, bool spelled, Array<Id>& ids, Worker& worker) const override {
-    if (spelled || !cuts_) return Model::encode(text, words, spelled, ids, worker);
+  void encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
+              Worker& worker) const override {
+    if (spelled || !cuts_) return Model::encode(text, words, spelled, ids, starts, worker);
     for (const Range& word : words) {
+      *starts++ = ids.size();
       float total = 0;
       for_each_block(*cuts_, text, {&word, 1}, worker.scratch, [&](Text text, Words parts) {
         encode_parts(text, parts, total, ids, worker);
@@ -73,20 +75,17 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
   }
 
  private:
-  static constexpr std::size_t kLongestKept = WordTable::kMaxBytes - 1;
-
   void encode_parts(Text text, Words parts, float& total, Array<Id>& ids, Worker& worker) const {
     WordTable* const table = cache_.open(worker.cache);
     const auto path = worker.scratch.numbers.borrow();
     WordTable::Key keys[kBlockWords];
     for (std::size_t at = 0; table && at < parts.size(); ++at) {
-      const Text part = text[parts[at]];
-      keys[at] = WordTable::key_of(part.data, std::min(part.size, kLongestKept));
+      keys[at] = WordTable::key_of(text[parts[at]]);
       prefetch(table->home_of(keys[at]));
     }
     for (std::size_t at = 0; at < parts.size(); ++at) {
       const Text part = text[parts[at]];
-      bool is_safe = table && part.size <= kLongestKept;
+      bool is_safe = table && part.size <= WordTable::kMaxBytes;
       if (is_safe) {
         recall(*table, keys[at], part, *path, worker);
         is_safe = std::abs(total) < static_cast<float>(path->back());
@@ -110,16 +109,15 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
   void recall(WordTable& table, WordTable::Key key, Text part, Array<Id>& path,
               Worker& worker) const {
     path.clear();
-    Id* const room = path.room(WordTable::kMaxIds + 16);
-    if (const Id* end = table.find(key, table.home_of(key), part.data, room))
-      return path.end_at(end);
+    if (table.find(key, part, path)) return;
     const double margin = lattice_.search_with_margin(part, path, worker.scratch);
     // Each of two paths has at most `steps` sums, each off by at most 2^-24 of its size. Half of
     // the margin is left to spare, and no sum within the part may reach the point of rescaling.
     const double steps = static_cast<double>(count_chars(part.view()));
     const double largest_sum = std::min(margin / (4 * steps) * 0x1p24, 0.99 * kRescaleAbove);
     path.push(static_cast<Id>(std::max(largest_sum - steps * lattice_.largest_score(), 0.0)));
-    if (!table.insert(key, part.data, path, worker.cache.share)) worker.cache.is_full = true;
+    if (!table.insert(key, part.data, {path.data(), path.size()}, worker.cache.share))
+      worker.cache.is_full = true;
   }
 
   Lattice lattice_;

@@ -3,11 +3,10 @@
 namespace tokkit {
 namespace {
 
-// 128 KB of slots at first and 32 MB at most, with an arena of the same size.
-constexpr int kFirstBits = 12, kGrowthBits = 3, kMaxBits = 20;
-constexpr std::size_t kSlotsInShare = 64, kArenaInShare = 1024, kArenaSlack = 16;
+// 256 KB of slots at first and 16 MB at most, with an arena of the same size.
+constexpr int kFirstBits = 13, kGrowthBits = 3, kMaxBits = 19;
+constexpr std::size_t kSlotsInShare = 64, kArenaInShare = 1024;
 constexpr std::uint64_t kClaimed = 1;  // no key has the size 0
-constexpr Id kIdMask = 0xFFFFFF;
 
 std::size_t size_of(WordTable::Key key) { return key.high >> 56; }
 
@@ -21,33 +20,34 @@ std::size_t spelling_items(WordTable::Key key) {
 WordTable::WordTable(int bits)
     : bits_(bits),
       shift_(64 - bits),
-      slots_(Block::zeroed((sizeof(Slot) << bits) + kProbes * sizeof(Slot))),
-      arena_(Block::zeroed(sizeof(Slot) << bits)) {}
-
-Id* WordTable::find(Key key, const Slot* slot, const Byte* word, Id* out) const {
-  for (const Slot* last = slot + kProbes; slot < last; ++slot) {
-    if (!slot->holds(key)) {
-      if (slot->high.load(std::memory_order_relaxed) == 0) break;
-    } else if (const std::size_t count = slot->inline_count()) {
-      std::memcpy(out, &slot->ids, sizeof slot->ids);
-      out[kInlineIds - 1] &= kIdMask;
-      return out + count;
-    } else {
-      const Id* ids = arena() + slot->ids[0];
-      const std::size_t size = slot->ids[1];
-      if (spelling_items(key) && std::memcmp(ids + size, word, size_of(key))) continue;
-      for (std::size_t at = 0; at < size; at += 16)
-        std::memcpy(out + at, ids + at, 16 * sizeof(Id));
-      return out + size;
-    }
-  }
-  return nullptr;
+      memory_(Block::zeroed((sizeof(Slot) << bits) + (kProbes + 1) * sizeof(Slot))),
+      arena_(Block::zeroed(sizeof(Slot) << bits)) {
+  void* start = memory_.data();
+  std::size_t size = memory_.size();
+  slots_ = static_cast<Slot*>(std::align(sizeof(Slot), sizeof(Slot), start, size));
 }
 
-bool WordTable::insert(Key key, const Byte* word, std::span<const Id> ids, Share& share) {
-  if (ids.size() > kMaxIds) return true;
+bool WordTable::find(Key key, Text word, Array<Id>& out) const {
+  const Slot* const slot = find_slot(key, home_of(key));
+  if (!slot || !belong_to(ids_of(*slot), word)) return false;
+  const Ids ids = ids_of(*slot);
+  Id* const first = out.room(ids.count + kCopyPadding);
+  if (slot->inline_count()) {
+    std::memcpy(first, ids.first, sizeof slot->ids);
+    first[kInlineIds - 1] &= kIdMask;
+  } else {
+    copy_padded(ids, first);
+  }
+  out.end_at(first + ids.count);
+  return true;
+}
+
+bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
+  const std::span ids(new_ids.first, new_ids.count);
+  // A block may hold a new word several times.
+  if (ids.size() > kMaxIds || !size_of(key) || find_slot(key, home_of(key))) return true;
   if (!share.slots) {
-    if (slots_given_.fetch_add(kSlotsInShare) >= std::size_t{1} << (bits_ - 1)) return false;
+    if (slots_given_.fetch_add(kSlotsInShare) >= std::size_t{5} << (bits_ - 3)) return false;
     share.slots = kSlotsInShare;
   }
   std::array<Id, kInlineIds> value{};
@@ -56,7 +56,7 @@ bool WordTable::insert(Key key, const Byte* word, std::span<const Id> ids, Share
     value.back() |= static_cast<Id>(ids.size()) << 24;
   } else {
     const std::size_t items = ids.size() + spelling_items(key);
-    if (share.arena_at + items + kArenaSlack > share.arena_end) {
+    if (share.arena_at + items + kCopyPadding > share.arena_end) {
       const std::size_t start = arena_given_.fetch_add(kArenaInShare);
       if (start + kArenaInShare > arena_.size() / sizeof(Id)) return false;
       share.arena_at = start, share.arena_end = start + kArenaInShare;
@@ -83,16 +83,13 @@ std::shared_ptr<WordTable> WordTable::successor() const {
   auto next = std::make_shared<WordTable>(std::min(bits_ + kGrowthBits, kMaxBits));
   if (bits_ == kMaxBits) return next;
   Share share;
-  const Slot* const slots = static_cast<const Slot*>(slots_.data());
-  for (const Slot& slot : std::span(slots, std::size_t{1} << bits_)) {
+  for (const Slot& slot : std::span(slots_, std::size_t{1} << bits_)) {
     const std::uint64_t high = slot.high.load(std::memory_order_acquire);
     if (high <= kClaimed) continue;
     auto value = slot.ids;
     value.back() &= kIdMask;
-    const std::span<const Id> ids = slot.inline_count()
-                                        ? std::span(value.data(), slot.inline_count())
-                                        : std::span(arena() + value[0], value[1]);
-    const auto* spelling = reinterpret_cast<const Byte*>(ids.data() + ids.size());
+    const Ids ids = slot.inline_count() ? Ids{value.data(), slot.inline_count()} : ids_of(slot);
+    const auto* spelling = reinterpret_cast<const Byte*>(ids.first + ids.count);
     next->insert({slot.low, high}, spelling, ids, share);
   }
   return next;

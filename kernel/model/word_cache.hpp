@@ -15,6 +15,15 @@ class WordTable {
  public:
   static constexpr std::size_t kInlineBytes = 15, kMaxBytes = 255, kInlineIds = 4, kMaxIds = 255;
 
+  static constexpr std::size_t kCopyPadding = 16;
+  static constexpr Id kIdMask = 0xFFFFFF;
+
+  // The last of kInlineIds ids may need kIdMask.
+  struct Ids {
+    const Id* first;
+    std::size_t count;
+  };
+
   // A short word's bytes, or a long one's hash. The top byte of `high` is its size.
   struct Key {
     std::uint64_t low, high;
@@ -28,8 +37,12 @@ class WordTable {
     std::array<Id, kInlineIds> ids;
 
     std::size_t inline_count() const { return ids.back() >> 24; }
-    bool holds(Key key) const {
-      return high.load(std::memory_order_acquire) == key.high && low == key.low;
+    // The count is 0 unless the slot holds `key` and its ids. There is no branch to mispredict:
+    // what is read from another key's slot, even one being written, is masked away.
+    Ids inline_ids(Key key) const {
+      const std::uint64_t found = high.load(std::memory_order_acquire);
+      const bool is_key = !((found ^ key.high) | (low ^ key.low));
+      return {ids.data(), inline_count() & -std::size_t{is_key}};
     }
   };
 
@@ -40,28 +53,55 @@ class WordTable {
 
   explicit WordTable(int bits);
 
-  // `word` is in a Text, and has 1 to kMaxBytes bytes.
-  static TOKKIT_INLINE Key key_of(const Byte* word, std::size_t size) {
-    const std::uint64_t top = std::uint64_t{size} << 56;
-    if (size > kInlineBytes) [[unlikely]] {
-      return {hash_bytes({reinterpret_cast<const char*>(word), size}), top};
-    }
-    const Byte* mask = kMasks.data() + 16 - size;
+  static Key key_of(Text word) {
+    if (word.size <= kInlineBytes) return short_key(word.data, word.size);
+    return word.size > kMaxBytes ? kNoKey
+                                 : Key{hash_bytes(word.view()), std::uint64_t{word.size} << 56};
+  }
+
+  // `key_of` without a branch. It is of no use for a word of over kInlineBytes.
+  static Key short_key(const Byte* word, std::size_t size) {
+    const Byte* mask = kMasks.data() + 16 - size % 16;
     return {load<std::uint64_t>(word) & load<std::uint64_t>(mask),
-            (load<std::uint64_t>(word + 8) & load<std::uint64_t>(mask + 8)) | top};
+            (load<std::uint64_t>(word + 8) & load<std::uint64_t>(mask + 8)) | std::uint64_t{size}
+                                                                                  << 56};
   }
 
   // The first slot in which `key` may lie.
   Slot* home_of(Key key) const {
     const std::uint64_t hash =
         key.low * 0x9E3779B97F4A7C15 + std::rotl(key.high, 8) * 0xD6E8FEB86659FD93;
-    return static_cast<Slot*>(slots_.data()) + (hash >> shift_);
+    return slots_ + (hash >> shift_);
   }
 
-  // Writes the word's ids and returns their end, or null. `out` has room for kMaxIds + 16.
-  Id* find(Key key, const Slot* home, const Byte* word, Id* out) const;
+  // The slot with `key`, or null.
+  static const Slot* find_slot(Key key, const Slot* slot) {
+    for (const Slot* last = slot + kProbes; slot < last; ++slot) {
+      const std::uint64_t high = slot->high.load(std::memory_order_acquire);
+      if (high == 0) break;
+      if (high == key.high && slot->low == key.low) return slot;
+    }
+    return nullptr;
+  }
+  Ids ids_of(const Slot& slot) const {
+    const std::size_t count = slot.inline_count();
+    return {count ? slot.ids.data() : arena() + slot.ids[0], count ? count : slot.ids[1]};
+  }
+  // A long word's key is only a hash, so its bytes follow its ids.
+  static bool belong_to(Ids ids, Text word) {
+    return word.size <= kInlineBytes || !std::memcmp(ids.first + ids.count, word.data, word.size);
+  }
+  // Reads and writes up to kCopyPadding more ids. They do not lie in a slot.
+  static void copy_padded(Ids ids, Id* out) {
+    for (std::size_t at = 0; at < ids.count; at += kCopyPadding) {
+      std::memcpy(out + at, ids.first + at, kCopyPadding * sizeof(Id));
+    }
+  }
+
+  // Appends the word's ids, if it is there.
+  bool find(Key key, Text word, Array<Id>& out) const;
   // False if the table is full.
-  bool insert(Key key, const Byte* word, std::span<const Id> ids, Share& share);
+  bool insert(Key key, const Byte* word, Ids ids, Share& share);
   // A larger table with the same words or, at the bound, an empty one.
   std::shared_ptr<WordTable> successor() const;
 
@@ -69,12 +109,14 @@ class WordTable {
 
  private:
   static constexpr std::size_t kProbes = 16;
+  static constexpr Key kNoKey = {0, 2};  // in no slot
   static constexpr std::array<Byte, 32> kMasks = {255, 255, 255, 255, 255, 255, 255, 255,
                                                   255, 255, 255, 255, 255, 255, 255, 255};
   Id* arena() const { return static_cast<Id*>(arena_.data()); }
 
   int bits_, shift_;
-  Block slots_, arena_;
+  Block memory_, arena_;
+  Slot* slots_;
   alignas(64) std::atomic<std::size_t> slots_given_ = 0, arena_given_ = 0;
 };
 

@@ -38,8 +38,8 @@ class CharMap final : public LocalNormalizer {
 
 class SpellBytes final : public LocalNormalizer {
  public:
-  Text normalize(Text text, Buffer& out, Scratch&) const override {
-    spell_bytes(text, out);
+  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
+    spell_bytes(text, out, scratch.pace);
     return out.text();
   }
 };

@@ -1,5 +1,6 @@
 #include "split/matchers.hpp"
 #include "split/splitter.hpp"
+#include "split/windows.hpp"
 
 namespace tokkit {
 namespace {
@@ -13,15 +14,53 @@ class Scanner final : public Splitter {
     WordWriter writer(text, sink, scratch.pace);
     for (const Range word : words) {
       const Matcher<kPattern> matcher(classes_.data(), text.data + word.end);
-      for (std::size_t at = word.begin; at < word.end;) {
-        const std::size_t end = matcher.match(text.data + at) - text.data;
-        writer.add(std::exchange(at, end), end);
+#ifdef TOKKIT_X86
+      if (use_avx2()) {
+        scan_windows(text, word, matcher, writer);
+        continue;
       }
+#endif
+      scan(text, word.begin, word.end, matcher, writer);
     }
     writer.flush();
   }
 
  private:
+  // Takes the matches that start from `at` up to `stop`, and returns their end.
+  static std::size_t scan(Text text, std::size_t at, std::size_t stop,
+                          const Matcher<kPattern>& matcher, WordWriter& writer) {
+    while (at < stop) {
+      const std::size_t end = matcher.match(text.data + at) - text.data;
+      writer.add(std::exchange(at, end), end);
+    }
+    return at;
+  }
+
+#ifdef TOKKIT_X86
+  TOKKIT_AVX2 void scan_windows(Text text, Range word, const Matcher<kPattern>& matcher,
+                                WordWriter& writer) const {
+    for (std::size_t at = word.begin; at < word.end;) {
+      const std::size_t base = at;
+      std::size_t resume;
+      std::uint64_t ends =
+          Window<kPattern>(text.data + at, word.end - at, classes_.data()).ends(matcher, resume);
+      if (const int count = std::popcount(ends)) {
+        // Eight at a time, past the last if need be: the loop's length is then easier to predict.
+        Range* out = writer.room(count + 8);
+        for (std::size_t begin = at, rest = ends; rest; out += 8) {
+          for (int index = 0; index < 8; ++index, rest &= rest - 1) {
+            const std::size_t end = base + _tzcnt_u64(rest);
+            out[index] = {std::exchange(begin, end), end};
+          }
+        }
+        writer.added(count);
+        at = base + std::bit_width(ends) - 1;
+      }
+      if (at < base + resume) at = scan(text, at, base + resume, matcher, writer);
+    }
+  }
+#endif
+
   CharClasses classes_;
 };
 

@@ -76,7 +76,7 @@ class ByteLevel final : public Splitter {
     Range spelled[kBlockWords];
     for (std::size_t at = 0; at < words.size(); ++at) {
       spelled[at].begin = out->bytes.size();
-      spell_bytes(text[words[at]], *out);
+      spell_bytes(text[words[at]], *out, scratch.pace);
       spelled[at].end = out->bytes.size();
     }
     sink.take_words(out->text(), {spelled, words.size()});

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "support/pace.hpp"
 #include "text/text.hpp"
 
 namespace tokkit {
@@ -18,9 +19,10 @@ inline constexpr auto kByteAlphabet = [] {
   return alphabet;
 }();
 
-inline void spell_bytes(Text text, Buffer& out) {
+inline void spell_bytes(Text text, Buffer& out, Pace& pace) {
   for (std::size_t at = 0; at < text.size; ++at) {
     out.append(kByteAlphabet[text.data[at]], text.span_at(at));
+    pace.step(1);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "text/narrow.hpp"
+
 namespace tokkit {
 namespace {
 
@@ -10,6 +12,14 @@ namespace {
 
 template <class Unit>
 Byte* transcode(const Unit* at, const Unit* end, Byte* out) {
+#ifdef TOKKIT_X86
+  if constexpr (sizeof(Unit) == 2) {
+    if (use_avx2()) {
+      if (!(out = narrow_avx2(at, end, out))) refuse_surrogate();
+      return out;
+    }
+  }
+#endif
   while (at < end) {
     if (end - at >= 16) {
       Unit all = 0;

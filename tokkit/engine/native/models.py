@@ -110,6 +110,7 @@ def _scored_bpe(model: ScoredBpe, setting: _Setting) -> Any:
         _user_symbols(model, setting),
         {token: parts(model.vocab[token] or "") for token in model.unused},
         _fallback(model),
+        setting.spelled,
     )
 
 

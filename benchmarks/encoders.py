@@ -1,0 +1,182 @@
+"""Each library by its fastest public calls, and one timed run of one of them in this process.
+
+encoding.py starts this file afresh for every measurement, at times in the peers' environment.
+"""
+
+import importlib
+import json
+import os
+import pickle
+import sys
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+SENTENCE_LENGTH = 60
+SENTENCES = 20_000
+
+
+@dataclass
+class Calls:
+    """`rows` turns the result of `batch` into a sequence of ids for each text. It is not timed."""
+
+    batch: Callable[[list[str]], Any]
+    rows: Callable[[Any], Any]
+    one: Callable[[str], Any]
+    decode: Callable[[list[list[int]]], Any] | None = None
+    segment: Callable[[str], Any] | None = None
+
+
+def cut(ids: Any, starts: Any) -> list[Any]:
+    return [ids[start:end] for start, end in pairwise(map(int, starts))]
+
+
+def tokkit(library: Any, path: str, threads: int) -> Calls:
+    tok = library.load(path)
+    batch = partial(tok.encode_flat, threads=threads)
+    return Calls(batch, lambda flat: cut(*flat), tok.encode, tok.decode_batch, tok.segment)
+
+
+def tokenizers(library: Any, path: str, threads: int) -> Calls:
+    tok = library.Tokenizer.from_file(path)
+    plain = {"add_special_tokens": False}
+
+    def rows(encodings: Any) -> list[Any]:
+        return [encoding.ids for encoding in encodings]
+
+    def segment(text: str) -> Any:
+        encoding = tok.encode(text, add_special_tokens=False)
+        return encoding.ids, encoding.tokens, encoding.offsets
+
+    if hasattr(tok, "compile"):
+        tok = tok.compile()
+        return Calls(
+            partial(tok.encode_batch, **plain),
+            rows,
+            lambda text: tok.encode(text, add_special_tokens=False).ids,
+            lambda rows: [tok.decode(row, False) for row in rows],
+        )
+    return Calls(
+        partial(tok.encode_batch_fast, **plain),
+        rows,
+        lambda text: tok.encode(text, add_special_tokens=False).ids,
+        partial(tok.decode_batch, skip_special_tokens=False),
+        segment,
+    )
+
+
+def gigatoken(library: Any, path: str, threads: int) -> Calls:
+    tok = library.Tokenizer(path)
+    return Calls(
+        partial(tok.encode_batch, parallel=threads > 1),
+        lambda rows: rows.to_list(),
+        tok.encode,
+        lambda rows: [tok.decode(row).decode(errors="replace") for row in rows],
+    )
+
+
+def fastokens(library: Any, path: str, threads: int) -> Calls:
+    tok = library.Tokenizer.from_file(path)
+    return Calls(
+        tok.encode_batch_flat,
+        lambda flat: cut(memoryview(flat[0]).cast("I"), memoryview(flat[1]).cast("Q")),
+        lambda text: tok.encode(text).ids,
+        tok.decode_batch,
+    )
+
+
+def nanotoken(library: Any, path: str, threads: int) -> Calls:
+    tok = library.Tokenizer(path)
+    return Calls(
+        partial(tok.encode_batch, add_special_tokens=False, parallel=threads > 1),
+        lambda rows: rows.to_list(),
+        lambda text: tok.encode(text, add_special_tokens=False),
+        tok.decode_batch,
+    )
+
+
+def tokie(library: Any, path: str, threads: int) -> Calls:
+    tok = library.Tokenizer.from_json(path)
+    return Calls(
+        partial(tok.encode_batch_flat, add_special_tokens=False),
+        lambda flat: cut(flat[0], [0, *flat[1].cumsum()]),
+        lambda text: tok.encode(text, False).ids,
+        tok.decode_batch,
+    )
+
+
+def tiktoken(library: Any, path: str, threads: int) -> Calls:
+    ranks = importlib.import_module("tiktoken.load").load_tiktoken_bpe(f"{path}.tiktoken")
+    pattern = Path(f"{path}.pattern").read_text()
+    tok = library.Encoding("timed", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+    one = tok.encode_ordinary
+    return Calls(
+        lambda texts: list(map(one, texts)), list, one, lambda rows: list(map(tok.decode, rows))
+    )
+
+
+def sentencepiece(library: Any, path: str, threads: int) -> Calls:
+    tok = library.SentencePieceProcessor(model_file=path, num_threads=threads)
+    return Calls(partial(tok.encode, return_type="numpy"), list, tok.encode, tok.decode)
+
+
+LIBRARIES = {
+    open_with.__name__: open_with
+    for open_with in (
+        *(tokkit, tokenizers, gigatoken, fastokens),
+        *(nanotoken, tokie, tiktoken, sentencepiece),
+    )
+}
+
+
+def measure(name: str, path: str, texts: list[str], task: str) -> tuple[float, list[int]]:
+    """The seconds that the task takes, and a checksum of each text's ids."""
+    import numpy as np
+
+    threads = 2 if task == "two-cores" else 1
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
+    os.environ |= {"RAYON_NUM_THREADS": str(threads), "TIKTOKEN_CACHE_DIR": ""}
+    library = importlib.import_module(name)
+    start = time.perf_counter()
+    calls = LIBRARIES[name](library, path, threads)
+    calls.batch(["warm up"])
+    seconds = time.perf_counter() - start
+
+    def timed(function: Any, argument: Any) -> tuple[float, Any]:
+        start = time.perf_counter()
+        result = function(argument)
+        return time.perf_counter() - start, result
+
+    def each(function: Any) -> Callable[[list[str]], None]:
+        def run(texts: list[str]) -> None:
+            for text in texts:
+                function(text)
+
+        function("warm up")
+        return run
+
+    if task == "load":
+        texts = texts[:100]
+    elif task == "sentence":
+        texts = [text[:SENTENCE_LENGTH] for text in texts if len(text) >= SENTENCE_LENGTH // 2]
+        texts = texts[:SENTENCES]
+        seconds = timed(each(calls.one), texts)[0] / len(texts)
+    elif task == "segment":
+        seconds = timed(each(calls.segment), texts)[0]
+    batch_seconds, result = timed(calls.batch, texts)
+    rows = [np.asarray(row, np.uint32) for row in calls.rows(result)]
+    if task == "decode" and calls.decode:
+        calls.decode([rows[0].tolist()])
+        seconds = timed(calls.decode, [row.tolist() for row in rows])[0]
+    return batch_seconds if task in ("flat", "two-cores") else seconds, list(map(zlib.crc32, rows))
+
+
+if __name__ == "__main__":
+    name, path, corpus, task = sys.argv[1:]
+    print(json.dumps(measure(name, path, pickle.loads(Path(corpus).read_bytes()), task)))
