@@ -57,7 +57,8 @@ nb::dict table_as_dict(const WordTable& table) {
     std::string_view word = table.word(index);
     if (table.byte_level()) {
       spelled.start(false);
-      spell_bytes({bytes_of(word), word.size()}, spelled);
+      Pace pace;
+      spell_bytes({bytes_of(word), word.size()}, spelled, pace);
       word = spelled.text().view();
     }
     counts[to_str(word)] = table.count(index);
