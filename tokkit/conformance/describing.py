@@ -39,6 +39,7 @@ def describe(
         is_minimal=group.is_minimal,
         examples=tuple(dict.fromkeys(f.text for f in others if f.text != first.text)),
         settings=dict(first.settings),
+        decoded_ids=None if first.ids is None else tuple(first.ids),
         answers=tuple(_answer(*side, value, first) for side, value in values if value is not None),
         snippet="\n".join(filter(None, lines)),
     )

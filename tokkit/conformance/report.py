@@ -56,6 +56,8 @@ class Cause:
     examples: tuple[str, ...] = ()
     """Other minimal inputs."""
     settings: dict[str, Any] = field(default_factory=dict)
+    decoded_ids: tuple[int, ...] | None = None
+    """For a check of decoding, what was decoded: the ids of `minimal`, maybe cut short."""
     answers: tuple[Answer, ...] = ()
     snippet: str = ""
 

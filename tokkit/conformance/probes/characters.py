@@ -15,6 +15,7 @@ from tokkit.unicode import sets
 
 _CATEGORIES = "Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Po Sm Sc Sk So Zs Cf".split()  # noqa: SIM905
 _AROUND_A_STRING = ("{0}", "a{0}b", " {0} ", "{0}{0}", "a{0}", "{0}a", "1{0}1", "a {0}{0}{0} b")
+_CHARSMAP_KEYS = 500_000
 _SHARED_KEYS = 5_000
 _STRINGS_OF_A_STAGE = 200
 _SWEPT_RANGE = 64
@@ -72,7 +73,7 @@ def normalizer_keys(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
     stages = [stage for spec in specs for stage in spec.normalizers]
     charsmaps = {stage.charsmap: stage for stage in stages if getattr(stage, "charsmap", None)}  # type: ignore[attr-defined]
     for stage in charsmaps.values():
-        keys = list(getattr(stage.rules, "keys", list)())  # type: ignore[attr-defined]
+        keys = list(islice(stage.rules.keys(), _CHARSMAP_KEYS))  # type: ignore[attr-defined]
         # Two maps may differ in any one key. One map, run in two ways, shows in a sample.
         yield from keys if len(charsmaps) > 1 else chance.sample(keys, min(len(keys), _SHARED_KEYS))
 

@@ -19,6 +19,11 @@ class Matrix:
     subjects: list[str]
     rows: dict[str, list[Result | None]]
 
+    @property
+    def is_turned(self) -> bool:
+        """Whether checks make the columns, which suits all but the many checks of backends."""
+        return self.scope != "backend"
+
 
 @dataclass(frozen=True)
 class Column:
@@ -68,6 +73,16 @@ def columns(cause: Cause) -> list[Column]:
         )
         for (i, k), (j, m) in pairwise(cuts)
     ]
+
+
+def versions(report: Report) -> list[str]:
+    """What ran: each library of a check once, or each side of a diff."""
+    if report.kind == "diff":
+        return [f"{name}: {version}" for name, version in report.versions.items()]
+    named = (
+        f"{n} {version}" if n == "tokkit" else version for n, version in report.versions.items()
+    )
+    return list(dict.fromkeys(named))
 
 
 def heading(cause: Cause) -> str:

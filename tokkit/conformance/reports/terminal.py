@@ -15,18 +15,15 @@ _SHOWN_COLUMNS = 40
 
 
 def render(report: Report) -> Text:
-    lines = [_plain(f"{name}: {version}") for name, version in report.versions.items()]
+    lines = list(map(_plain, layout.versions(report)))
     if report.kind == "check":
-        lines = [
-            _plain(report.title, "bold"),
-            _plain(", ".join(dict.fromkeys(_libraries(report))), "dim"),
-        ]
+        lines = [_plain(report.title, "bold"), _plain(", ".join(layout.versions(report)), "dim")]
     for matrix in layout.matrices(report):
         rows = [[_plain(check), *map(_status, cells)] for check, cells in matrix.rows.items()]
         header = [_plain(name, "bold") for name in ("", *matrix.subjects)]
         table = [header, *rows]
-        if matrix.scope == "format":  # there are many formats and few checks of them
-            header[0] = _plain("format", "bold")
+        if matrix.is_turned:
+            header[0] = _plain("format" if matrix.scope == "format" else "", "bold")
             table = [list(row) for row in zip(*table, strict=True)]
         lines += [Text(), *_table(table)]
     if report.vocabulary:
@@ -46,10 +43,6 @@ def render(report: Report) -> Text:
     lines += [Text(), *map(_plain, layout.remarks(report))]
     lines.append(_plain(report.verdict, "bold green" if report.ok else "bold red"))
     return Text("\n").join(lines)
-
-
-def _libraries(report: Report) -> list[str]:
-    return [f"{name} {v}" if name == "tokkit" else v for name, v in report.versions.items()]
 
 
 def describe(cause: Cause, number: int, *, in_full: bool = True) -> list[Text]:
@@ -77,6 +70,8 @@ def describe(cause: Cause, number: int, *, in_full: bool = True) -> list[Text]:
                 _plain(", ".join(f"{k}={literal(v)}" for k, v in cause.settings.items())),
             ]
         )
+    if cause.decoded_ids is not None:
+        rows.append([_plain("ids"), _plain(str(list(cause.decoded_ids[:_SHOWN_COLUMNS])))])
     rows += _answers(cause)
     if examples := [quoted(text) for text in cause.examples if len(text) < 30]:
         rows.append([_plain("also"), _plain(", ".join(examples))])
