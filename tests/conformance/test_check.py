@@ -201,3 +201,13 @@ class TestGoldenFiles:
         samples = support.FIXTURES / "formats"
         report = self.check(samples / "tokkit-1.tokkit", against=samples / "golden-1.json")
         assert [r.status for r in report.results if r.check == "golden"] == ["pass"]
+
+
+def test_decoders_that_a_format_cannot_hold_are_a_known_difference(few_probes):
+    spec = support.trained("wordpiece").spec
+    tok = tokkit.Tokenizer(replace(spec, decoders=[p.WordPieceDecoder(cleanup=False)]))
+    report = tokkit.check(
+        tok, backends=["native", "reference"], formats=["bert"], skip=["trainers"]
+    )
+    assert report.ok, report
+    assert [cause.name for cause in report.differences] == ["decoders-not-stored"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.spec import Spec
@@ -20,6 +21,13 @@ def _only_special_ids_differ(mismatch: Mismatch) -> bool:
 
 def _holds_any(text: str, contents: Iterable[str]) -> bool:
     return any(content.lower() in text.lower() for content in contents)
+
+
+def _decodes_as(reread: Spec, mismatch: Mismatch) -> bool:
+    from tokkit.engine.decoding import Detokenizer
+
+    decoded = Detokenizer(reread).decode(mismatch.ids, mismatch.skip_special_tokens)
+    return bool(mismatch.actual == decoded)
 
 
 _LIBRARY = "the tiktoken, gpt2, bert and subword-nmt formats"
@@ -45,7 +53,7 @@ _DECODERS = Difference(
     aspect="decoded",
     library=_LIBRARY,
     example="a b",
-    explains=lambda mismatch: False,  # no library's answer is excused by it
+    explains=lambda mismatch: False,  # `losses` gives it a test, from the spec read back
 )
 
 LOSSES = (_ADDED_TOKENS, _TEMPLATE, _DECODERS)
@@ -71,4 +79,4 @@ def losses(spec: Spec, reread: Spec) -> Iterator[Difference]:
     if template(spec) != template(reread):
         yield _TEMPLATE
     if spec.decoders != reread.decoders:
-        yield _DECODERS
+        yield replace(_DECODERS, explains=partial(_decodes_as, reread))
