@@ -1,5 +1,6 @@
 """Opens a tokenizer from a file, a folder or the Hugging Face Hub."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Any
@@ -59,9 +60,15 @@ def _find_in(folder: Path, name: str | None) -> tuple[Format, Path]:
 
 def read_spec(format: Format, path: Path, options: dict[str, Any]) -> Spec:
     checked = format.options.from_json(options, what=f"{format.name} load option")
+    # A vocabulary is many small containers and no cycle; collecting would only cost time.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         return format.read(ReadRequest(path=path, options=checked))
     except ConfigError as error:
         if str(path) in str(error):
             raise  # the reader itself asks for an option
         raise FormatError(f"{path}: {error}") from None
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -5,6 +5,7 @@ from copy import deepcopy
 import pytest
 import tokenizers
 
+import support
 import tokkit
 from huggingface.documents import (
     IS_OLD,
@@ -206,6 +207,13 @@ def test_a_normalized_token_decodes_as_the_text_that_it_matches(load_document):
         added_tokens=[added(256, "<x>", normalized=True)],
     )
     assert load_document(document).decode([256]) == in_library(document).decode([256]) == "_<x>"
+
+
+def test_a_file_saved_by_version_one_gives_its_ids():
+    tok = tokkit.load(support.FIXTURES / "formats" / "tokenizer-2.0.json")
+    ids = tok.encode("ab \t\U0001f16c!", add_special_tokens=True)
+    assert ids == [1, 3, 4, 2, 5, 6, 1]  # as tokenizers 1.0 gives; 0.23 does not know U+1F16C
+    assert tok.decode(ids, skip_special_tokens=True) == "ab MR!"
 
 
 @needs_new

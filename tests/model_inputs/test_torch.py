@@ -25,6 +25,27 @@ def test_a_pipeline_gives_unchanged_output():
         assert ours(texts, **run) == theirs(texts, **run)
 
 
+@pytest.mark.parametrize("strategy", ["simple", "first"])
+def test_a_pipeline_that_needs_offsets_gives_unchanged_output(strategy, tmp_path):
+    tok = support.trained("wordpiece")
+    tok.save(tmp_path, format="huggingface")
+    sizes = {"hidden_size": 12, "num_hidden_layers": 1, "intermediate_size": 12}
+    torch.manual_seed(0)
+    model = transformers.BertForTokenClassification(
+        transformers.BertConfig(vocab_size=tok.vocab_size, **sizes)
+    )
+    ours, theirs = (
+        transformers.pipeline(
+            "ner", model=model.eval(), tokenizer=tokenizer, aggregation_strategy=strategy
+        )("Unbelievably, the ferry 𓀀 left 부산.")
+        for tokenizer in (
+            tok.as_transformers(),
+            transformers.AutoTokenizer.from_pretrained(tmp_path),
+        )
+    )
+    assert ours == theirs != []
+
+
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_a_collator_pads_in_dataloader_workers(start):
     tok, texts = support.trained("wordpiece"), support.corpus()[:16]

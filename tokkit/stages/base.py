@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from tokkit.errors import ConfigError
-from tokkit.limits import MAX_VOCAB_SIZE
+from tokkit.limits import MAX_UNUSED_IDS, MAX_VOCAB_SIZE
 from tokkit.records import Record
 from tokkit.stages.aligned import Aligned
 
@@ -108,6 +108,11 @@ def pieces_by_id(ids: Mapping[str, Any]) -> tuple[str | None, ...]:
         if token in pieces:
             raise ConfigError(f"The id {token} is given to both {pieces[token]!r} and {piece!r}.")
         pieces[token] = piece
+    if max(pieces) + 1 - len(pieces) > MAX_UNUSED_IDS:
+        raise ConfigError(
+            f"The highest id is {max(pieces):,}, which leaves more ids unused than the limit of "
+            f"{MAX_UNUSED_IDS:,}. Is that id right?"
+        )
     return tuple(map(pieces.get, range(max(pieces) + 1)))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import add, itemgetter
 
 from tokkit.errors import ConfigError, InputError
 from tokkit.stages.base import Match, Model, Word
@@ -33,12 +34,13 @@ class MergeBpe(Model):
     @cached_property
     def rules(self) -> dict[tuple[int, int], tuple[int, int]]:
         """(left id, right id) -> (rank, merged id). A repeated merge takes its last rank."""
-        ids, skip = self.ids, len(self.prefix)
+        # This is most of the time that loading takes, so the loops are left to `map`.
+        id_of, skip = self.ids.__getitem__, len(self.prefix)
+        lefts, rights = (list(map(itemgetter(side), self.merges)) for side in (0, 1))
+        joined = map(add, lefts, [right[skip:] for right in rights] if skip else rights)
+        pairs = zip(map(id_of, lefts), map(id_of, rights), strict=True)
         try:
-            return {
-                (ids[left], ids[right]): (rank, ids[left + right[skip:]])
-                for rank, (left, right) in enumerate(self.merges)
-            }
+            return dict(zip(pairs, enumerate(map(id_of, joined)), strict=True))
         except KeyError as error:
             raise ConfigError(f"A merge needs {error}, which is not in the vocabulary.") from None
 

@@ -59,16 +59,19 @@ def run_trainer(
                 return batches.put(batch, timeout=0.1)
 
     with _parallelism(threads > 1 and library.may_use_threads()):
-        Thread(target=work, daemon=True).start()
+        worker = Thread(target=work, daemon=True)
+        worker.start()
         try:
             stream = iter(texts)
             while batch := list(islice(stream, _BATCH)):
                 put(batch)
-        except BaseException:
+        except BaseException as error:
             abandoned.set()
-            raise
-        finally:
             put(None)
+            # A thread that still reads when Python exits panics. Ctrl-C does not wait for long.
+            worker.join(None if isinstance(error, Exception) else 0.5)
+            raise
+        put(None)
         outcome.result()
     trained: dict[str, Any] = json.loads(tokenizer.to_str())["model"]
     return trained

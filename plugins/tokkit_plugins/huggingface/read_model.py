@@ -62,7 +62,9 @@ def _bpe(settings: Settings, is_byte_level: bool) -> MergeBpe:
 def _merges(merges: list[Any]) -> Any:
     if set(map(type, merges)) != {str}:
         return merges
-    lines = [line for line in merges if not line.startswith("#version")]
+    lines = merges
+    if "#version" in "".join(merges):
+        lines = [line for line in merges if not line.startswith("#version")]
     pairs = list(map(tuple, map(str.split, lines, repeat(" "))))
     if set(map(len, pairs)) - {2}:
         line = next(line for line in lines if line.count(" ") != 1)
