@@ -81,12 +81,13 @@ def padded(
     texts = {"A": first, "B": second or (first[0], np.zeros_like(first[1]))}
     sources, windows = _windows(np.diff(texts["A"][1]), np.diff(texts["B"][1]), parts, truncation)
     ranges = {"A": windows[:, :2].T, "B": windows[:, 2:].T}
-    sizes = [
+    sizes: list[Any] = [
         ranges[part.sequence][1] - ranges[part.sequence][0] if part.sequence else len(part.ids)
         for part in parts
     ]
-    lengths = sum(sizes, np.zeros_like(sources))
-    width = padding.width(int(lengths.max(initial=0)), truncation and truncation.max_length)
+    lengths: Numbers = sum(sizes, np.zeros_like(sources))
+    max_length = None if truncation is None else truncation.max_length
+    width = padding.width(int(lengths.max(initial=0)), max_length)
 
     shape = len(sources), width
     arrays = {
@@ -103,8 +104,9 @@ def padded(
             values = ids[_runs(starts[sources] + ranges[part.sequence][0], counts)]
         else:
             values = np.tile(np.array(part.ids, np.uint32), len(sources))
-        for array, value in zip(arrays.values(), (values, 1, part.type_id), strict=True):
-            array.reshape(-1)[cells] = value
+        arrays["input_ids"].reshape(-1)[cells] = values
+        arrays["attention_mask"].reshape(-1)[cells] = 1
+        arrays["token_type_ids"].reshape(-1)[cells] = part.type_id
         places += counts
     if truncation is not None and truncation.stride is not None:
         arrays["overflow_to_sample_mapping"] = sources
@@ -134,4 +136,5 @@ def _runs(starts: Numbers, counts: Numbers) -> Numbers:
     import numpy as np
 
     before = np.cumsum(counts) - counts
-    return np.arange(counts.sum()) + np.repeat(starts - before, counts)
+    runs: Numbers = np.arange(counts.sum()) + np.repeat(starts - before, counts)
+    return runs
