@@ -74,7 +74,7 @@ def gigatoken(library: Any, path: str, threads: int) -> Calls:
     tok = library.Tokenizer(path)
     return Calls(
         partial(tok.encode_batch, parallel=threads > 1),
-        lambda rows: rows.to_list(),
+        lambda rows: cut(rows.layout.content.data, rows.layout.offsets.data),
         tok.encode,
         lambda rows: [tok.decode(row).decode(errors="replace") for row in rows],
     )
@@ -94,7 +94,7 @@ def nanotoken(library: Any, path: str, threads: int) -> Calls:
     tok = library.Tokenizer(path)
     return Calls(
         partial(tok.encode_batch, add_special_tokens=False, parallel=threads > 1),
-        lambda rows: rows.to_list(),
+        list,
         lambda text: tok.encode(text, add_special_tokens=False),
         tok.decode_batch,
     )
@@ -143,6 +143,8 @@ def measure(name: str, path: str, texts: list[str], task: str) -> tuple[float, l
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
     os.environ |= {"RAYON_NUM_THREADS": str(threads), "TIKTOKEN_CACHE_DIR": ""}
     library = importlib.import_module(name)
+    if name == "tokkit":
+        library.formats()  # imports its plugins, as a peer's import loads all of its code
     start = time.perf_counter()
     calls = LIBRARIES[name](library, path, threads)
     calls.batch(["warm up"])

@@ -2,6 +2,8 @@
 
 import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -58,13 +60,26 @@ def _find_in(folder: Path, name: str | None) -> tuple[Format, Path]:
     raise FormatError(f"{folder} holds no tokenizer file. Looked for: {wanted}.")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A vocabulary's many small lists would set off the cycle collector again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def read_spec(format: Format, path: Path, options: dict[str, Any]) -> Spec:
     checked = format.options.from_json(options, what=f"{format.name} load option")
     # A vocabulary is many small containers and no cycle; collecting would only cost time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return format.read(ReadRequest(path=path, options=checked))
+        with _collector_paused():
+            return format.read(ReadRequest(path=path, options=checked))
     except ConfigError as error:
         if str(path) in str(error):
             raise  # the reader itself asks for an option

@@ -46,7 +46,7 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
   std::uint32_t* const points = point_array->data();
   std::size_t size = 0;
   for (const Byte* at = word.data; at < word.end();) points[size++] = next_char(at);
-  points[size] = 0;
+  trie_.prefetch_paths({points, std::min<std::size_t>(size, 32)});
 
   // `last[end]` is the last token of the best path to there. Only the totals within one piece's
   // reach are needed at a time, so they lie in a ring.
@@ -69,12 +69,14 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
       const double sum = total + static_cast<Score>(score), best = totals[end & mask];
       const bool is_first = last[end] == kUnreached, wins = is_first | (sum > best);
       if constexpr (kMargin) {
-        margins[end] = is_first ? kInfinity
-                       : wins   ? sum - best
-                                : std::min(margins[end], best - sum);
+        margins[end] =
+            is_first ? kInfinity : std::max(sum - best, std::min(margins[end], best - sum));
       }
-      totals[end & mask] = wins ? sum : best;
-      last[end] = wins ? id : last[end];
+      // Which path wins is unpredictable, so it is chosen by masks.
+      const std::uint64_t keeps = std::uint64_t{wins} - 1, bits = std::bit_cast<std::uint64_t>(sum);
+      totals[end & mask] =
+          std::bit_cast<double>(bits ^ ((bits ^ std::bit_cast<std::uint64_t>(best)) & keeps));
+      last[end] = id ^ ((id ^ last[end]) & static_cast<Id>(keeps));
     };
     CharTrie::Cursor cursor;
     std::size_t end = start + 1;

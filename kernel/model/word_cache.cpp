@@ -80,8 +80,9 @@ bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
 }
 
 std::shared_ptr<WordTable> WordTable::successor() const {
+  // Starting small lets every thread drop this table before another of its size is touched.
+  if (bits_ == kMaxBits) return std::make_shared<WordTable>(kMaxBits - kGrowthBits);
   auto next = std::make_shared<WordTable>(std::min(bits_ + kGrowthBits, kMaxBits));
-  if (bits_ == kMaxBits) return next;
   Share share;
   for (const Slot& slot : std::span(slots_, std::size_t{1} << bits_)) {
     const std::uint64_t high = slot.high.load(std::memory_order_acquire);

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "support/memory.hpp"
+#include "support/simd.hpp"
 #include "text/text.hpp"
 
 namespace tokkit {
@@ -44,6 +45,17 @@ class CharTrie {
         return &node;
       }
       if (node.parent == 0) return nullptr;
+    }
+  }
+
+  // Asks for the nodes of the first few characters from each of `points` on.
+  void prefetch_paths(std::span<const std::uint32_t> points) const {
+    for (std::size_t start = 0; start + 1 < points.size(); ++start) {
+      std::uint64_t hash = extend(0, points[start]);
+      for (std::size_t at = start + 1; at < start + 4; ++at) {
+        hash = extend(hash, points[std::min(at, points.size() - 1)]);
+        prefetch(nodes() + (hash >> shift_));
+      }
     }
   }
 
