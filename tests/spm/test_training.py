@@ -152,3 +152,9 @@ tokkit.train("unigram", texts, backend="sentencepiece", progress=show)
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+
+
+@pytest.mark.parametrize(("algorithm", "size"), [("bpe", 900), ("unigram", 900), ("char", None)])
+def test_what_it_trains_runs_on_huggingface(algorithm, size):
+    tok, texts = train(algorithm, vocab_size=size), support.hard_texts()
+    assert tok.with_backend("huggingface").encode_batch(texts) == tok.encode_batch(texts)

@@ -244,3 +244,14 @@ def test_t5_from_tokenizer_json(tmp_path):
     _, differences = with_sentencepiece_stages(tok.spec)
     assert assert_only_named_departures(tok.spec, differences, peer.encode) < len(TEXTS) / 3
     assert peer.eos_id() == 1
+
+
+def test_the_backend_passes_the_check_on_a_shape_with_a_charsmap():
+    spec = list(shapes())[1][0]
+    rules = charsmap((("▁", " "), ("\u1103\u1161", "다"), ("ﬁ", "fi")))
+    tok = Tokenizer(replace(spec, normalizers=(Precompiled(rules),)))
+    with pytest.warns(DifferenceWarning):
+        other = tok.with_backend("sentencepiece")
+    assert other.segment("#▁x") == tok.segment("#▁x")
+    report = tokkit.check(tok, texts=["\u1103\u1161"], backends=["reference", "sentencepiece"])
+    assert report.ok, str(report)

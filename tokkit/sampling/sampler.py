@@ -69,7 +69,7 @@ class Sampler:
                 f"such as {name}=0.1."
             )
         most = _MAX_ALPHA if is_unigram else 1
-        if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value <= most:
+        if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
             raise ConfigError(f"{name} must be a number from 0 to {most:,.0f}, not {value!r}.")
         return float(value)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Container
 from tokkit.errors import UnsupportedError
 from tokkit.stages.base import Match
 from tokkit.stages.bpe import MergeBpe
-from tokkit.stages.merging import merge_all
+from tokkit.stages.merging import last_joins, merge_all
 from tokkit.stages.sentencepiece.models import ScoredBpe
 
 Pair = tuple[str, str]
@@ -81,20 +81,16 @@ def scores_of_merges(model: MergeBpe, barred: Collection[int]) -> tuple[list[flo
 def merges_of_scores(model: ScoredBpe) -> tuple[list[Pair], list[str]]:
     """The merge that builds each piece, best first, and the pieces that share a score."""
     barred = model.reserved | model.user_defined
-    ranks = {piece: -model.scores[id] for piece, id in model.ids.items() if id not in barred}
+    scores = {piece: model.scores[id] for piece, id in model.ids.items() if id not in barred}
+    halves = last_joins(scores)
     merges: list[Pair] = []
-    by_rank = defaultdict(list)
-    for piece in sorted(ranks, key=lambda piece: (ranks[piece], len(piece))):
-        splits = _splits(piece, ranks)
-        if len(splits) > 1:
-            halves = _halves(piece, lambda left, right: ranks.get(left + right))
-            splits = [halves] if halves else []
-        for pair in splits:
-            if all(half in ranks for half in pair):
-                merges.append(pair)
-                by_rank[ranks[piece]].append(piece)
-            elif not any(model.ids.get(half) in model.user_defined for half in pair):
-                raise UnsupportedError(
-                    f"A merge list cannot build {piece!r}: one of its characters is not a piece."
-                )
-    return merges, [piece for tied in by_rank.values() if len(tied) > 1 for piece in tied]
+    by_score = defaultdict(list)
+    for piece in sorted(halves, key=lambda piece: (-scores[piece], len(piece))):
+        if all(half in scores for half in halves[piece]):
+            merges.append(halves[piece])
+            by_score[scores[piece]].append(piece)
+        elif not any(model.ids.get(half) in model.user_defined for half in halves[piece]):
+            raise UnsupportedError(
+                f"A merge list cannot build {piece!r}: one of its characters is not a piece."
+            )
+    return merges, [piece for tied in by_score.values() if len(tied) > 1 for piece in tied]

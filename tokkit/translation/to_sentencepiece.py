@@ -195,7 +195,7 @@ class _Translation:
         """Where the caller allows a special token, a model that looks up text can match it."""
         source = self.spec.model
         looks_up = (
-            isinstance(source, Unigram) or self.is_words or getattr(source, "ignore_merges", 0)
+            isinstance(source, Unigram) or self.is_words or getattr(source, "ignore_merges", False)
         )
         ids = {id for piece, id in self.spec.special_tokens.items() if piece in source.ids}
         if self.is_words:

@@ -18,6 +18,7 @@ class Aligner:
         self._drops_spaces = Whitespace() in spec.splitters
         self._is_words = self._drops_spaces and isinstance(spec.model, Lookup)
         self._shares_runs = isinstance(spec.model, Unigram)
+        self._keeps_typed_marker = MARKER * 2 in processor.normalize(f"a{MARKER * 2}a")
         self.unknown: int = processor.unk_id()
 
     def segment(self, text: str) -> list[Match]:
@@ -25,7 +26,8 @@ class Aligner:
         matches = []
         for id, start, end in self._ranges(text):
             first, last = places[start], places[end - 1]
-            if self._drops_spaces and normalized[start] == MARKER and text[first] != MARKER:
+            is_typed = self._keeps_typed_marker and text[first : first + 1] == MARKER
+            if self._drops_spaces and normalized[start] == MARKER and not is_typed:
                 first = places[start + 1]  # the marker belongs to the word, not to the space
             matches.append((id, first, min(max(first, last) + 1, len(text))))
         return matches

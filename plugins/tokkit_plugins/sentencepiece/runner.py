@@ -4,7 +4,8 @@ The library has no added tokens and no template, so those are handled around it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -31,15 +32,19 @@ from tokkit_plugins.sentencepiece.writing import model_of
 _CHARS_PER_CALL = 1 << 19  # the library does not see Ctrl-C, so each call is kept short
 
 
-def _is_renormalized(mismatch: Mismatch) -> bool:
-    """Whether each span is in the text, and the normalizers do more than add a prefix."""
-    text = Aligned.of(mismatch.text)
-    for stage in mismatch.spec.normalizers:
-        text = stage.normalize(text)
-    before, after = (t.replace("▁", " ").strip(" ") for t in (mismatch.text, text.text))
+def _is_renormalized(target: Spec, mismatch: Mismatch) -> bool:
+    """Whether the spans are in order, and either side's normalizers do more than mark spaces."""
+    if mismatch.aspect != "offsets":
+        return False
+    texts = [mismatch.text]
+    for spec in mismatch.spec, target:
+        text = Aligned.of(mismatch.text)
+        for stage in spec.normalizers:
+            text = stage.normalize(text)
+        texts.append(text.text)
     is_ordered = all(0 <= start <= end <= len(mismatch.text) for start, end in mismatch.actual)
     is_ordered &= all(left[0] <= right[0] for left, right in pairwise(filter(any, mismatch.actual)))
-    return mismatch.aspect == "offsets" and is_ordered and before != after
+    return is_ordered and len({text.replace("▁", " ").strip(" ") for text in texts}) > 1
 
 
 NORMALIZED_OFFSETS = Difference(
@@ -48,7 +53,7 @@ NORMALIZED_OFFSETS = Difference(
     aspect="offsets",
     library="sentencepiece 0.2.3",
     example="\x01e\u0301",
-    explains=_is_renormalized,
+    explains=lambda mismatch: False,
 )
 
 
@@ -72,7 +77,8 @@ class SentencePieceRunner(Runner):
         mended = {"offset-rules", "unknown-runs" if self._parts_unknown else None}
         self.differences = [item for item in differences if item.name not in mended]
         if not self._has_own_offsets and any(map(_moves_offsets, spec.normalizers)):
-            self.differences.append(NORMALIZED_OFFSETS)
+            explains = partial(_is_renormalized, self._target)
+            self.differences.append(replace(NORMALIZED_OFFSETS, explains=explains))
         self._aligner = Aligner(spec, self._processor, self._parts_unknown)
 
     @cached_property
