@@ -24,6 +24,7 @@ from tokkit.plugin import (
     WriteRequest,
     Written,
     losses,
+    pieces_by_id,
     read_text,
     spell_bytes,
 )
@@ -133,9 +134,7 @@ class TiktokenFormat(Format):
 def _build(
     ranks: Mapping[bytes, int], pattern: Pattern, special: Sequence[tuple[str, int]], path: Path
 ) -> Spec:
-    vocab: list[str | None] = [None] * (max(ranks.values()) + 1)
-    for data, rank in ranks.items():
-        vocab[rank] = spell_bytes(data)
+    vocab = pieces_by_id({spell_bytes(data): rank for data, rank in ranks.items()})
     for content, token in special:
         is_that_byte = len(content) == 1 and ranks.get(content.encode()) == token
         if token < len(vocab) and vocab[token] is not None and not is_that_byte:
@@ -146,7 +145,7 @@ def _build(
     # The known patterns match all text. What any other misses, tiktoken drops.
     split = Split(pattern) if pattern.name else Split(pattern, "removed", invert=True)
     return Spec(
-        RankBpe(tuple(vocab)),
+        RankBpe(vocab),
         added_tokens=tuple(AddedToken(token, content, special=True) for content, token in special),
         splitters=(split, ByteLevel()),
         decoders=(ByteLevelDecoder(),),
