@@ -51,8 +51,8 @@ def outcomes(call: Callable[[list[Item]], list[Any]], items: Sequence[Item]) -> 
         results = Raised(ValueError(f"{len(results)} results came for {len(items)} inputs."))
     if not isinstance(results, Raised):
         return results
-    if len(items) == 1:
-        return [results]
+    if len(items) == 1 or isinstance(outcome(call, []), Raised):
+        return [results] * len(items)  # a call that fails on no input at all fails on each
     step = -(-len(items) // 16)
     return [r for at in range(0, len(items), step) for r in outcomes(call, items[at : at + step])]
 
