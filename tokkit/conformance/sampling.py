@@ -8,9 +8,9 @@ from tokkit import inputs
 
 BATCH_CHARACTERS = 1 << 19
 BATCH_TEXTS = 1 << 15
-HEAD_CHARACTERS = 1 << 16
+HEAD_CHARACTERS = 1 << 15
 """A corpus gets every check up to here."""
-SAMPLE_CHARACTERS = 1 << 9
+SAMPLE_CHARACTERS = 1 << 8
 """And then on this much of each batch."""
 _NEW_CHARACTERS = 20_000
 _CHARACTERS_A_TEXT = 16
@@ -78,7 +78,7 @@ class Sampler:
         for at in self._chance.sample(others, min(len(others), SAMPLE_CHARACTERS)):
             if room <= 0:
                 break
-            if len(batch[at]) <= 4 * SAMPLE_CHARACTERS:
+            if len(batch[at]) <= 8 * SAMPLE_CHARACTERS:
                 picks.add(at)
             else:
                 cuts.append(batch[at][:SAMPLE_CHARACTERS])
