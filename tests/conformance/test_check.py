@@ -211,3 +211,15 @@ def test_decoders_that_a_format_cannot_hold_are_a_known_difference(few_probes):
     )
     assert report.ok, report
     assert [cause.name for cause in report.differences] == ["decoders-not-stored"]
+
+
+def test_the_installed_owner_may_have_differences_of_its_own(tok, register, few_probes):
+    def encode_batch(texts):
+        return tok.encode_batch([text.replace("§", "") for text in texts])
+
+    format = faulty.FaultyFormat(owner=p.Owner(library="other 2", encode_batch=encode_batch))
+    format.owner_differences = lambda request: [SECTION_SIGN]
+    register(format)
+    report = tokkit.check(tok, backends=["native", "reference"], formats=["faulty"])
+    assert report.ok
+    assert [(c.check, c.name) for c in report.differences] == [("owner", "section-sign")]

@@ -261,7 +261,7 @@ class Suite:
             versions={"tokkit": tokkit.__version__}
             | {name: version_of(tok) for name, tok in self._running.items()},
             notes=tuple(self._notes),
-            unseen=tuple(self._unseen()),
+            unseen=tuple(dict.fromkeys(self._unseen())),
             untraced=self._untraced + sum(run.grouper.untraced for run in self._runs),
             compared=len(set(map(implementation, ran))) > 1,
             strict=strict,

@@ -53,7 +53,8 @@ def in_format(source: Source, reference: Tokenizer, name: str, folder: Path) -> 
 def _save_and_load(subject: Subject, reference: Tokenizer, folder: Path) -> None:
     format, path, _ = destination(f"{folder}/", subject.name)
     # As a lone file, which is how most formats are saved; its companions could hide a loss.
-    written = format.write(WriteRequest(spec=reference.spec, path=path))
+    write = WriteRequest(spec=reference.spec, path=path)
+    written = format.write(write)
     write_files(written.files)
     options = dict(written.load_options or {})
     spec: Spec = read_spec(format, path, options)
@@ -64,7 +65,7 @@ def _save_and_load(subject: Subject, reference: Tokenizer, folder: Path) -> None
         path=path,
         load_options=options,
     )
-    subject.differences = list(written.differences)
+    subject.differences = [*written.differences, *format.owner_differences(write)]
     where = f"{f'saved/{path.name}'!r}, format={subject.name!r}"
     given = "".join(f", {key}={value!r}" for key, value in options.items())
     subject.opening += f"\ntok.save({where})\nsaved = tokkit.load({where}{given})"

@@ -86,6 +86,10 @@ class Format(ABC):
         """Every difference that `write` may declare, whatever the spec."""
         return ()
 
+    def owner_differences(self, request: WriteRequest) -> Sequence[Difference]:
+        """How the installed version of the owner departs, beyond what `write` declares."""
+        return ()
+
     def open_with_owner(self, request: ReadRequest) -> Owner | None:
         """Open a written file in the library that owns the format, if there is one."""
         return None
