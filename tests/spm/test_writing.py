@@ -71,7 +71,11 @@ def assert_only_named_departures(spec, differences, encode, texts=TEXTS):
 )
 def test_trained_subwords_are_exact(algorithm, options, tmp_path):
     tok = support.trained(algorithm, special_tokens=("<s>", "</s>"), **options)
-    peer = saved(tok, tmp_path)
+    if algorithm == "unigram" and options:  # "<S>" is lowered to a special token, if allowed
+        with pytest.warns(DifferenceWarning, match="special-token-after-normalizing"):
+            peer = saved(tok, tmp_path)
+    else:
+        peer = saved(tok, tmp_path)
     assert peer.encode(TEXTS) == tok.encode_batch(TEXTS)
     assert [peer.id_to_piece(id) for id in range(len(peer))] == list(tok.spec.pieces)
     assert (peer.unk_id(), peer.bos_id(), peer.eos_id(), peer.pad_id()) == (0, 1, 2, -1)
@@ -190,7 +194,7 @@ def shapes():
 def test_each_departure_is_named(index, tmp_path):
     spec, expected = list(shapes())[index]
     _, differences = with_sentencepiece_stages(spec, fold_added_tokens=True)
-    assert names(differences) == expected
+    assert names(differences) - {"special-token-after-normalizing"} == expected
     with pytest.warns(DifferenceWarning):
         peer = saved(Tokenizer(spec), tmp_path)
     texts = [*TEXTS, "a\u0301\u0323"]
@@ -255,3 +259,27 @@ def test_the_backend_passes_the_check_on_a_shape_with_a_charsmap():
     assert other.segment("#▁x") == tok.segment("#▁x")
     report = tokkit.check(tok, texts=["\u1103\u1161"], backends=["reference", "sentencepiece"])
     assert report.ok, str(report)
+
+
+def test_text_that_normalizes_to_an_allowed_special_token_is_named(tmp_path):
+    tok = support.trained("unigram", special_tokens=("<s>", "</s>"), lowercase=True)
+    with pytest.warns(DifferenceWarning):
+        tok.save(tmp_path / "t.model")
+    model = tokkit.load(tmp_path / "t.model")
+    for source, restate in (tok, with_sentencepiece_stages), (model, without_sentencepiece_stages):
+        target, differences = restate(source.spec)
+        expected, actual = (
+            each.encode("<S>", allowed_special="all") for each in (source, Tokenizer(target))
+        )
+        mismatch = Mismatch(
+            spec=source.spec,
+            aspect="ids",
+            text="<S>",
+            ids=tuple(expected),
+            expected=expected,
+            actual=actual,
+            allowed_special=frozenset(source.special_tokens),
+        )
+        assert expected != actual
+        named = [difference.name for difference in differences if difference.explains(mismatch)]
+        assert named == ["special-token-after-normalizing"]

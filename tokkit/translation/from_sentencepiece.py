@@ -25,10 +25,12 @@ from tokkit.stages.unigram import Unigram
 from tokkit.translation import differences
 from tokkit.translation.differences import Found, always, bind, typed
 from tokkit.translation.merges import merges_of_scores
+from tokkit.translation.rules import TABULATED
 from tokkit.translation.scores import unigram_differences
 from tokkit.translation.spacing import ESCAPE, LAST_SPACES, SURPLUS_SPACES, rewrites_otherwise
 
 _STAGES = (SentencePieceNormalizer, SentencePieceDecoder, Denormalizer)
+_REWRITERS = (Precompiled, *TABULATED)
 
 
 def _refuse(what: str) -> NoReturn:
@@ -60,6 +62,9 @@ def without_sentencepiece_stages(spec: Spec) -> tuple[Spec, Sequence[Difference]
             _refuse("a word model that does not write spaces as ▁")
     if any(token.normalized for token in spec.added_tokens):
         found.append((differences.ADDED_TOKENS, typed(t.content for t in spec.added_tokens)))
+    looks_up = isinstance(model, Unigram | Lookup) or getattr(model, "ignore_merges", False)
+    if types is not None and looks_up and any(isinstance(s, _REWRITERS) for s in normalizers):
+        found.append((differences.NORMALIZED_SPECIAL, _has_allowed_special))
     target = replace(
         spec,
         model=model,
@@ -69,6 +74,11 @@ def without_sentencepiece_stages(spec: Spec) -> tuple[Spec, Sequence[Difference]
     )
     found += [(differences.OFFSETS, always), (differences.DECODER, always)]
     return target, bind(found, target)
+
+
+def _has_allowed_special(mismatch: Mismatch) -> bool:
+    allowed = (mismatch.spec.special_tokens[name] for name in mismatch.allowed_special)
+    return any(id in mismatch.actual for id in allowed)
 
 
 def _normalizers(spec: Spec, stage: Normalizer, found: Found) -> list[Normalizer]:

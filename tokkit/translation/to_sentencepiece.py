@@ -57,7 +57,6 @@ class _Translation:
         model: Any = spec.model
         types: PieceTypes | None = getattr(model, "sentencepiece", None)
         self.spec, self.spacing, self.found = spec, spacing, [*spacing.found]
-        self.folds = folds
         self.has_own_rules = types is not None
         self.is_words = isinstance(model, Lookup) and spacing.normalizer.add_dummy_prefix
         self.unknown: str | None = model.unknown
@@ -163,7 +162,6 @@ class _Translation:
         }
         if not self.has_own_rules:
             self._note_unknown_text()
-        if not self.has_own_rules and not self.folds:
             self._note_normalized_specials()
         if isinstance(source, Unigram):
             target = Unigram(**settings)
