@@ -24,6 +24,14 @@ void apply_template(std::span<const Id> parts, Array<Item>& out, Write write_tex
   }
 }
 
+void prefetch_start(const Input& input) {
+  constexpr std::size_t kCacheLine = 64, kLines = 4;
+  const std::size_t last = input.length << (input.width >= Input::Width::kTwo);
+  for (std::size_t line = 0; line < kLines; ++line) {
+    prefetch(static_cast<const Byte*>(input.data) + std::min(line * kCacheLine, last));
+  }
+}
+
 bool is_trimmed(const Byte* at) { return char_at(at) == U'\u0120' || is_whitespace(char_at(at)); }
 
 Span trim(Span span, std::string_view spelling, bool keeps_one_space) {
@@ -92,9 +100,7 @@ void Encoder::encode(std::span<const Input> inputs, bool with_template, Array<Id
   const bool is_plain = !with_template || template_.single == std::vector{kNoId};
   WordQueue queue(*model_, spelling_ != nullptr, ids, worker);
   for (std::size_t row = 0; row < inputs.size(); ++row) {
-    if (row + 4 < inputs.size()) {
-      prefetch(inputs[row + 4].data), prefetch(static_cast<const Byte*>(inputs[row + 4].data) + 64);
-    }
+    if (row + 2 < inputs.size()) prefetch_start(inputs[row + 2]);
     queue.mark(starts[row]);
     const auto write = [&] { pipeline_->run(inputs[row], false, queue, worker.scratch); };
     if (is_plain) {

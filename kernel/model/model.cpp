@@ -12,6 +12,8 @@ class Selection {
     indexes_[size_] = static_cast<std::uint16_t>(index);
     size_ += wanted;
   }
+  std::uint16_t* room() { return indexes_ + size_; }
+  void end_at(const std::uint16_t* end) { size_ = end - indexes_; }
   const std::uint16_t* begin() const { return indexes_; }
   const std::uint16_t* end() const { return indexes_ + size_; }
 
@@ -26,19 +28,25 @@ Selection recall(const WordTable& table, Text text, Words words, WordTable::Key*
                  WordTable::Ids* found) {
   const WordTable::Slot* slots[kBlockWords];
   Selection long_words, hard, spilled, missing;
+  const WordTable::Index index = table.index();
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::size_t size = words[at].end - words[at].begin;
-    keys[at] = WordTable::short_key(text.data + words[at].begin, size);
-    prefetch(slots[at] = table.home_of(keys[at]));
-    long_words.add_if(size > WordTable::kInlineBytes, at);
+    const WordTable::Key key = keys[at] = WordTable::short_key(text.data + words[at].begin, size);
+    prefetch(slots[at] = index.home_of(key));
+  }
+  std::uint16_t* next = hard.room();
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const WordTable::Ids ids = found[at] = slots[at]->inline_ids(keys[at]);
+    *next = static_cast<std::uint16_t>(at);
+    next += !ids.count;
+  }
+  hard.end_at(next);
+  for (const std::size_t at : hard) {
+    long_words.add_if(words[at].end - words[at].begin > WordTable::kInlineBytes, at);
   }
   for (const std::size_t at : long_words) {
     keys[at] = WordTable::key_of(text[words[at]]);
-    prefetch(slots[at] = table.home_of(keys[at]));
-  }
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    found[at] = slots[at]->inline_ids(keys[at]);
-    hard.add_if(!found[at].count, at);
+    prefetch(slots[at] = index.home_of(keys[at]));
   }
   for (const std::size_t at : hard) {
     const WordTable::Slot* slot = WordTable::find_slot(keys[at], slots[at]);
@@ -65,8 +73,9 @@ void write_ids(std::span<const WordTable::Ids> found, Array<Id>& ids, std::size_
       out = ids.room(count + kRoom);
       WordTable::copy_padded({first, count}, out);
     } else {
-      std::memcpy(out, first, kInline * sizeof(Id));
-      out[kInline - 1] = first[kInline - 1] & WordTable::kIdMask;
+      auto few = load<std::array<Id, kInline>>(first);
+      for (Id& id : few) id &= WordTable::kIdMask;
+      std::memcpy(out, &few, sizeof few);
     }
     out += count, size += count;
   }

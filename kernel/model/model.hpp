@@ -20,8 +20,8 @@ struct Untokenizable {
   std::string text;
 };
 
-// What one thread keeps between calls to one model.
-struct Worker {
+// What one thread keeps between calls to one model. No two share a cache line.
+struct alignas(64) Worker {
   Scratch scratch;
   WordCache::Handle cache;
 };

@@ -3,8 +3,8 @@
 namespace tokkit {
 namespace {
 
-// 256 KB of slots at first and 16 MB at most, with an arena of the same size.
-constexpr int kFirstBits = 13, kGrowthBits = 3, kMaxBits = 19;
+// 256 KB, 4 MB and 16 MB of slots, each with an arena of the same size.
+constexpr int kSmallBits = 13, kMediumBits = 17, kLargeBits = 19;
 constexpr std::size_t kSlotsInShare = 64, kArenaInShare = 1024;
 constexpr std::uint64_t kClaimed = 1;  // no key has the size 0
 
@@ -80,9 +80,9 @@ bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
 }
 
 std::shared_ptr<WordTable> WordTable::successor() const {
-  // Starting small lets every thread drop this table before another of its size is touched.
-  if (bits_ == kMaxBits) return std::make_shared<WordTable>(kMaxBits - kGrowthBits);
-  auto next = std::make_shared<WordTable>(std::min(bits_ + kGrowthBits, kMaxBits));
+  // Starting smaller lets every thread drop this table before another of its size is touched.
+  if (bits_ == kLargeBits) return std::make_shared<WordTable>(kMediumBits);
+  auto next = std::make_shared<WordTable>(bits_ == kSmallBits ? kMediumBits : kLargeBits);
   Share share;
   for (const Slot& slot : std::span(slots_, std::size_t{1} << bits_)) {
     const std::uint64_t high = slot.high.load(std::memory_order_acquire);
@@ -100,7 +100,7 @@ std::shared_ptr<WordTable> WordTable::successor() const {
 void WordCache::renew(Handle& handle) {
   std::shared_ptr<WordTable> next;
   if (!handle.table) {
-    next = std::make_shared<WordTable>(kFirstBits);
+    next = std::make_shared<WordTable>(kSmallBits);
   } else if (!handle.table->is_retiring.test_and_set()) {
     next = handle.table->successor();
   }

@@ -59,20 +59,24 @@ class WordTable {
                                  : Key{hash_bytes(word.view()), std::uint64_t{word.size} << 56};
   }
 
-  // `key_of` without a branch. It is of no use for a word of over kInlineBytes.
+  // `key_of` without a branch. For a word of over kInlineBytes it gives a key that is in no slot.
   static Key short_key(const Byte* word, std::size_t size) {
-    const Byte* mask = kMasks.data() + 16 - size % 16;
-    return {load<std::uint64_t>(word) & load<std::uint64_t>(mask),
-            (load<std::uint64_t>(word + 8) & load<std::uint64_t>(mask + 8)) | std::uint64_t{size}
-                                                                                  << 56};
+    const auto& [low, high, top] = kShapes[std::min(size, kInlineBytes + 1)];
+    return {load<std::uint64_t>(word) & low, (load<std::uint64_t>(word + 8) & high) | top};
   }
 
-  // The first slot in which `key` may lie.
-  Slot* home_of(Key key) const {
-    const std::uint64_t hash =
-        key.low * 0x9E3779B97F4A7C15 + std::rotl(key.high, 8) * 0xD6E8FEB86659FD93;
-    return slots_ + (hash >> shift_);
-  }
+  // A hot loop keeps its own copy.
+  struct Index {
+    // The first slot in which `key` may lie.
+    Slot* home_of(Key key) const {
+      const std::uint64_t mixed = key.low + std::rotl(key.high, 8) * 0xD6E8FEB86659FD93;
+      return slots + (mixed * 0x9E3779B97F4A7C15 >> shift);
+    }
+    Slot* slots;
+    int shift;
+  };
+  Index index() const { return {slots_, shift_}; }
+  Slot* home_of(Key key) const { return index().home_of(key); }
 
   // The slot with `key`, or null.
   static const Slot* find_slot(Key key, const Slot* slot) {
@@ -110,8 +114,16 @@ class WordTable {
  private:
   static constexpr std::size_t kProbes = 16;
   static constexpr Key kNoKey = {0, 2};  // in no slot
-  static constexpr std::array<Byte, 32> kMasks = {255, 255, 255, 255, 255, 255, 255, 255,
-                                                  255, 255, 255, 255, 255, 255, 255, 255};
+  // For each size: which bytes of the two halves of a key are the word's, and the rest of the key.
+  static constexpr auto kShapes = [] {
+    std::array<std::array<std::uint64_t, 3>, kInlineBytes + 2> shapes{};
+    for (std::uint64_t size = 0; size <= kInlineBytes; ++size) {
+      for (std::size_t at = 0; at < size; ++at) shapes[size][at / 8] |= 0xFFull << at % 8 * 8;
+      shapes[size][2] = size << 56;
+    }
+    shapes.back()[2] = kNoKey.high;
+    return shapes;
+  }();
   Id* arena() const { return static_cast<Id*>(arena_.data()); }
 
   int bits_, shift_;
