@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 import shutil
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 import support
 import tokkit
 from tokkit.cli.app import COMMANDS, run
+from tokkit.cli.options import open_tokenizer
 from tokkit.corpus import WordCounts
 from tokkit.terminal import printable
 
@@ -91,6 +93,11 @@ def test_train_equals_the_library(cli):
         ("train bpe latin.txt -o old.xyz", "does not tell its format"),
         ("train bpe latin.txt -o corpus.txt/a.tokkit", "is not a folder"),
         ("train bpe latin.txt -o latin.txt --format tokkit", "part of the input"),
+        ("train wordpiece latin.txt -o a.model", "sentencepiece cannot hold"),
+        ("train wordpiece latin.txt -o a.model --sweep 900,1000", "sentencepiece cannot hold"),
+        ("train char latin.txt -o a.tiktoken", "tiktoken cannot hold"),
+        ("train bbpe latin.txt -o new --format gpt2", "o200k"),
+        ("train bpe latin.txt -o a.json --set merges=9000 --set end_of_word=</w>", "'</w>'"),
         ("count bpe corpus.txt -o corpus.txt", "part of the input"),
         ("count bpe empty.txt -o old.tokkit", "corpus is empty"),
         ("count bpe corpus.txt -o a.counts --engine rey", "Did you mean 'ray'?"),
@@ -116,6 +123,41 @@ def test_a_mistake_gets_one_line_and_changes_no_file(cli, tmp_path, line, cause)
     assert cause in message
     assert message.startswith("error: ") and message.count("\n") == 1
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_a_companion_file_does_not_replace_the_input(cli):
+    shutil.copy("corpus.txt", "ko.vocab")
+    assert "ko.vocab: it is part of the input" in cli("train bpe ko.vocab -o ko.model", status=2)
+
+
+def test_a_result_that_its_format_refuses_is_kept(cli, tmp_path, monkeypatch):
+    bert = tokkit.registry.registry.get("format", "bert")
+    write = bert.write
+
+    def only_ascii(request):
+        if not "".join(request.spec.pieces).isascii():
+            raise tokkit.UnsupportedError("Only ASCII fits.")
+        return write(request)
+
+    monkeypatch.setattr(bert, "write", only_ascii)
+    (tmp_path / "vocab.tokkit").write_text("mine")
+    message = cli("train wordpiece corpus.txt --vocab-size 1500 -o vocab.txt", status=2)
+    assert message == "error: Only ASCII fits. The trained tokenizer is kept in vocab-2.tokkit.\n"
+    assert tokkit.load("vocab-2.tokkit").spec == support.trained("wordpiece").spec
+    assert (tmp_path / "vocab.tokkit").read_text() == "mine"
+
+
+def test_train_prints_the_settings_that_its_files_lack(cli, tokenizer):
+    out = cli("train bbpe corpus.txt --vocab-size 400 --special-token <|end|> -o a.tiktoken")
+    flags = shlex.split(out.partition("Load them with")[2])
+    again = open_tokenizer("a.tiktoken", load_set=flags[1::2])
+    assert again.special_tokens == tokenizer.special_tokens
+    assert again.encode_batch(support.corpus()) == tokenizer.encode_batch(support.corpus())
+
+
+def test_a_trace_with_no_steps_says_so(capsys):
+    assert run(["train", "char", "corpus.txt", "-o", "c.tokkit", "--trace"]) == 0
+    assert "--trace has nothing to show" in capsys.readouterr().err
 
 
 def test_encode_gives_a_line_for_each_line_and_decode_undoes_it(cli, tokenizer):

@@ -1,6 +1,8 @@
 """The arguments and options that mean the same in every command."""
 
 import json
+import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +20,7 @@ _OWN_FLAGS = {
     "special_tokens": "--special-token",
     "backend": "--backend",
 }
+_SHOWN_OPTIONS = 1000
 _FILES = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
 
 Source = Annotated[
@@ -101,6 +104,15 @@ def open_tokenizer(
     format, path = locate(source, from_format)
     settings = parse_settings(load_set, format.options, flag="--load-set")
     return tokkit.Tokenizer(read_spec(format, path, settings), backend=backend)
+
+
+def how_to_load(load_options: Mapping[str, Any]) -> str:
+    """A line with the `--load-set` flags that written files need."""
+    texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in load_options.items()}
+    shown = " ".join("--load-set " + shlex.quote(f"{name}={text}") for name, text in texts.items())
+    if len(shown) > _SHOWN_OPTIONS:
+        shown = f"{' and '.join(load_options)}, which --json prints"
+    return f"The files do not hold every setting. Load them with {shown}"
 
 
 def training_options(algorithm: str, given: list[str] | None) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`tokkit convert`: a tokenizer to another format, checked against the original."""
 
-import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +14,7 @@ from tokkit.terminal import printable
 if TYPE_CHECKING:
     from tokkit.convert import Conversion
 
-_SHOWN_CHARACTERS, _SHOWN_IDS, _SHOWN_OPTIONS = 80, 12, 1000
+_SHOWN_CHARACTERS, _SHOWN_IDS = 80, 12
 
 
 def command(
@@ -64,10 +63,7 @@ def _remarks(result: "Conversion") -> Iterator[str]:
         if difference.aspect == "ids":
             yield f"Known difference {difference.name}: {difference.cause}"
     if result.load_options:
-        shown = " ".join(f"--load-set {_setting(*item)}" for item in result.load_options.items())
-        if len(shown) > _SHOWN_OPTIONS:
-            shown = f"{' and '.join(result.load_options)}, which --json prints"
-        yield f"The files do not hold every setting. Load them with {shown}"
+        yield options.how_to_load(result.load_options)
     for comparison in result.comparisons:
         for example in comparison.examples:
             pairs = enumerate(zip(example.expected, example.actual, strict=False))
@@ -79,12 +75,6 @@ def _remarks(result: "Conversion") -> Iterator[str]:
             )
     if not result.ok:
         yield "The result does not give the original's ids. Do not use it with the same model."
-
-
-def _setting(name: str, value: Any) -> str:
-    from shlex import quote
-
-    return quote(f"{name}={value if isinstance(value, str) else json.dumps(value)}")
 
 
 def _as_json(result: "Conversion") -> dict[str, Any]:

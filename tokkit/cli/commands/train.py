@@ -8,7 +8,9 @@ from typer import Option
 import tokkit
 from tokkit.cli import options
 from tokkit.cli.output import check_output, note, print_json
+from tokkit.cli.trained_output import check_trained_output, save_trained
 from tokkit.contracts.algorithm import Progress, Summary
+from tokkit.contracts.format import Written
 from tokkit.corpus.counting import count_corpus, holds_counts
 from tokkit.corpus.engines import Engine
 from tokkit.corpus.reader import Corpus
@@ -53,30 +55,32 @@ def command(
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
     engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    special = special_tokens or ()
+    keywords = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
     if sweep is not None:
         from tokkit.cli.commands.train_sweep import run_sweep
 
-        if vocab_size or trace or engine.name != "local":
+        if vocab_size is not None or trace or engine.name != "local":
             raise ConfigError("--sweep does not go with --vocab-size, --trace or --engine.")
         if html:
             check_output(html, corpus.sources)
-        chosen |= {"backend": backend, "special_tokens": special}
-        chosen |= {"threads": threads, "progress": bars_wanted}
+        keywords |= {"threads": threads, "progress": bars_wanted}
         where: dict[str, Any] = {"output": output, "format": format, "html": html}
-        return run_sweep(algorithm, corpus.texts(), sweep, chosen, as_json=as_json, **where)
+        return run_sweep(algorithm, corpus, sweep, keywords, as_json=as_json, **where)
     if output is None:
         raise ConfigError("Name the file to write with -o, such as -o tokenizer.tokkit.")
     if html:
         raise ConfigError("--html draws the curve of --sweep. Give both, or neither.")
     target = destination(output, format)[1]
-    check_output(target, corpus.sources)
+    check_trained_output(output, format, algorithm, keywords, corpus.sources)
     summaries: list[Summary] = []
+    has_steps = False
     with listening(bars_wanted) as bars:
 
         def listen(event: Progress) -> None:
+            nonlocal has_steps
             bars(event)
             if trace and event.step is not None:
+                has_steps = True
                 (note if as_json else print)(printable(event.step))
             if event.summary:
                 summaries.append(event.summary)
@@ -85,27 +89,30 @@ def command(
         if engine.name != "local" or any(map(holds_counts, corpus.sources)):
             texts = count_corpus(algorithm, corpus, chosen, engine, bars)
         tokenizer = tokkit.train(
-            algorithm,
-            texts,
-            vocab_size=vocab_size,
-            special_tokens=special,
-            backend=backend,
-            threads=threads,
-            progress=listen,
-            **chosen,
+            algorithm, texts, vocab_size=vocab_size, threads=threads, progress=listen, **keywords
         )
-    tokenizer.save(output, format=format)
-    _report(tokenizer, algorithm, str(target), summaries[-1] if summaries else None, as_json)
+    if trace and not has_steps:
+        note(f"warning: --trace has nothing to show: {algorithm} reported no step on {backend}.")
+    written = save_trained(tokenizer, output, format)
+    summary = summaries[-1] if summaries else None
+    _report(tokenizer, algorithm, str(target), written, summary, as_json)
 
 
 def _report(
-    tokenizer: tokkit.Tokenizer, algorithm: str, path: str, summary: Summary | None, as_json: bool
+    tokenizer: tokkit.Tokenizer,
+    algorithm: str,
+    path: str,
+    written: Written,
+    summary: Summary | None,
+    as_json: bool,
 ) -> None:
     if as_json:
         facts = {"output": path, "algorithm": algorithm, "vocab_size": tokenizer.vocab_size}
-        facts |= {"fingerprint": tokenizer.fingerprint}
+        facts |= {"fingerprint": tokenizer.fingerprint, "load_options": written.load_options}
         print_json(facts | (dataclasses.asdict(summary) if summary else {}))
         return
     if summary:
         print(summary)
     print(printable(f"Wrote {path}: {algorithm}, {tokenizer.vocab_size:,} ids."))
+    if written.load_options:
+        print(printable(options.how_to_load(written.load_options)))

@@ -1,12 +1,12 @@
 """`tokkit train --sweep`: one tokenizer a size, and the curve of their compression."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from tokkit.cli.output import check_output, note, print_json, print_table, write_html
+from tokkit.cli.output import note, print_json, print_table, write_html
+from tokkit.cli.trained_output import check_trained_output, save_trained
+from tokkit.corpus.reader import Corpus
 from tokkit.errors import ConfigError
-from tokkit.saving import destination
 from tokkit.vocab.sizes import sweep
 
 _BAR_WIDTH = 40
@@ -14,7 +14,7 @@ _BAR_WIDTH = 40
 
 def run_sweep(
     algorithm: str,
-    texts: Iterable[str],
+    corpus: Corpus,
     sizes: str,
     settings: dict[str, Any],
     *,
@@ -26,11 +26,11 @@ def run_sweep(
     numbers = _parse_sizes(sizes)
     paths = {size: _with_size(output, size) for size in numbers} if output else {}
     for path in paths.values():
-        check_output(destination(path, format)[1])
-    result = sweep(algorithm, texts, numbers, **settings)
+        check_trained_output(path, format, algorithm, settings, corpus.sources)
+    result = sweep(algorithm, corpus.texts(), numbers, **settings)
     for size, tokenizer in zip(numbers, result.tokenizers, strict=True):
         if output:
-            tokenizer.save(paths[size], format=format)
+            save_trained(tokenizer, paths[size], format)
             note(f"Wrote {paths[size]}, trained without the held-out texts.")
     if html:
         write_html(html, result.to_html())
