@@ -9,6 +9,8 @@ from typing import Any
 from tokkit import limits
 from tokkit.errors import ConfigError, InputError
 
+_MOST_THREADS = 1024
+
 
 def check_text(text: object, row: int | None = None) -> str:
     """`text`, if it is a string of valid Unicode and within the limit."""
@@ -101,7 +103,7 @@ def thread_count(threads: object) -> int:
     if threads is None:
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
-    return positive_int(threads, "threads")
+    return min(positive_int(threads, "threads"), _MOST_THREADS)
 
 
 def positive_int(value: Any, name: str) -> int:

@@ -103,6 +103,8 @@ def test_a_mapping_repeats_its_texts():
         ("bpe", {"tie_break": "lowest_id"}),
         ("bpe", {"end_of_word": "</w>"}),
         ("bpe", {"merges": 10}),
+        ("bpe", {"special_tokens": ("\0",)}),
+        ("unigram", {"loss": "tokens"}),
         ("unigram", {"min_frequency": 2}),
         ("unigram", {"character_coverage": 0.9}),
         ("word", {"max_piece_length": 3}),

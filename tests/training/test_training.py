@@ -262,3 +262,13 @@ def test_texts_are_read_on_the_callers_thread_and_its_errors_pass(threads):
 def test_bad_options(train, algorithm, options, message):
     with pytest.raises(tokkit.TokkitError, match=message):
         train(algorithm, ["ab cd"], **options)
+
+
+@pytest.mark.parametrize("algorithm", ["word", "char"])
+def test_a_vocabulary_of_nothing_but_unknown_is_refused(train, algorithm):
+    with pytest.raises(tokkit.ConfigError, match="Lower min_frequency"):
+        train(algorithm, ["a b"], min_frequency=5)
+
+
+def test_any_number_of_threads_will_do():
+    assert tokkit.train("word", ["a b"], threads=2**70).vocab_size == 3

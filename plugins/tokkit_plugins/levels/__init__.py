@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from tokkit import Spec
+from tokkit import ConfigError, Spec
 from tokkit.plugin import (
     Algorithm,
     FixedLength,
@@ -47,6 +47,11 @@ class Level(Algorithm):
             and len(unit) <= (options.max_piece_length or len(unit))
             and unit not in layout.reserved
         )
+        if not units:
+            raise ConfigError(
+                f"No {self.name} of the text would get an id. Lower min_frequency, raise "
+                "max_piece_length, or train on more text."
+            )
         units.sort(key=counts.__getitem__, reverse=True)
         is_bounded = request.vocab_size is not None
         vocab = layout.vocab(units[:room]) if is_bounded else (*layout.pieces, *units)

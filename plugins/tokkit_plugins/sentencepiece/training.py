@@ -33,12 +33,11 @@ UNKNOWN = "<unk>"
 _SUBWORDS = ("bpe", "unigram")
 _LONGEST_PIECE = 512
 _LEAST_COVERAGE = 0.98
-_MOST_THREADS = 1024
 _SCORE_STEPS = 128
 _BATCH = 256
 
 _PASSED = ("lowercase", "split", "byte_fallback", "character_coverage", "split_digits")
-_FIXED = {"min_frequency": (0, 1), "tie_break": ("sentencepiece",)}
+_FIXED = {"min_frequency": (0, 1), "tie_break": ("sentencepiece",), "loss": ()}
 """The only values that sentencepiece honours of these options."""
 
 # The trainer skips a text that holds U+2585, and joins nothing across U+001F. A break in a very
@@ -96,6 +95,8 @@ def _check_options(request: TrainRequest) -> None:
             honoured = name in _PASSED or value in _FIXED.get(name, [getattr(defaults, name)])
         if not honoured:
             _refuse(f"{name}={value!r}")
+    if any("\0" in token for token in request.special_tokens):
+        _refuse("U+0000 in special_tokens")
 
 
 def _settings(request: TrainRequest, layout: Layout) -> dict[str, Any]:
@@ -111,7 +112,7 @@ def _settings(request: TrainRequest, layout: Layout) -> dict[str, Any]:
         "vocab_size": layout.vocab_size,
         "hard_vocab_limit": False,
         "max_sentence_length": 1 << 30,
-        "num_threads": min(request.threads, _MOST_THREADS),
+        "num_threads": request.threads,
         "minloglevel": 2,
         "unk_surface": UNKNOWN if name in _SUBWORDS else " " * (name == "word") + UNKNOWN,
         "bos_id": -1,
