@@ -68,3 +68,7 @@ def __getattr__(name: str) -> object:
     if name in _TOOLS:
         return getattr(import_module(_TOOLS[name]), name)
     raise AttributeError(f"module 'tokkit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_TOOLS})

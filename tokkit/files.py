@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +84,9 @@ def write_files(files: Mapping[Path, bytes]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             aside[path] = path.with_name(f".{os.urandom(6).hex()}.tokkit-tmp")
             with aside[path].open("xb") as file:
+                if path.exists():
+                    with suppress(OSError):  # some file systems have no modes
+                        shutil.copymode(path, aside[path])
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

@@ -74,9 +74,6 @@ def _collector_paused() -> Iterator[None]:
 
 def read_spec(format: Format, path: Path, options: dict[str, Any]) -> Spec:
     checked = format.options.from_json(options, what=f"{format.name} load option")
-    # A vocabulary is many small containers and no cycle; collecting would only cost time.
-    was_collecting = gc.isenabled()
-    gc.disable()
     try:
         with _collector_paused():
             return format.read(ReadRequest(path=path, options=checked))
@@ -84,6 +81,3 @@ def read_spec(format: Format, path: Path, options: dict[str, Any]) -> Spec:
         if str(path) in str(error):
             raise  # the reader itself asks for an option
         raise FormatError(f"{path}: {error}") from None
-    finally:
-        if was_collecting:
-            gc.enable()

@@ -176,7 +176,10 @@ class FrozenDict(dict[str, Any]):
     """A dictionary that refuses change, yet pickles and serialises as any other."""
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise TypeError("A spec is immutable. Build another with dataclasses.replace.")
+        raise TypeError(
+            "This mapping is read-only. Copy it with dict(), or build another spec with "
+            "dataclasses.replace."
+        )
 
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse

@@ -12,7 +12,7 @@ from tokkit.spec import Spec
 
 
 def as_path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
         raise ConfigError(f"Expected a path, not {path!r}.")
     return Path(os.path.expanduser(path))
 
@@ -46,14 +46,14 @@ def destination(path: str | os.PathLike[str], name: str | None) -> tuple[Format,
     It does if it is one, ends in a slash, or has no suffix while the format is named.
     """
     target = as_path(path)
-    is_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
+    is_folder = os.path.isdir(target) or os.fspath(path).endswith(("/", os.sep))
     if is_folder and name is None:
         raise ConfigError(
             f"{target} is a folder. Give a file name, or name the format to write into it: "
             f"{', '.join(registry.names('format'))}."
         )
     format = format_for(target, name)
-    is_folder |= not target.suffix and not target.exists() and name is not None
+    is_folder |= not target.suffix and not os.path.exists(target) and name is not None
     if is_folder:
         target /= (*format.file_names, "tokenizer" + "".join(format.suffixes[:1]))[0]
     return format, target, is_folder
@@ -62,6 +62,6 @@ def destination(path: str | os.PathLike[str], name: str | None) -> tuple[Format,
 def save(spec: Spec, path: str | os.PathLike[str], name: str | None) -> Written:
     format, target, is_folder = destination(path, name)
     written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
-    warn_of(written.differences, f"Saved as {format.name}, this tokenizer", stacklevel=3)
+    warn_of(written.differences, f"Saved as {format.name}, this tokenizer")
     write_files(written.files)
     return written

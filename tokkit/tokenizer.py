@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 from tokkit import inputs, saving
@@ -21,6 +20,7 @@ from tokkit.contracts.backend import (
 from tokkit.contracts.difference import warn_of
 from tokkit.errors import ConfigError, InputError, unknown_name
 from tokkit.more_tokens import with_tokens
+from tokkit.records import FrozenDict
 from tokkit.registry import registry
 from tokkit.spec import Spec
 
@@ -68,7 +68,7 @@ class Tokenizer:
                 f"Tokenizer takes a Spec, not {type(spec).__name__}. For a file, use tokkit.load."
             )
         self.__setstate__((spec, registry.get("backend", backend)))
-        warn_of(self._runner.differences, f"The {backend} backend", stacklevel=2)
+        warn_of(self._runner.differences, f"The {backend} backend")
 
     def __getstate__(self) -> tuple[Spec, Backend]:
         # The backend goes by class, not by name, so a spawned worker needs no `register` call.
@@ -84,6 +84,9 @@ class Tokenizer:
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"A Tokenizer is immutable, so {name} cannot be set.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"A Tokenizer is immutable, so {name} cannot be deleted.")
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self._spec.model.kind}, {self.vocab_size:,} ids, on {self.backend}>"
@@ -105,7 +108,7 @@ class Tokenizer:
     def vocab(self) -> Mapping[str, int]:
         """The id of each piece. Byte-level pieces are spelled in GPT-2's alphabet."""
         added = {token.content: token.id for token in self._spec.added_tokens}
-        return MappingProxyType({**self._spec.model.ids, **added})
+        return FrozenDict({**self._spec.model.ids, **added})
 
     @property
     def vocab_size(self) -> int:

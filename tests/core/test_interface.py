@@ -1,5 +1,6 @@
 """One piece of downstream code, on every backend, whichever one trained the tokenizer."""
 
+import json
 import pickle
 import subprocess
 import sys
@@ -119,9 +120,31 @@ def test_a_tokenizer_is_immutable():
     tok = train("bpe")
     with pytest.raises(AttributeError):
         tok.backend = "reference"
+    with pytest.raises(AttributeError, match="immutable"):
+        del tok.vocab
     for mapping in (tok.vocab, tok.special_tokens, tok.spec.metadata):
         with pytest.raises(TypeError):
             mapping["new"] = 1
+
+
+def test_the_vocabulary_pickles_and_is_json():
+    vocab = train("bpe").vocab
+    assert pickle.loads(pickle.dumps(vocab)) == json.loads(json.dumps(vocab)) == vocab
+
+
+def test_a_difference_is_blamed_on_the_callers_line(tmp_path):
+    tok = trained("bpe", normalize="nfkc")
+    tok.save(tmp_path / "a.tokkit")
+    with pytest.warns(tokkit.DifferenceWarning) as caught:
+        tokkit.Tokenizer(tok.spec, backend="sentencepiece")
+        tok.with_backend("sentencepiece")
+        tokkit.load(tmp_path / "a.tokkit", backend="sentencepiece")
+        tok.save(tmp_path / "a.model")
+    assert [warning.filename for warning in caught] == [__file__] * 4
+
+
+def test_dir_lists_the_public_names():
+    assert set(tokkit.__all__) <= set(dir(tokkit))
 
 
 def test_native_use_imports_no_peer(tmp_path):

@@ -101,6 +101,19 @@ def test_a_failed_save_leaves_the_old_files(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["main", "side"]
 
 
+def test_saving_over_a_private_file_keeps_it_private(tmp_path):
+    path = tmp_path / "a.tokkit"
+    path.touch(0o600)
+    tokkit.Tokenizer(small_spec()).save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("name", ["a\0", "a" * 300], ids=["nul", "long"])
+def test_a_name_that_no_file_can_have_is_refused(tmp_path, name):
+    with pytest.raises(tokkit.TokkitError):
+        tokkit.Tokenizer(small_spec()).save(tmp_path / f"{name}.tokkit")
+
+
 def test_a_folder_is_read_from_its_first_format_and_never_falls_through(tmp_path):
     tokkit.Tokenizer(small_spec()).save(tmp_path, format="tokkit")
     (tmp_path / "tokenizer.json").write_text("{}")

@@ -1,5 +1,6 @@
 """The named ways in which a backend or format departs from a spec."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -47,9 +48,17 @@ class Difference:
     explains: Callable[[Mismatch], bool] = field(compare=False)
 
 
-def warn_of(differences: Iterable[Difference], subject: str, stacklevel: int) -> None:
+def warn_of(differences: Iterable[Difference], subject: str) -> None:
     """Emit one `DifferenceWarning` if any of the differences changes ids."""
     causes = [f"{item.name}: {item.cause}" for item in differences if item.aspect == "ids"]
     if causes:
         message = f"{subject} gives other ids for some texts. " + " ".join(causes)
-        warnings.warn(message, DifferenceWarning, stacklevel=stacklevel + 1)
+        warnings.warn(message, DifferenceWarning, stacklevel=_level_of_caller())
+
+
+def _level_of_caller() -> int:
+    """The first frame outside tokkit. Python warns once a line, so the line must be the user's."""
+    level, frame = 0, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "tokkit":
+        level, frame = level + 1, frame.f_back
+    return level
