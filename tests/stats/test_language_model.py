@@ -11,7 +11,7 @@ import tokkit
 from support import FIXTURES, corpus, hard_texts, trained
 from tokkit.cli.app import run
 from tokkit.stats import Evaluation, NgramModel, ngrams
-from tokkit.stats.language_model import SMOOTHINGS
+from tokkit.stats.ngram_settings import SMOOTHINGS
 from tokkit.vocab import compare
 
 SCHOOL = ["나는 학교에 간다", "나는 집에 간다", "나는 학교에 간다"]
