@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from copy import copy
 from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import Any
@@ -62,9 +61,8 @@ def _parts(
             if are_counts:
                 yield from (_load(source, like) for source in sources)
             else:
-                part = copy(corpus)
-                part.sources = list(sources)
-                yield from workers.map(job, map(chunk_of, part.batches(progress)))
+                batches = corpus.part(sources).batches(progress)
+                yield from workers.map(job, map(chunk_of, batches))
 
 
 def _load(source: Source, like: WordCounts) -> WordCounts:

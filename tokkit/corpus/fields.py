@@ -36,6 +36,7 @@ class Wanted:
     name: str
     """The file's name, for messages."""
     fields: Sequence[str]
+    """The text's, then any labels'."""
     tally: Tally
     numbers: bool = False
     """Whether a number or a truth value may stand for its spelling, as a label does."""
@@ -46,14 +47,14 @@ class Wanted:
     def columns(self, names: Sequence[str], place: str) -> list[int]:
         """Where each field is among `names`."""
         columns = []
-        for field in self.fields:
+        for at, field in enumerate(self.fields):
             found = matches(field, names)
             if not found:
                 listed = ", ".join(repr(name[:40]) for name in names[:_MOST_LISTED]) or "none"
                 more = ", ..." if len(names) > _MOST_LISTED else ""
                 raise InputError(
                     f"{place} has no field {field!r}. Its fields: {listed}{more}. "
-                    "Name one with --field."
+                    f"Name one with {'--label' if at else '--field'}."
                 )
             if len(found) > 1:
                 raise InputError(f"{place} has {len(found)} fields named {field!r}. Rename one.")

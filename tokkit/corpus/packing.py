@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -161,9 +160,8 @@ def _end_id(tokenizer: Tokenizer, end_token: str | None) -> int | None:
 
 def _outside(corpus: Corpus, folder: Path) -> Corpus:
     """The corpus without the shards of an earlier run, should it be a folder around them."""
-    target, outside = folder.resolve(), copy(corpus)
-    outside.sources = [s for s in corpus.sources if not s.path or s.path.parent.resolve() != target]
-    return outside
+    target = folder.resolve()
+    return corpus.part(s for s in corpus.sources if not s.path or s.path.parent.resolve() != target)
 
 
 def _stamps(corpus: Corpus) -> list[object]:

@@ -1,6 +1,7 @@
 """The one reader of corpora: picks each file's format, and streams its texts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from itertools import chain
 
 from tokkit import inputs
@@ -46,8 +47,8 @@ def read_texts(
 
 
 def read_rows(paths: Paths, fields: Sequence[str], *, encoding: str | None = None) -> Iterator[Row]:
-    """Stream several fields of each row. Numbers come as their spelling."""
-    return Corpus(paths, field=fields[0], encoding=encoding).rows(fields)
+    """Stream several fields of each row. A number comes as a string."""
+    return Corpus(paths, encoding=encoding).rows(fields)
 
 
 def texts_of(batch: Batch) -> list[str]:
@@ -72,14 +73,20 @@ class Corpus:
         check_encoding(encoding)
         self.sources = find_sources(paths)
         self.field, self.encoding, self.whole_file = field, encoding, bool(whole_file)
+        # Beside files that have fields, a plain one is welcome. Alone, it is a mistake.
+        self._plain_is_fine = any(source.suffix in _FORMATS for source in self.sources)
+
+    def part(self, sources: Iterable[Source]) -> "Corpus":
+        """Some of the files, each read as it would be among the rest."""
+        part = copy(self)
+        part.sources = list(sources)
+        return part
 
     def texts(self, progress: Listener = ignore_progress) -> Iterator[str]:
         return chain.from_iterable(map(texts_of, self.batches(progress)))
 
     def batches(self, progress: Listener = ignore_progress) -> Iterator[Batch]:
         tally = Tally()
-        # Beside files that have fields, a plain one is welcome. Alone, it is a mistake.
-        plain_is_fine = self.field is None or any(s.suffix in _FORMATS for s in self.sources)
         files = self._blocks(progress)
         if self.whole_file:
             yield from inputs.batches(read_whole(b, str(s), self.encoding) for s, b in files)
@@ -87,7 +94,7 @@ class Corpus:
         for source, blocks in files:
             wanted = Wanted(str(source), [self.field or _DEFAULT_FIELD], tally)
             lines = read_lines(blocks, wanted.name, self.encoding)
-            format, lines = self._format(source, lines, plain_is_fine)
+            format, lines = _format(source, lines, self.field, self._plain_is_fine)
             if format is None:
                 yield from _plain(lines, wanted)
             else:
@@ -99,8 +106,8 @@ class Corpus:
         for source, blocks in self._blocks(ignore_progress):
             wanted = Wanted(str(source), fields, tally, numbers=True)
             lines = read_lines(blocks, wanted.name, self.encoding)
-            format, lines = self._format(source, lines, plain_is_fine=False)
-            if format is not None:
+            format, lines = _format(source, lines, fields[0], plain_is_fine=False)
+            if format is not None:  # else the file is empty
                 yield from _rows(source, format, lines, wanted)
         tally.warn()
 
@@ -117,35 +124,36 @@ class Corpus:
             yield source, source.blocks(on_read)
             before += size or 0
 
-    def _format(
-        self, source: Source, lines: Iterator[Lines], plain_is_fine: bool
-    ) -> tuple[str | None, Iterator[Lines]]:
-        """The file's format, None for plain text, and its lines with none used up.
 
-        The name decides. Where it does not, and a field is asked for, the first lines do.
-        """
-        if source.suffix in _FORMATS or self.field is None:
-            return _FORMATS.get(source.suffix), lines
-        seen: list[Lines] = []
-        for block in lines:
-            seen.append(block)
-            if block.first + block.count > HEADER_LINES:
-                break
-        head = [line for block in seen for line in block.split()][:HEADER_LINES]
-        lines = chain(seen, lines)
-        start = next(filter(None, map(str.strip, head)), "")
-        if start.startswith("{"):
-            return "json", lines
-        header = find_header(head, self.field, "\t")
-        # In prose, too, the field's name may stand between two commas.
-        if header and (not plain_is_fine or (header.line == 1 and len(header.names) > 1)):
-            return ("tsv" if header.delimiter == "\t" else "csv"), lines
-        if plain_is_fine or not head:
-            return None, lines
-        raise InputError(
-            f"{source} has no field {self.field!r}: it starts with {start[:80]!r}. "
-            "For plain text, leave out --field."
-        )
+def _format(
+    source: Source, lines: Iterator[Lines], field: str | None, plain_is_fine: bool
+) -> tuple[str | None, Iterator[Lines]]:
+    """The file's format, None for plain text, and its lines with none used up.
+
+    The name decides. Where it does not, and a field is asked for, the first lines do.
+    """
+    if source.suffix in _FORMATS or field is None:
+        return _FORMATS.get(source.suffix), lines
+    seen: list[Lines] = []
+    for block in lines:
+        seen.append(block)
+        if block.first + block.count > HEADER_LINES:
+            break
+    head = [line for block in seen for line in block.split()][:HEADER_LINES]
+    lines = chain(seen, lines)
+    start = next(filter(None, map(str.strip, head)), "")
+    if start.startswith("{"):
+        return "json", lines
+    header = find_header(head, field, "\t")
+    # In prose, too, the field's name may stand between two commas.
+    if header and (not plain_is_fine or (header.line == 1 and len(header.names) > 1)):
+        return ("tsv" if header.delimiter == "\t" else "csv"), lines
+    if plain_is_fine or not head:
+        return None, lines
+    raise InputError(
+        f"{source} has no field {field!r}: it starts with {start[:80]!r}. "
+        "For plain text, leave out --field (and --label)."
+    )
 
 
 def _rows(source: Source, format: str, blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import check_output, print_json, print_table, write_html
 from tokkit.corpus.reader import Corpus
+from tokkit.corpus.sources import find_sources
 from tokkit.terminal import printable
 
 TAKE_SEVERAL = ("--text",)
@@ -32,14 +33,14 @@ def command(
     """Measure compression, losses and speed of tokenizers on texts."""
     from tokkit.vocab.comparison import compare
 
-    corpora = {f: Corpus([f], field=field, encoding=encoding, whole_file=whole_file) for f in files}
+    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
     if html:
-        check_output(html, [source for corpus in corpora.values() for source in corpus.sources])
+        check_output(html, corpus.sources)
     tokenizers = {
         s: options.open_tokenizer(s, backend=backend, from_format=from_format, load_set=load_set)
         for s in sources
     }
-    texts = {name: corpus.texts() for name, corpus in corpora.items()}
+    texts = {name: corpus.part(find_sources(name)).texts() for name in files}
     comparison = compare(tokenizers, texts, lm=lm, progress=True)
     if html:
         write_html(html, comparison.to_html())

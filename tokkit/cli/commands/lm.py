@@ -10,6 +10,7 @@ from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import check_output, print_json, print_table
 from tokkit.corpus.reader import Corpus
+from tokkit.corpus.sources import find_sources
 from tokkit.errors import ConfigError
 from tokkit.progress import listening
 from tokkit.terminal import printable
@@ -54,10 +55,9 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Train an n-gram language model; score, predict, generate, or save it."""
-    reading: dict[str, Any] = {"field": field, "encoding": encoding, "whole_file": whole_file}
-    corpus, held_out = Corpus(files, **reading), test and Corpus(test, **reading)
+    corpus = Corpus([*files, *(test or ())], field=field, encoding=encoding, whole_file=whole_file)
     if output:
-        check_output(output, [*corpus.sources, *(held_out.sources if held_out else ())])
+        check_output(output, corpus.sources)
     tok = options.open_tokenizer(
         source, backend=backend, from_format=from_format, load_set=load_set
     )
@@ -66,13 +66,13 @@ def command(
         tok, order=order, smoothing=name, k=k, weights=_numbers(weights), discount=discount
     )
     with listening(True) as bars:
-        model.fit(corpus.texts(bars))
+        model.fit(corpus.part(find_sources(files)).texts(bars))
     if output:
         model.save_arpa(output)
 
     result: dict[str, Any] = {"smoothing": name, "ngrams": model.counts}
-    if held_out:
-        result["test"] = _measures(model.evaluate(held_out.texts()))
+    if test:
+        result["test"] = _measures(model.evaluate(corpus.part(find_sources(test)).texts()))
     if score:
         result["scores"] = [{"text": t, **_measures(model.evaluate([t]))} for t in score]
     if begun is not None:

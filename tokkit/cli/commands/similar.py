@@ -1,5 +1,6 @@
 """`tokkit similar`: the nearest documents by TF-IDF cosine."""
 
+import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Annotated
@@ -77,6 +78,9 @@ def command(
 
 def _find(title: str, titles: list[str]) -> int:
     places = [at for at, other in enumerate(titles) if other == title]
+    if not places:  # one that looks the same, with a no-break space or decomposed letters
+        typed = _as_typed(title)
+        places = [at for at, other in enumerate(titles) if _as_typed(other) == typed]
     if not places:
         folded = {other.casefold(): other for other in titles}
         close = get_close_matches(title.casefold(), folded, n=3, cutoff=0.5)
@@ -90,3 +94,7 @@ def _find(title: str, titles: list[str]) -> int:
             "Using the first; --number picks another."
         )
     return places[0]
+
+
+def _as_typed(title: str) -> list[str]:
+    return unicodedata.normalize("NFC", title).split()
