@@ -3,7 +3,7 @@
 import operator
 import os
 import reprlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tokkit import limits
@@ -69,6 +69,13 @@ def require_texts(texts: object) -> None:
         )
     if isinstance(texts, bytes) or not isinstance(texts, Iterable):
         raise InputError(f"texts must be an iterable of str, not {type(texts).__name__}.")
+
+
+def require_each_text(texts: object) -> None:
+    """Refuse a mapping too: only training repeats its keys by their counts."""
+    require_texts(texts)
+    if isinstance(texts, Mapping):
+        raise InputError("texts must be an iterable of str here, not a mapping or word counts.")
 
 
 def as_list(values: Any, what: str) -> list[Any]:

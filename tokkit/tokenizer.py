@@ -430,3 +430,11 @@ class _CheckedStream(Stream):
     def finish(self) -> str:
         stream, self._stream = self._stream, None
         return "" if stream is None else stream.finish()
+
+
+def require_tokenizer(value: object, name: str) -> None:
+    if not isinstance(value, Tokenizer):
+        raise ConfigError(
+            f"{name} must be a tokkit.Tokenizer, not {type(value).__name__}. "
+            "tokkit.load opens one from a file."
+        )

@@ -52,6 +52,13 @@ def test_worked_tf_and_idf():
     assert textbook.transform(["ai ai"])[0, 0] == pytest.approx(2 * np.log(3 / 2))
 
 
+def test_normalized_tf_divides_by_the_whole_length_of_a_new_text():
+    texts = ["AI learns language models AI process text information", "", "AI"]
+    for ngram_range, lengths in ((1, 1), 8), ((1, 2), 8 + 7):
+        tf = TfIdf(words(DOCUMENTS), tf="normalized", idf=None, ngram_range=ngram_range)
+        assert tf.fit(DOCUMENTS).transform(texts).toarray()[:, 0].tolist() == [2 / lengths, 0, 1]
+
+
 def test_one_hot_vectors_are_sparse_and_equally_far_apart():
     text = "the cat sits on mat"
     vectors = one_hot(words([text]), text)
@@ -98,6 +105,9 @@ def test_in_a_grid_search_then_cloned_and_pickled():
         ({}, ["", ""], tokkit.InputError),
         ({}, ["a", float("nan")], tokkit.InputError),
         ({"ngram_range": (2, 1)}, ["a"], tokkit.ConfigError),
+        ({"ngram_range": (1, "2")}, ["a"], tokkit.ConfigError),
+        ({"ngram_range": (1, 10**9)}, ["a"], tokkit.ConfigError),
+        ({}, {"a": 3}, tokkit.InputError),
         ({"idf": "text"}, ["a"], tokkit.ConfigError),
     ],
 )

@@ -27,6 +27,13 @@ def test_a_text_with_nothing_in_it_is_refused():
         compare({"a": trained("bbpe")}, {"blank": ["", " "]})
 
 
+def test_a_path_for_a_tokenizer_and_counts_for_texts_are_refused():
+    with pytest.raises(tokkit.ConfigError, match=r"tokenizers\['a'\] must be a tokkit"):
+        compare({"a": "a.tokkit"}, {"text": ["a"]})
+    with pytest.raises(tokkit.InputError, match="not a mapping"):
+        compare({"a": trained("bbpe")}, {"text": {"a": 3}})
+
+
 def test_the_command_takes_several_tokenizers_and_files(tmp_path, capsys):
     names = [str(tmp_path / name) for name in ("<b>.tokkit", "w.tokkit", "other.txt", "page.html")]
     trained("bbpe").save(names[0])

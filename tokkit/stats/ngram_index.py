@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokkit import inputs
-from tokkit.tokenizer import Tokenizer
+from tokkit.tokenizer import Tokenizer, require_tokenizer
 
 Ints = NDArray[np.int64]
 Item = TypeVar("Item")
@@ -23,7 +23,8 @@ def ngrams(items: Sequence[Item], n: int) -> list[tuple[Item, ...]]:
 
 def encode_rows(tokenizer: Tokenizer, texts: Iterable[str]) -> tuple[NDArray[np.uint32], Ints]:
     """`encode_flat`, but a stream of texts is never held whole."""
-    inputs.require_texts(texts)
+    require_tokenizer(tokenizer, "tok")
+    inputs.require_each_text(texts)
     if not isinstance(texts, Iterator):
         return tokenizer.encode_flat(texts)
     batches = inputs.batches(inputs.checked_texts(texts), _BATCH_CHARACTERS)

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from tokkit import inputs
 from tokkit.errors import ConfigError, InputError
+from tokkit.limits import MAX_NGRAM_ORDER
 from tokkit.stats.ngram_index import Ints, NgramIndex, encode_rows
-from tokkit.tokenizer import Tokenizer
+from tokkit.tokenizer import Tokenizer, require_tokenizer
 
 
 def one_hot(tok: Tokenizer, text: str) -> Any:
@@ -52,7 +53,8 @@ class BagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             occurs[ids] = True
             seen[1] = np.flatnonzero(occurs)
         if not any(map(len, seen.values())):
-            raise InputError(f"The texts hold no run of {orders[0]} tokens, so no feature.")
+            wanted = "a token" if 1 in orders else f"{orders[0]} tokens"
+            raise InputError(f"There is nothing to count: no text has {wanted}.")
         self.index_ = index
         self._name_columns(seen)
         return self._count(numbers, starts)
@@ -84,12 +86,16 @@ class BagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _orders(self) -> range:
-        if not isinstance(self.tok, Tokenizer):
-            raise ConfigError(f"tok must be a tokkit.Tokenizer, not {type(self.tok).__name__}.")
+        require_tokenizer(self.tok, "tok")
         given = self.ngram_range
-        if not isinstance(given, tuple | list) or len(given) != 2 or given[0] > given[1]:
+        if not isinstance(given, tuple | list) or len(given) != 2:
             raise ConfigError(f"ngram_range must be (shortest, longest), not {given!r}.")
         shortest, longest = (inputs.positive_int(n, "Each of ngram_range") for n in given)
+        if not shortest <= longest <= MAX_NGRAM_ORDER:
+            raise ConfigError(
+                f"ngram_range must be (shortest, longest), within the limit of {MAX_NGRAM_ORDER}, "
+                f"not {given!r}."
+            )
         return range(shortest, longest + 1)
 
     def _name_columns(self, seen: dict[int, Ints]) -> None:
@@ -130,7 +136,7 @@ class BagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 class TfIdf(BagOfWords):
     """Counts weighted by how rare each feature is. The defaults are scikit-learn's.
 
-    `tf="normalized"` divides a text's counts by their sum. `idf="sklearn"` is
+    `tf="normalized"` divides a text's counts by its length. `idf="sklearn"` is
     ln((1 + N) / (1 + DF)) + 1, `"textbook"` is ln(N / DF), and None is 1. `norm="auto"` scales
     rows to unit length under scikit-learn's IDF, and otherwise leaves them.
     """
@@ -168,11 +174,16 @@ class TfIdf(BagOfWords):
     def transform(self, X: Iterable[str]) -> Any:
         return self._weigh(super().transform(X))
 
+    def _count(self, numbers: list[Ints], starts: Ints) -> Any:
+        counts = super()._count(numbers, starts)
+        if self.tf == "normalized":  # n-grams that `fit` never saw are part of the length too
+            lengths = sum((np.diff(starts) - n + 1).clip(min=0) for n in self.columns_)
+            counts.data /= np.repeat(lengths, np.diff(counts.indptr))
+        return counts
+
     def _weigh(self, matrix: Any) -> Any:
         if not matrix.nnz:
             return matrix
-        if self.tf == "normalized":
-            preprocessing.normalize(matrix, "l1", copy=False)
         matrix.data *= self.idf_[matrix.indices]
         norm = ("l2" if self.idf == "sklearn" else None) if self.norm == "auto" else self.norm
         return preprocessing.normalize(matrix, norm, copy=False) if norm else matrix

@@ -13,7 +13,7 @@ from tokkit.display import render_page
 from tokkit.errors import ConfigError, InputError
 from tokkit.progress import Listener, listening
 from tokkit.stages.characters import WHITESPACE
-from tokkit.tokenizer import Tokenizer
+from tokkit.tokenizer import Tokenizer, require_tokenizer
 
 _WORD = re.compile(f"[^{WHITESPACE}]+")
 
@@ -124,10 +124,12 @@ def compare(
     for what, given in (("tokenizers", tokenizers), ("texts", texts)):
         if not isinstance(given, Mapping) or not given:
             raise ConfigError(f'{what} must be a mapping from names, such as {{"mine": ...}}.')
+    for name, tokenizer in tokenizers.items():
+        require_tokenizer(tokenizer, f"tokenizers[{name!r}]")
     rows: list[Measurement] = []
     with listening(progress) as listener:
         for name, body in texts.items():
-            inputs.require_texts(body)
+            inputs.require_each_text(body)
             measure = _measure_with_lm if lm else _measure
             rows += measure(tokenizers, name, filter(None, inputs.checked_texts(body)), listener)
     return Comparison(tuple(rows))
@@ -192,7 +194,7 @@ class _Tally:
         self.seen = np.zeros(tokenizer.vocab_size, bool)
         self.tokens = self.unknown = self.round_trips = 0
         self.seconds = 0.0
-        tokenizer.encode_flat([""], threads=1)  # so that setting up is not timed
+        tokenizer.encode_flat(["a 1"], threads=1)  # so that setting up is not timed
 
     def add(self, batch: list[str]) -> None:
         started = time.perf_counter()
