@@ -17,7 +17,11 @@ def ask(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     tokkit.train("word", FILMS.values()).save("t.tokkit")
     rows = [json.dumps({"title": title, "text": plot}) + "\n" for title, plot in FILMS.items()]
-    for name, text in {"a.jsonl": rows[0], "b.txt": "".join(rows[1:]), "plain.txt": "a spy"}.items():
+    for name, text in {
+        "a.jsonl": rows[0],
+        "b.txt": "".join(rows[1:]),
+        "plain.txt": "a spy",
+    }.items():
         (tmp_path / name).write_text(text)
 
     def ask(command, *arguments):

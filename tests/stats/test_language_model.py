@@ -151,6 +151,15 @@ def test_kenlm_reads_the_arpa_file(smoothing, algorithm, tmp_path):
         assert model.log_probability(text) / math.log(10) == pytest.approx(score, abs=1e-4)
 
 
+def test_a_word_is_taken_for_the_unknown_token_only_if_the_tokenizer_does_not_know_it():
+    assert school("add_one").probability("바다에", ["나는"]) == pytest.approx(1 / (3 + 8))
+    model = NgramModel(trained("bpe")).fit(corpus())
+    with pytest.raises(tokkit.InputError, match=r"'ferry' is not a piece.*\['▁f"):
+        model.probability("ferry", ["▁the"])
+    with pytest.raises(tokkit.InputError, match="not one string"):
+        model.next_tokens("the", among="ab")
+
+
 def test_generation_is_seeded_and_follows_the_model():
     model = school("mle")
     drawn = [model.generate(seed=seed) for seed in range(300)]
@@ -170,6 +179,9 @@ def test_the_command(tmp_path, capsys):
     assert result["generated"] == [model.generate(seed=0), model.generate(seed=1)]
     assert run([*arguments, "--smoothing", "mle", "--score", "The The"]) == 0
     assert "infinite perplexity, since '<s> The Ġ" in capsys.readouterr().out
+    assert run([*arguments, "--next", "학교", "-n", "1"]) == 0
+    assert capsys.readouterr().out.endswith(" 에\n")
+    assert run([*arguments, "--prompt", "The"]) == 2
     before = arpa.read_bytes()
     assert run([*arguments, "--smoothing", "add-one", "-o", str(arpa)]) == 2
     assert "ARPA cannot hold" in capsys.readouterr().err and arpa.read_bytes() == before

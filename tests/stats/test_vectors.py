@@ -34,6 +34,15 @@ def test_words_of_one_topic_are_nearest_and_a_seed_repeats(method):
     assert np.array_equal(vectors.matrix, again.matrix)
 
 
+def test_only_fasttext_places_an_unseen_word_by_its_spelling():
+    tok, settings = tokkit.train("word", topics()), {"dimensions": 8, "epochs": 10}
+    vectors = train_vectors(tok, topics(), method="fasttext", **settings)
+    assert {piece for piece, _ in vectors.nearest("nails", n=4)} == set(TOOLS)
+    assert {piece for piece, _ in vectors.nearest("foxes", n=4)} == set(ANIMALS)
+    with pytest.raises(tokkit.InputError, match="no vector"):
+        train_vectors(tok, topics(), **settings).vector("nails")
+
+
 def test_gensim_reads_the_file_though_pieces_hold_spaces(tmp_path):
     vectors = train_vectors(trained("char"), corpus(), dimensions=8, epochs=1)
     vectors.save(tmp_path / "vectors.txt")

@@ -14,11 +14,11 @@ from tokkit import inputs
 from tokkit.errors import ConfigError, InputError, InputWarning
 from tokkit.files import write_files
 from tokkit.saving import as_path
-from tokkit.stats.arpa import END, START, arpa_text, arpa_words
+from tokkit.stats.arpa import END, START, UNKNOWN, arpa_text, arpa_words
 from tokkit.stats.ngram_index import Ints, encode_rows
 from tokkit.stats.ngram_settings import Settings, Smoothing
 from tokkit.stats.ngram_tables import NgramTables
-from tokkit.tokenizer import Tokenizer
+from tokkit.tokenizer import Tokenizer, require_tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +62,14 @@ class NgramModel:
         discount: float | None = None,
     ) -> None:
         self._settings = Settings(order, smoothing, k, weights, discount)  # type: ignore[arg-type]
+        require_tokenizer(tok, "tok")
         self._tok = tok
         self._ids = [id for id, piece in enumerate(tok.spec.pieces) if piece is not None]
         self._end, self._start = len(self._ids), len(self._ids) + 1
         self._symbol_of = np.zeros(tok.vocab_size, np.int64)
         self._symbol_of[self._ids] = np.arange(len(self._ids))
         self._words = [*arpa_words(tok), END, START]
+        self._symbol_named = {word: symbol for symbol, word in enumerate(self._words)}
         self._fitted: NgramTables | None = None
 
     def fit(self, texts: Iterable[str]) -> Self:
@@ -91,7 +93,7 @@ class NgramModel:
         """P(word | context), in `words`' spelling. A context may begin with "<s>"."""
         if isinstance(context, str):
             raise InputError("context is a list of pieces. For a text, use next_tokens.")
-        *given, symbol = self._symbols_named([*context, word])
+        *given, symbol = map(self._symbol, [*context, word])
         return float(self._tables.distribution(given)[symbol])
 
     def next_tokens(
@@ -103,8 +105,10 @@ class NgramModel:
         """
         chances = self._tables.distribution(self._begun(text))
         names: Sequence[str] = self._words
+        if isinstance(among, str):
+            raise InputError("among is a list of pieces, not one string.")
         if among is not None:
-            names, chances = among, chances[self._symbols_named(among)]
+            names, chances = among, chances[list(map(self._symbol, among))]
             chances = chances / (chances.sum() or 1)
         best = np.argsort(-chances, kind="stable")[: inputs.positive_int(n, "n")]
         return [(names[i], float(chances[i])) for i in best if among or chances[i] > 0]
@@ -192,20 +196,17 @@ class NgramModel:
     def _begun(self, text: str) -> list[int]:
         return [self._start, *self._symbol_of[self._tok.encode(text)].tolist()]
 
-    def _symbols_named(self, words: Iterable[str]) -> list[int]:
-        symbols = []
-        for word in words:
-            if word in self._words:
-                symbols.append(self._words.index(word))
-            elif (unknown := self._tok.spec.model.unknown_id) is not None:
-                symbols.append(int(self._symbol_of[unknown]))
-            else:
-                raise InputError(f"{word!r} is not a piece. `words(text)` gives a text's pieces.")
-        return symbols
+    def _symbol(self, word: str) -> int:
+        if word in self._symbol_named:
+            return self._symbol_named[word]
+        # Only what the tokenizer itself does not know is unknown: "the" may be spelled "▁the".
+        if (words := self.words(word)) != [UNKNOWN]:
+            raise InputError(f"{word!r} is not a piece. As a text, its pieces are {words}.")
+        return self._symbol_named[UNKNOWN]
 
 
 def _not_empty(texts: Iterable[str]) -> Iterator[str]:
-    inputs.require_texts(texts)
+    inputs.require_each_text(texts)
     return filter(None, inputs.checked_texts(texts))
 
 

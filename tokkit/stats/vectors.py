@@ -1,7 +1,7 @@
 """Word vectors for a tokenizer's pieces."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import pairwise
@@ -15,8 +15,7 @@ from tokkit.files import write_files
 from tokkit.limits import MAX_VECTOR_DIMENSIONS
 from tokkit.records import Record
 from tokkit.saving import as_path
-from tokkit.stages.byte_pieces import spelled_bytes
-from tokkit.stats.escaping import escape
+from tokkit.stats.escaping import escape, readable
 from tokkit.stats.ngram_index import encode_rows
 from tokkit.tokenizer import Tokenizer
 
@@ -47,14 +46,16 @@ class Vectors:
         self.matrix = np.asarray(matrix, np.float32)
         self._tok = tok
         self._rows = {piece: row for row, piece in enumerate(self.pieces)}
+        self._from_spelling: Callable[[str], Any] | None = None
 
     def vector(self, word: str) -> Any:
         """The mean vector of a word's pieces. A piece as the vocabulary spells it also works."""
-        return self.matrix[self._rows_of(word)].mean(axis=0)
+        return np.mean([self._vector_of(piece) for piece in self._pieces_of(word)], axis=0)
 
     def nearest(self, word: str, *, n: int = 10) -> list[tuple[str, float]]:
         """The other pieces nearest to `vector(word)`, with their cosines."""
-        own, vector = self._rows_of(word), self.vector(word)
+        own = [self._rows[piece] for piece in self._pieces_of(word) if piece in self._rows]
+        vector = self.vector(word)
         lengths = np.linalg.norm(self.matrix, axis=1) * np.linalg.norm(vector)
         cosines = self.matrix @ vector / np.where(lengths > 0, lengths, 1)
         rows = np.argsort(-cosines, kind="stable")
@@ -63,8 +64,7 @@ class Vectors:
 
     def readable(self, piece: str) -> str:
         """A byte-level piece as its text, and any other as it is."""
-        data = spelled_bytes(piece) if self._tok.spec.is_byte_level else None
-        return piece if data is None else data.decode(errors="backslashreplace").replace(" ", "▁")
+        return readable(self._tok, piece)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the word2vec text format, with whitespace in pieces percent-encoded."""
@@ -90,18 +90,28 @@ class Vectors:
             points[self.readable(piece)] = 0, self.matrix[row]
         scatter(points, as_path(path))
 
-    def _rows_of(self, word: str) -> list[int]:
+    def _vector_of(self, piece: str) -> Any:
+        if piece not in self._rows and self._from_spelling:
+            return self._from_spelling(piece)
+        return self.matrix[self._rows[piece]]
+
+    def _pieces_of(self, word: str) -> list[str]:
+        """The word's pieces, with what was typed in place of the unknown token."""
+        spec = self._tok.spec
         # Inside a text a word follows a space, which is part of its byte-level piece.
-        spaced = " " + word if self._tok.spec.is_byte_level else word
-        pieces = [token.piece for token in self._tok.segment(inputs.check_text(spaced))]
-        rows = [self._rows[piece] for piece in pieces if piece in self._rows]
-        if word in self._rows and not len(rows) == len(pieces) == 1:
-            return [self._rows[word]]
-        if not rows or len(rows) < len(pieces):
+        text = " " * spec.is_byte_level + inputs.check_text(word)
+        pieces = [
+            text[token.start : token.end] if token.id == spec.model.unknown_id else token.piece
+            for token in self._tok.segment(text)
+        ]
+        is_known = all(piece in self._rows for piece in pieces)
+        if word in self._rows and not (is_known and len(pieces) == 1):
+            return [word]
+        if not pieces or not (is_known or self._from_spelling):
             close = get_close_matches(word, list(map(self.readable, self.pieces)), n=3)
             hint = f" Nearest spellings: {', '.join(map(repr, close))}." if close else ""
             raise InputError(f"{word!r} has no vector: it is unknown, or too rare.{hint}")
-        return rows
+        return pieces
 
 
 @dataclass(frozen=True)
@@ -151,11 +161,17 @@ def train_vectors(
     row_of[kept] = np.arange(len(kept))
     rows = row_of[ids]
     starts, rows = starts - np.searchsorted(np.flatnonzero(rows < 0), starts), rows[rows >= 0]
+    sentences = _Sentences(pieces, rows, starts)
     try:
-        train = _lsa if method == "lsa" else _gensim
-        return Vectors(tok, pieces, train(_Sentences(pieces, rows, starts), settings))
+        if method == "lsa":
+            return Vectors(tok, pieces, _lsa(sentences, settings))
+        learned = _gensim(sentences, settings)
     except ModuleNotFoundError as error:
         raise missing_extra("Training vectors", "stats") from error
+    vectors = Vectors(tok, pieces, learned[pieces])
+    if method == "fasttext":
+        vectors._from_spelling = learned.get_vector
+    return vectors
 
 
 @dataclass(frozen=True)
@@ -185,8 +201,8 @@ def _gensim(sentences: _Sentences, settings: _Settings) -> Any:
     }
     if settings.method == "fasttext":
         buckets = min(_FASTTEXT_BUCKETS, 32 * len(sentences.pieces))
-        return FastText(sentences, bucket=buckets, **shared).wv[sentences.pieces]
-    return Word2Vec(sentences, **shared).wv[sentences.pieces]
+        return FastText(sentences, bucket=buckets, **shared).wv
+    return Word2Vec(sentences, **shared).wv
 
 
 def _lsa(sentences: _Sentences, settings: _Settings) -> Any:

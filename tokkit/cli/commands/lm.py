@@ -13,7 +13,9 @@ from tokkit.corpus.reader import Corpus
 from tokkit.corpus.sources import find_sources
 from tokkit.errors import ConfigError
 from tokkit.progress import listening
+from tokkit.stats.escaping import readable
 from tokkit.terminal import printable
+from tokkit.tokenizer import Tokenizer
 
 TAKE_SEVERAL = ("--test",)
 _SMOOTHINGS = "mle, add_one, add_k, katz, interpolated, kneser_ney or modified_kneser_ney."
@@ -55,6 +57,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Train an n-gram language model; score, predict, generate, or save it."""
+    if prompt and not generate:
+        raise ConfigError("--prompt begins the texts of --generate N. Give both, or neither.")
     corpus = Corpus([*files, *(test or ())], field=field, encoding=encoding, whole_file=whole_file)
     if output:
         check_output(output, corpus.sources)
@@ -65,6 +69,8 @@ def command(
     model = stats.NgramModel(
         tok, order=order, smoothing=name, k=k, weights=_numbers(weights), discount=discount
     )
+    if output:
+        model._settings.require_backoff()  # before the counting, which may be long
     with listening(True) as bars:
         model.fit(corpus.part(find_sources(files)).texts(bars))
     if output:
@@ -85,7 +91,7 @@ def command(
     if as_json:
         print_json(result)
     else:
-        _print(result, output)
+        _print(result, tok, output)
 
 
 def _numbers(given: str | None) -> list[float] | None:
@@ -115,7 +121,7 @@ def _describe(measures: dict[str, Any]) -> str:
     ).format(**measures)
 
 
-def _print(result: dict[str, Any], output: Path | None) -> None:
+def _print(result: dict[str, Any], tok: Tokenizer, output: Path | None) -> None:
     sizes = ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(result["ngrams"], start=1))
     lines = [f"{result['smoothing']}: {sizes}.", *([f"Wrote {output}."] if output else [])]
     if "test" in result:
@@ -124,4 +130,5 @@ def _print(result: dict[str, Any], output: Path | None) -> None:
     for line in [*lines, *result.get("generated", ())]:
         print(printable(line))
     if "next" in result:
-        print_table(["probability", "next"], ([f"{p:.4f}", word] for word, p in result["next"]))
+        rows = ([f"{chance:.4f}", readable(tok, word)] for word, chance in result["next"])
+        print_table(["probability", "next"], rows)
