@@ -22,6 +22,8 @@ class RawBytes {
     whole_.emplace(std::move(raw));
   }
 
+  bool has_every_byte() const { return std::ranges::count(ids_, kNoId) == 0; }
+
   // Writes the word's symbols and returns their end, or null if the vocabulary lacks a byte.
   Id* write_symbols(Text word, Id* out) const {
     if (whole_ && (*out = whole_->find(word.view())) != kNoId) return out + 1;
@@ -49,6 +51,7 @@ class MergeBpe final : public Model {
     if (!has_affixes_ && !spelled && !settings_.ignore_merges) {
       precut_ = make_marker_cuts(pieces, true);
     }
+    if (raw_ && raw_->has_every_byte()) prime(pieces);
     if (has_affixes_ || settings_.ignore_merges) index_ = PieceIndex(std::move(pieces));
   }
 
@@ -146,6 +149,7 @@ class RankBpe final : public ModelOf<RankBpe> {
   RankBpe(Pieces pieces, bool spelled)
       : index_(std::move(pieces)), chars_(index_.pieces()), merges_(ranked_by_id()) {
     if (spelled) raw_.emplace(index_.pieces(), chars_, true);
+    if (raw_ && raw_->has_every_byte()) prime(index_.pieces());
   }
 
   template <class Out>

@@ -112,6 +112,25 @@ void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, std::si
   write_ids({found, words.size()}, ids, starts);
 }
 
+void Model::prime(const Pieces& pieces) const {
+  const Id count = std::min<Id>(pieces.size(), 1 << 15);
+  Worker worker;
+  Buffer buffer;
+  Array<Id> ids;
+  for (Id id = 0; id < count;) {
+    Range words[kBlockWords];
+    std::size_t starts[kBlockWords], size = 0;
+    for (buffer.start(false); id < count && size < kBlockWords; ++id) {
+      const std::string bytes = spelled_bytes(pieces[id]).value_or("");
+      if (bytes.empty() || bytes.size() > WordTable::kInlineBytes) continue;
+      words[size++] = {buffer.bytes.size(), buffer.bytes.size() + bytes.size()};
+      buffer.append(bytes, {});
+    }
+    ids.clear();
+    Model::encode(buffer.text(), {words, size}, true, ids, starts, worker);
+  }
+}
+
 void Model::encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
                          Scratch& scratch) const {
   for (const Range word : words) *places++ = encode_alone(text[word], spelled, ids, scratch);

@@ -40,6 +40,10 @@ class Model {
   const Splitter* precut() const { return precut_.get(); }
 
  protected:
+  // Fills the cache with a byte-level vocabulary's first pieces, which are the likeliest words. In
+  // full blocks they merge several times quicker than when text brings them one by one.
+  void prime(const Pieces& pieces) const;
+
   virtual void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const = 0;
   // For the words that are not in the cache. `places` is where in `ids` each word's lie.
   virtual void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,

@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::size_t kHugePage = 2 << 20;
 
-bool is_mapped(std::size_t size) { return size >= kHugePage; }
+// A table of even a quarter of a page gains, as it then takes one entry of the TLB.
+bool is_mapped(std::size_t size) { return size >= kHugePage / 4; }
 
 // Maps `size` bytes, rounded up, in place of `old`, whose pages move without being copied.
 void* map_pages(void* old, std::size_t old_size, std::size_t& size) {
