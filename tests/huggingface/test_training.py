@@ -36,6 +36,7 @@ def test_it_trains_into_the_pipeline_and_layout_of_the_native_algorithm(algorith
         ("bbpe", {"merges": 100, "max_piece_length": 3, "min_frequency": 2}),
         ("bpe", {"merges": 300, "split_digits": True, **WHOLE_ALPHABET}),
         ("bpe", {"vocab_size": 900, "byte_fallback": False, "normalize": "nfkd", **WHOLE_ALPHABET}),
+        ("bbpe", {"merges": 50, "special_tokens": ("\t",), "max_piece_length": 2**70}),
         ("word", {"min_frequency": 2}),
     ],
 )

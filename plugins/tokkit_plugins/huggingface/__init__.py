@@ -41,6 +41,12 @@ class HuggingFaceFormat(Format):
 
         return write_files(request)
 
+    def owner_differences(self, request: WriteRequest) -> Sequence[Difference]:
+        from tokkit_plugins.huggingface.differences import with_newer_tables
+        from tokkit_plugins.huggingface.library import installed
+
+        return with_newer_tables(request.spec, installed())
+
     def open_with_owner(self, request: ReadRequest) -> Owner:
         from tokkit_plugins.huggingface.library import open_file
 

@@ -1,11 +1,11 @@
 """The named ways in which tokenizers departs from a spec."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
-from tokkit import Spec
+from tokkit import Spec, Tokenizer
 from tokkit.plugin import (
     BYTE_PIECES,
     SENTENCEPIECE_DIFFERENCES,
@@ -173,3 +173,21 @@ def differences_of(spec: Spec, generation: Generation) -> list[Difference]:
         for known in _KNOWN
         if generation.name in known.versions and known.affects(spec, generation)
     ]
+
+
+def with_newer_tables(spec: Spec, generation: Generation) -> list[Difference]:
+    """What changes when `generation` opens a file that names the stages of 0.23."""
+
+    def as_read(stages: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(generation.adopt(s) if OLD.adopt(s) == s else s for s in stages)
+
+    read = replace(spec, normalizers=as_read(spec.normalizers), splitters=as_read(spec.splitters))
+    if read == spec:
+        return []
+    tokenizer = Tokenizer(read)
+
+    def explains(mismatch: Mismatch) -> bool:
+        ids = tokenizer.encode(mismatch.text, allowed_special=mismatch.allowed_special)
+        return bool(mismatch.actual == ids)
+
+    return [replace(_KNOWN[0].on(generation), explains=explains)]

@@ -34,6 +34,7 @@ from tokkit_plugins.huggingface.generations import OLD
 _UNKNOWN = "<unk>"
 _BERT_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _DIGIT = Split(Pattern("[0-9０-９]", "oniguruma"))
+_HUGE = 2**62  # the library's integers have 64 bits
 _SCORE_STEPS = 128  # sums of such scores are exact, so every library breaks ties alike
 
 Accepts = Callable[[Any], bool]
@@ -107,11 +108,13 @@ class _Job:
         """Keep the trainer from learning any of `pieces`, which have ids of their own."""
         longer = [f"{_escaped(p[0])}(?={_escaped(p[1:])})" for p in sorted(pieces) if len(p) > 1]
         singles = [_escaped(piece) for piece in sorted(pieces) if len(piece) == 1]
-        self.cuts.append(Split(Pattern("|".join(longer), "oniguruma"), "merged_with_previous"))
+        if longer:
+            self.cuts.append(Split(Pattern("|".join(longer), "oniguruma"), "merged_with_previous"))
         if singles:
             self.cuts.append(Split(Pattern("|".join(singles), "oniguruma"), "removed"))
 
     def run(self, model: Any, trainer: Callable[..., Any], **settings: Any) -> dict[str, Any]:
+        settings = {k: min(v, _HUGE) if type(v) is int else v for k, v in settings.items()}
         return run_trainer(
             model,
             trainer(show_progress=False, **settings),
@@ -190,8 +193,9 @@ def _bpe(job: _Job) -> Spec:
 def _bbpe(job: _Job) -> Spec:
     layout = Layout(job.request, [], needed=list(BYTE_ALPHABET))
     layout.room(len(BYTE_ALPHABET))
-    if specials := job.request.special_tokens:
-        job.avoid({*specials, *(spell_bytes(token.encode()) for token in specials)})
+    specials = job.request.special_tokens
+    spellings = {*specials, *(spell_bytes(token.encode()) for token in specials)}
+    job.avoid({spelling for spelling in spellings if len(spelling) > 1})  # a byte must stay
     vocab, merges = job.merges(layout, initial_alphabet=list(BYTE_ALPHABET))
     return job.spec(MergeBpe(vocab, merges), layout, decoders=(ByteLevelDecoder(),))
 
