@@ -125,6 +125,12 @@ def test_a_mistake_gets_one_line_and_changes_no_file(cli, tmp_path, line, cause)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
 
 
+def test_whole_files_teach_blank_lines_and_no_windows_marks(cli, tmp_path):
+    (tmp_path / "win.txt").write_bytes(b"\xef\xbb\xbf" + b"a\r\n\r\n" * 9)
+    cli("train bbpe win.txt --whole-file --set merges=1 -o a.tokkit")
+    assert tokkit.load("a.tokkit").spec.model.merges == (("Ċ", "Ċ"),)
+
+
 def test_a_companion_file_does_not_replace_the_input(cli):
     shutil.copy("corpus.txt", "ko.vocab")
     assert "ko.vocab: it is part of the input" in cli("train bpe ko.vocab -o ko.model", status=2)

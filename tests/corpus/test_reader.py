@@ -130,7 +130,7 @@ def test_the_hard_texts_survive_every_format_that_can_hold_them(read):
 
 
 def test_whole_file(read):
-    assert read("a.json", "\ufeff[1,\r\n2]\n", whole_file=True) == ["[1,\r\n2]\n"]
+    assert read("a.json", "\ufeff[1,\r\n2]\n", whole_file=True) == ["[1,\n2]\n"]
     assert read("a.txt", "", whole_file=True) == [""]
 
 

@@ -68,14 +68,14 @@ def read_lines(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iter
 
 
 def read_whole(blocks: Iterable[bytes], name: str, encoding: str | None) -> str:
-    """A file as one text, with its line ends as they are."""
+    """A file as one text, with a line feed for each CRLF."""
     parts, characters = [], 0
     for block in _as_utf8(blocks, name, encoding):
         parts.append(block)
         characters += _characters(block)
         if characters > limits.MAX_TEXT_CHARACTERS:
             raise too_long(name)
-    return _decode(b"".join(parts), name, 1)
+    return _decode(b"".join(parts).replace(b"\r\n", b"\n"), name, 1)
 
 
 def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
