@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from tokkit.cli.output import check_output, print_json
+from tokkit.cli.trained_output import save_trained
 from tokkit.errors import ConfigError
 from tokkit.files import write_files
 from tokkit.saving import destination
@@ -40,7 +41,7 @@ class Resizing:
     def finish(self, old: Tokenizer, result: "Extended | Pruned", ids: str, as_json: bool) -> None:
         """Save the result, with its attribute `ids` as the id map, and say what changed."""
         new, before, after = result.tokenizer, result.before, result.after
-        new.save(self._output, format=self._format)
+        save_trained(new, self._output, self._format)
         if self._id_map is not None:
             fingerprints = {"old_fingerprint": old.fingerprint, "new_fingerprint": new.fingerprint}
             data = {"version": ID_MAP_VERSION, **fingerprints, ids: dict(getattr(result, ids))}
