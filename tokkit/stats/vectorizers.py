@@ -125,7 +125,7 @@ class BagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         starts = starts * len(by_order)
         if len(unseen := np.flatnonzero(columns < 0)):
             starts, columns = starts - np.searchsorted(unseen, starts), np.delete(columns, unseen)
-        entries = np.ones(len(columns), self._dtype), columns, starts
+        entries: Any = np.ones(len(columns), self._dtype), columns, starts
         counts = sparse.csr_matrix(entries, shape=(len(starts) - 1, len(self.features_)))
         counts.sum_duplicates()
         if self.binary:

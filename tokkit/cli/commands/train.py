@@ -51,7 +51,7 @@ def command(
     html: options.Html = None,
 ) -> None:
     """Train a tokenizer on texts or on files of word counts, and save it."""
-    chosen = options.training_options(algorithm, settings)
+    chosen: dict[str, Any] = options.training_options(algorithm, settings)
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
     engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
