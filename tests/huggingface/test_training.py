@@ -1,4 +1,5 @@
 import re
+import threading
 
 import pytest
 
@@ -92,3 +93,19 @@ def test_mistakes_give_the_native_errors(algorithm):
             train(algorithm, texts, vocab_size=size)
         bound = int(re.search(r"Use vocab_size=(\d+)", str(caught.value))[1])
         assert train(algorithm, texts, vocab_size=bound).vocab_size == bound
+
+
+def test_a_vocabulary_of_nothing_but_unknown_is_refused():
+    with pytest.raises(ConfigError, match="Lower min_frequency"):
+        tokkit.train("word", ["a b"], min_frequency=5, backend="huggingface")
+
+
+def test_failing_texts_leave_no_thread_to_panic_at_exit():
+    def texts():
+        yield from support.corpus() * 4
+        raise OSError("the disk is gone")
+
+    before = set(threading.enumerate())
+    with pytest.raises(OSError, match="the disk is gone"):
+        tokkit.train("bpe", texts(), vocab_size=3000, backend="huggingface")
+    assert set(threading.enumerate()) <= before

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from tokkit import Spec, UnsupportedError
+from tokkit import ConfigError, Spec, UnsupportedError
 from tokkit.plugin import (
     BYTE_ALPHABET,
     ByteLevelDecoder,
@@ -252,6 +252,8 @@ def _word(job: _Job) -> Spec:
     if not trained["vocab"] and job.options.min_frequency <= 1:
         raise empty_corpus()
     words: Any = [word for word in pieces_by_id(trained["vocab"]) if word not in layout.reserved]
+    if not words:
+        raise ConfigError("No word of the text would get an id. Lower min_frequency, or add text.")
     vocab = layout.vocab(words[:room]) if is_bounded else (*layout.pieces, *words)
     return job.spec(Lookup(vocab, _UNKNOWN), layout, decoders=(Join(" "),))
 

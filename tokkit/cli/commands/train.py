@@ -55,7 +55,7 @@ def command(
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
     engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    keywords = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
+    keywords: dict[str, Any] = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
     if sweep is not None:
         from tokkit.cli.commands.train_sweep import run_sweep
 
