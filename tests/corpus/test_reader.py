@@ -333,3 +333,53 @@ def test_the_limit_on_one_text_counts_characters(read, monkeypatch):
             read("a.txt", "a\n" + "한" * length + "\n")
     with pytest.raises(InputError, match="over the limit"):
         read("a.txt", "a\n" * 51, whole_file=True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id\ttext\tn\n1\t"open\t0\n2\tshort\n3\tclose"\t0\n',
+        '"id"\t"text"\n1\t"open\n2\tmiddle\n3\tclose"\n',
+        'id\ttext\n0\t"a ""b"""\n' + "0\tx\n" * 2001 + '1\t"open\n2\tmiddle\n3\tclose"\n',
+    ],
+    ids=["a short row", "a quoted header", "past the sample"],
+)
+def test_stray_quotes_never_swallow_rows_of_a_tsv(read, content):
+    with pytest.raises(InputError, match="also reads as a row of its own"):
+        read("a.tsv", content)
+    assert read("a.csv", content)[-1].endswith("3\tclose")
+
+
+@pytest.mark.parametrize("header", ['id,"long\nname",text', '"the\nid\n",n,text', 'id,5",text'])
+def test_a_header_may_have_a_line_break_or_a_stray_quote(read, header):
+    assert read("a.csv", f'{header}\n1,2,a\n3,4,"b"\n') == ["a", "b"]
+
+
+@pytest.mark.parametrize("content", ["Text\nid;text\n1;a\n", "Text,\n,\nid,text\n1,a\n"])
+def test_a_title_may_be_the_name_of_the_field(read, content):
+    with pytest.warns(InputWarning, match="Lines above the header skipped"):
+        assert read("a.csv", content) == ["a"]
+
+
+def test_files_joined_with_their_byte_order_marks(read):
+    assert read("a.jsonl", '\ufeff{"text": "a"}\n' * 2) == ["a", "a"]
+    for table in ("id,text\n1,a\n", '"id","text"\n1,a\n', "text\na\n"):
+        with pytest.warns(InputWarning, match="Repeats of the header skipped: 1"):
+            assert read("a.csv", ("\ufeff" + table) * 2) == ["a", "a"]
+
+
+def test_utf_16_is_refused_under_an_encoding_that_takes_any_byte(read):
+    with pytest.raises(InputError, match="Pass --encoding utf-16, not cp1252"):
+        read("a.txt", "abc\n".encode("utf-16"), encoding="cp1252")
+
+
+@pytest.mark.parametrize("suffix", COMPRESS)
+def test_a_damaged_later_stream_of_an_archive_is_refused(read, suffix):
+    first, second = COMPRESS[suffix](b"a\n"), COMPRESS[suffix](b"b\n")
+    assert read("a.txt" + suffix, first + second) == ["a", "b"]
+    with pytest.raises(InputError, match="damaged"):
+        read("a.txt" + suffix, first + b"?" + second * 20_000)
+
+
+def test_an_indented_line_in_a_quoted_cell_is_no_row(read):
+    assert read("a.tsv", 'id\ttext\n1\t"if a:\nb\n\tc"\n') == ["if a:\nb\n\tc"]

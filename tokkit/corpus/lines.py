@@ -142,6 +142,9 @@ def _misread(start: bytes, encoding: str | None) -> str | None:
     if encoding is not None:
         if start.startswith(codecs.BOM_UTF8) and not _is_utf8(encoding):
             return f"starts with UTF-8's byte order mark, so is not {encoding}. Drop --encoding."
+        is_wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not is_wide:
+            return f"starts with UTF-16's byte order mark. Pass --encoding utf-16, not {encoding}."
         return None
     if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "is UTF-32, not UTF-8. Pass --encoding utf-32, or save it as UTF-8."

@@ -80,6 +80,8 @@ class Source:
                 raise EOFError("it is empty")
             with module.open(file) as archive:
                 yield from iter(lambda: archive.read(BLOCK_BYTES), b"")
+            if file.read(1):  # lzma and bz2 stop without a word at a damaged later stream
+                raise EOFError("only its first part can be read")
         except MemoryError:
             raise
         except Exception as error:  # each library has errors of its own

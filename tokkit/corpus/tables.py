@@ -3,11 +3,12 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from tokkit import limits
-from tokkit.corpus.fields import Row, Wanted, matches
+from tokkit.corpus.fields import Row, Tally, Wanted, matches
 from tokkit.errors import InputError
 from tokkit.inputs import too_long
 
@@ -30,6 +31,16 @@ class Header:
     padded: bool = False
     """Whether a space follows each delimiter."""
 
+    @property
+    def last_line(self) -> int:
+        return self.line + sum(name.count("\n") for name in self.names)
+
+    def is_repeated_by(self, cells: list[str]) -> bool:
+        """Joining files repeats the header, and may put a byte order mark before it."""
+        if cells[0].startswith("\ufeff"):
+            return [cells[0][1:].strip('"'), *cells[1:]] == self.names
+        return cells == self.names and len(cells) > 1
+
     def fits(self, cells: list[str]) -> bool:
         """Whether a row has a cell for each name. Empty cells at the end may come and go."""
         width = len(self.names)
@@ -39,13 +50,27 @@ class Header:
 
 
 def find_header(head: list[str], field: str, delimiter: str) -> Header | None:
-    """The first line that names `field`."""
+    """The first line that names `field`, unless that is a title of the same word."""
+    found = _naming(head, field, delimiter)
+    first, second = next(found, None), next(found, None)
+    if first and second and _filled(first) == 1 < _filled(second):
+        between = head[first.line : second.line - 1]
+        return first if any(line.strip(_DELIMITERS + " ") for line in between) else second
+    return first
+
+
+def _naming(head: list[str], field: str, delimiter: str) -> Iterator[Header]:
     for number, line in enumerate(head, 1):
         for candidate in dict.fromkeys(delimiter + _DELIMITERS):
             header = _as_header(number, line, candidate)
+            if line.count('"') % 2:  # a name may be wrapped onto the next lines
+                with suppress(InputError):
+                    wanted = Wanted("", [field], Tally())
+                    names = next(_quoted_rows(head[number - 1 :], number, header, wanted))[1]
+                    header = replace(header, names=names)
             if matches(field, header.names):
-                return header
-    return None
+                yield header
+                break
 
 
 def _is_under_titles(header: Header, head: list[str]) -> bool:
@@ -76,11 +101,13 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
     columns = wanted.columns(header.names, wanted.place(header.line))
     if header.line > 1:
         wanted.tally.add("Lines above the header skipped", wanted.place(1), header.line - 1)
-    body = chain(head[header.line :], lines)
+    body = chain(head[header.last_line :], lines)
     if is_tsv and header.delimiter == "\t" and '"' not in head[header.line - 1]:
         rows = _tsv_rows(body, header, wanted)
     else:
-        rows = _quoted_rows(body, header.line + 1, header, wanted)
+        rows = _quoted_rows(body, header.last_line + 1, header, wanted)
+    if is_tsv and header.delimiter == "\t" and len(header.names) > 1:
+        rows = _none_swallowed(rows, header, wanted)
     for number, cells in rows:
         if _is_blank(cells, header):
             wanted.tally.add("Blank rows skipped", wanted.place(number))
@@ -90,7 +117,7 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
                 f"{len(header.names)}. Put a text that holds {header.delimiter!r} or a line "
                 "break in double quotes, and remove any row that is not data."
             )
-        elif cells == header.names and len(cells) > 1:
+        elif header.is_repeated_by(cells):
             wanted.tally.add("Repeats of the header skipped", wanted.place(number))
         else:
             yield tuple([cells[column] for column in columns])
@@ -166,6 +193,22 @@ def _tsv_rows(lines: Iterator[str], header: Header, wanted: Wanted) -> Numbered:
             return
         yield first, _split(line)
         first += 1
+
+
+def _none_swallowed(rows: Numbered, header: Header, wanted: Wanted) -> Numbered:
+    """Refuse a quoted cell whose first and last lines are also whole rows by themselves."""
+    for number, cells in rows:
+        if "\n" in (row := "\t".join(cells)):
+            lines = row.split("\n")
+            is_indented = lines[-1].startswith("\t")  # as code is
+            if header.fits(_split(lines[0])) and header.fits(_split(lines[-1])) and not is_indented:
+                raise InputError(
+                    f"{wanted.place(number)}: a quote opens here and closes on line "
+                    f"{number + len(lines) - 1}, which also reads as a row of its own. If that is "
+                    "one cell, name the file .csv. If the quotes are text, put each such cell "
+                    'in quotes, and write its own as "".'
+                )
+        yield number, cells
 
 
 def _split(line: str) -> list[str]:
