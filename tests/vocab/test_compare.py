@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -60,6 +61,12 @@ def test_a_sweep_measures_on_texts_that_it_did_not_train_on():
     for size, tok, row in zip((300, 900), result.tokenizers, result.rows, strict=True):
         assert tok.spec == tokkit.train("bbpe", rest, vocab_size=size).spec
         assert row.tokens == len(tok.encode_flat(held_out)[0])
+
+
+def test_close_sizes_do_not_print_over_each_other():
+    page = sweep("bbpe", corpus(), [300, 1000, 1010]).to_html()
+    assert page.count("<circle") == 3
+    assert re.findall(r'y="320">([\d,]+)<', page) == ["1,010", "300"]
 
 
 def test_the_sweep_command_writes_each_size(tmp_path, capsys):

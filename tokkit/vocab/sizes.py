@@ -18,6 +18,7 @@ from tokkit.vocab.comparison import COLUMNS, Measurement, compare
 
 HELD_OUT_EVERY = 20
 HELD_OUT_CHARACTERS = 4_000_000
+_LABEL_WIDTH = 0.1  # as a share of the axis
 _MEASURES = COLUMNS[:-1]  # all but speed
 
 
@@ -39,7 +40,11 @@ class Sweep:
             ((size - sizes[0]) / (sizes[-1] - sizes[0] or 1), row.bytes_per_token / top, row)
             for size, row in zip(sizes, self.rows, strict=True)
         ]
-        values = {"rows": self.rows, "columns": _MEASURES, "points": points}
+        labelled = points[-1:]  # from the right, each that has room; the table has them all
+        for point in reversed(points):
+            if labelled[-1][0] - point[0] >= _LABEL_WIDTH:
+                labelled.append(point)
+        values = {"rows": self.rows, "columns": _MEASURES, "points": points, "labelled": labelled}
         return render_page("tokkit.vocab", "sweep.html", **values)
 
 
