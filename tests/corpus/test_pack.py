@@ -245,3 +245,13 @@ def test_version_1_opens_and_a_newer_one_is_refused(tmp_path):
         manifest.write_text(changed)
         with pytest.raises(tokkit.FormatError, match=cause):
             open_packed("old")
+
+
+def test_new_input_inside_the_packed_folder_is_not_passed_over(tmp_path, capsys):
+    tok, text, folder = (str(tmp_path / name) for name in ("t.tokkit", "a.txt", "packed"))
+    support.trained("bbpe").save(tok)
+    (tmp_path / "a.txt").write_text("one")
+    assert run(["pack", tok, text, "-o", folder]) == 0
+    (tmp_path / "packed" / "b.txt").write_text("two")
+    assert run(["pack", tok, text, f"{folder}/b.txt", "-o", folder]) == 2
+    assert "other input" in capsys.readouterr().err

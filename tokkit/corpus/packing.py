@@ -14,9 +14,9 @@ from tokkit.contracts.backend import EncodeRequest
 from tokkit.corpus import pack_folder
 from tokkit.corpus.engines import Chunk, Engine, chunk_of, texts_in
 from tokkit.corpus.lines import Lines
-from tokkit.corpus.manifest import MANIFEST, File, Manifest, Plan, sha256_of
+from tokkit.corpus.manifest import JOURNAL, MANIFEST, File, Manifest, Plan, sha256_of
 from tokkit.corpus.reader import Batch, Corpus, texts_of
-from tokkit.corpus.shards import Rows, write_shards
+from tokkit.corpus.shards import PARTIAL, Rows, write_shards
 from tokkit.corpus.sources import Source
 from tokkit.errors import ConfigError, InputError, TokkitError, unknown_name
 from tokkit.inputs import positive_int
@@ -161,7 +161,12 @@ def _end_id(tokenizer: Tokenizer, end_token: str | None) -> int | None:
 def _outside(corpus: Corpus, folder: Path) -> Corpus:
     """The corpus without the shards of an earlier run, should it be a folder around them."""
     target = folder.resolve()
-    return corpus.part(s for s in corpus.sources if not s.path or s.path.parent.resolve() != target)
+
+    def is_packed(path: Path) -> bool:
+        is_ours = path.name in (MANIFEST, JOURNAL) or path.name.endswith((".npy", ".npy" + PARTIAL))
+        return is_ours and path.parent.resolve() == target
+
+    return corpus.part(s for s in corpus.sources if not s.path or not is_packed(s.path))
 
 
 def _stamps(corpus: Corpus) -> list[object]:
