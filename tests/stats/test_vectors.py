@@ -43,6 +43,11 @@ def test_only_fasttext_places_an_unseen_word_by_its_spelling():
         train_vectors(tok, topics(), **settings).vector("nails")
 
 
+def test_an_empty_corpus_is_called_so():
+    with pytest.raises(tokkit.InputError, match="corpus is empty"):
+        train_vectors(trained("char"), ["", ""])
+
+
 def test_gensim_reads_the_file_though_pieces_hold_spaces(tmp_path):
     vectors = train_vectors(trained("char"), corpus(), dimensions=8, epochs=1)
     vectors.save(tmp_path / "vectors.txt")

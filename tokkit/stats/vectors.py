@@ -148,6 +148,8 @@ def train_vectors(
     """Vectors for the pieces that occur `min_count` times. On one thread, a seed repeats."""
     settings = _Settings(method, dimensions, window, min_count, epochs, seed, threads)
     ids, starts = encode_rows(tok, texts)
+    if not len(ids):
+        raise InputError("The corpus is empty: there is no token to learn from.")
     counts = np.bincount(ids, minlength=tok.vocab_size)
     if (unknown := tok.spec.model.unknown_id) is not None:
         counts[unknown] = 0  # it is many words, not one

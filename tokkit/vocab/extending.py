@@ -18,7 +18,7 @@ from tokkit.stages.byte_pieces import BYTE_PIECES
 from tokkit.stages.sentencepiece.models import ScoredBpe
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
-from tokkit.tokenizer import Tokenizer
+from tokkit.tokenizer import Tokenizer, require_tokenizer
 from tokkit.training.alphabet import choose_alphabet
 from tokkit.training.options import MarkedSpaceOptions
 from tokkit.training.word_counts import WordCounts
@@ -26,7 +26,7 @@ from tokkit.vocab.editing import apart_ids, marks, unknown_ids
 from tokkit.vocab.growth import Growth, symbol_counts
 from tokkit.vocab.more_merges import add_merges
 from tokkit.vocab.more_unigram import add_scored_pieces
-from tokkit.vocab.sample import Sample, Tally, marks_spaces, require_tokenizer
+from tokkit.vocab.sample import Sample, Tally, marks_spaces
 from tokkit.vocab.scripts import Scripts
 
 _BPE = MergeBpe | RankBpe | ScoredBpe
@@ -58,7 +58,7 @@ def extend(
     `script` confines them to one Unicode script or several, such as "Hangul". Characters that the
     vocabulary lacks come first, as far as they are needed for `character_coverage` of the texts.
     """
-    require_tokenizer(tokenizer)
+    require_tokenizer(tokenizer, "tokenizer")
     spec, add = tokenizer.spec, inputs.positive_int(add, "add")
     scripts = None if script is None else Scripts(script)
     options = _piece_rule(spec, character_coverage)

@@ -15,12 +15,12 @@ from tokkit.stages.lookup import Lookup
 from tokkit.stages.sentencepiece.models import SentencePieceLookup, SentencePieceModel
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
-from tokkit.tokenizer import Tokenizer
+from tokkit.tokenizer import Tokenizer, require_tokenizer
 from tokkit.vocab.ancestry import Parents, parents_of
 from tokkit.vocab.editing import apart_ids, padding_id, with_only
 from tokkit.vocab.growth import symbol_counts
 from tokkit.vocab.ranking import by_need
-from tokkit.vocab.sample import Sample, Tally, require_tokenizer
+from tokkit.vocab.sample import Sample, Tally
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ def prune(
 
     Added, special and byte tokens always stay, and so does every character of the texts.
     """
-    require_tokenizer(tokenizer)
+    require_tokenizer(tokenizer, "tokenizer")
     spec, size = tokenizer.spec, inputs.positive_int(vocab_size, "vocab_size")
     _check_request(spec, size)
     with listening(progress) as listener:

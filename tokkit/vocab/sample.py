@@ -9,7 +9,6 @@ from typing import Any
 
 from tokkit import inputs
 from tokkit.contracts.algorithm import Algorithm, TrainRequest, WordPipeline
-from tokkit.errors import ConfigError
 from tokkit.kernel import has_kernel
 from tokkit.progress import Listener
 from tokkit.spec import Spec
@@ -133,10 +132,3 @@ def marks_spaces(spec: Spec) -> bool:
     if spec.is_byte_level or any(marks(model)):
         return False
     return isinstance(model, MergeBpe | ScoredBpe | Unigram) and MARKER in model.ids
-
-
-def require_tokenizer(tokenizer: object) -> None:
-    if not isinstance(tokenizer, Tokenizer):
-        raise ConfigError(
-            f"Expected a Tokenizer, not {type(tokenizer).__name__}. For a file, use tokkit.load."
-        )
