@@ -69,5 +69,5 @@ SUBJECTS = {
         published(XLM, "sentencepiece.bpe.model"), ("sentencepiece",)
     ),
     "o200k-style": Subject(o200k_style, (*BPE_PEERS, "tiktoken"), is_trained=True),
-    "llama-style": Subject(llama_style, BPE_PEERS, is_trained=True),
+    "llama-style": Subject(llama_style, ("tokenizers", "gigatoken", "tokie"), is_trained=True),
 }

@@ -104,11 +104,12 @@ void bind_models(nb::module_& module) {
   module.def("lookup", [](const Pieces& pieces, const Ids& hidden, Id unknown) {
     return make_lookup(pieces.without(hidden), unknown);
   });
-  module.def("unigram", [](const Pieces& pieces, const Ids& hidden, std::vector<double> scores,
-                           double unknown_score, Fallback fallback, bool as_sentencepiece) {
-    return make_unigram(pieces.without(hidden), std::move(scores), unknown_score, fallback,
-                        as_sentencepiece);
-  });
+  module.def("unigram",
+             [](const Pieces& pieces, const Ids& hidden, std::vector<double> scores,
+                double unknown_score, Fallback fallback, bool hides_bytes, bool as_sentencepiece) {
+               return make_unigram(pieces.without(hidden), std::move(scores), unknown_score,
+                                   fallback, hides_bytes, as_sentencepiece);
+             });
   module.def("scored_bpe",
              [](const Pieces& pieces, const Ids& hidden, std::vector<double> scores,
                 const SymbolRows& symbols, UnusedParts unused, Fallback fallback, bool spelled) {

@@ -40,7 +40,7 @@ ModelPtr make_lookup(Pieces pieces, Id unknown);
 
 // stages/unigram.py. Unmatched ids are empty in `pieces`.
 ModelPtr make_unigram(const Pieces& pieces, std::vector<double> scores, double unknown_score,
-                      Fallback fallback, bool as_sentencepiece);
+                      Fallback fallback, bool hides_bytes, bool as_sentencepiece);
 
 // stages/sentencepiece/models.py. Reserved ids are empty in `pieces`.
 struct UserSymbol {

@@ -8,10 +8,15 @@
 namespace tokkit {
 namespace {
 
+bool spells_byte_piece(std::string_view text) {
+  return text.starts_with("<0x") && text.find_first_not_of("0123456789ABCDEF", 3) == 5 &&
+         text[5] == '>';
+}
+
 class Unigram final : public ModelOf<Unigram> {
  public:
-  Unigram(Lattice lattice, Fallback fallback)
-      : lattice_(std::move(lattice)), fallback_(std::move(fallback)) {}
+  Unigram(Lattice lattice, Fallback fallback, bool hides_bytes)
+      : lattice_(std::move(lattice)), fallback_(std::move(fallback)), hides_bytes_(hides_bytes) {}
 
   template <class Out>
   void run(Text word, Out& out, Scratch& scratch) const {
@@ -21,7 +26,12 @@ class Unigram final : public ModelOf<Unigram> {
     for (const Id id : *path) {
       const std::size_t begin = at;
       at += lattice_.size(id, word.data + at);
-      if (id == kNoId || id == fallback_.unknown) continue;
+      if (id == kNoId || id == fallback_.unknown) {
+        if (hides_bytes_ && spells_byte_piece(word.view().substr(at - 1, 6))) {
+          emit_unknown(word, std::exchange(known, at), at, out);
+        }
+        continue;
+      }
       if (known < begin) emit_unknown(word, known, begin, out);
       emit(out, id, begin, known = at);
     }
@@ -45,6 +55,7 @@ class Unigram final : public ModelOf<Unigram> {
 
   Lattice lattice_;
   Fallback fallback_;
+  bool hides_bytes_;
 };
 
 // The sum runs through the whole text in float, so a near tie in one word depends on all before it.
@@ -128,9 +139,10 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
 }  // namespace
 
 ModelPtr make_unigram(const Pieces& pieces, std::vector<double> scores, double unknown_score,
-                      Fallback fallback, bool as_sentencepiece) {
+                      Fallback fallback, bool hides_bytes, bool as_sentencepiece) {
   Lattice lattice(pieces, std::move(scores), unknown_score);
-  if (!as_sentencepiece) return std::make_shared<Unigram>(std::move(lattice), std::move(fallback));
+  if (!as_sentencepiece)
+    return std::make_shared<Unigram>(std::move(lattice), std::move(fallback), hides_bytes);
   SplitterPtr cuts = make_marker_cuts(pieces, false);
   return std::make_shared<SentencePieceUnigram>(std::move(lattice), std::move(cuts),
                                                 std::move(fallback));

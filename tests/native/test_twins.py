@@ -8,6 +8,8 @@ import pytest
 import kernel_cases as cases
 import tokkit
 from tokkit.stages.bpe import MergeBpe
+from tokkit.stages.byte_pieces import BYTE_PIECES
+from tokkit.stages.unigram import Unigram
 
 CASES = int(os.environ.get("TOKKIT_NATIVE_CASES", 120))
 
@@ -68,3 +70,22 @@ def test_tokens_longer_than_a_window():
     vocab = ["a" * 2**power for power in range(11)]
     native, reference = both(tokkit.Spec(MergeBpe(vocab, [(half, half) for half in vocab[:-1]])))
     assert native.segment("a" * 7777) == reference.segment("a" * 7777)
+
+
+def test_any_set_of_merges_finds_a_place_in_the_perfect_hash():
+    letters = [chr(0x4E00 + at) for at in range(600)]
+    for seed in range(300):
+        rng = random.Random(seed)
+        # The ids 0 and 0 hash to 0, which a seed must still be able to move.
+        lefts = [letters[0], *rng.sample(letters[1:], rng.randint(2, 300))]
+        merges = [(left, letters[0]) for left in lefts]
+        tok = tokkit.Tokenizer(tokkit.Spec(MergeBpe(letters + [a + b for a, b in merges], merges)))
+        assert tok.encode("".join(merges[0])) == [len(letters)]
+
+
+def test_an_unknown_run_ends_after_the_bracket_of_a_typed_byte_piece():
+    vocab = [*BYTE_PIECES, *"xAC>"]
+    native, reference = both(tokkit.Spec(Unigram(vocab, [-1.0] * len(vocab), byte_fallback=True)))
+    spans = [(token.start, token.end) for token in reference.segment("<0xAC><0x")]
+    assert spans[:2] + spans[-3:-1] == [(0, 1), (1, 2), (6, 8), (6, 8)]
+    assert native.segment("<0xAC><0x") == reference.segment("<0xAC><0x")

@@ -107,6 +107,11 @@ class Unigram(Model):
             end = start
         return self.resolve(path[::-1], word)
 
+    def _is_guarded(self, text: str, at: int) -> bool:
+        """Whether `at` follows the `<` of a typed byte piece, where tokenizer.json has to cut."""
+        hides_bytes = self.byte_fallback and not self.match_byte_pieces
+        return hides_bytes and text[at - 1] == "<" and text[at - 1 : at + 5] in BYTE_PIECES
+
     def resolve(self, path: Path, word: Word) -> list[Match]:
         """Fuse each run of unknown characters into one token, or spell it in byte pieces."""
         if self.sentencepiece is not None:
@@ -116,10 +121,10 @@ class Unigram(Model):
         for token, start, end in path:
             if token is not None and token != unknown:
                 fused.append((token, start, end))
+            elif fused and fused[-1][0] is None and not self._is_guarded(word.text, start):
+                fused.append((None, fused.pop()[1], end))
             else:
-                fused.append(
-                    (None, fused.pop()[1] if fused and fused[-1][0] is None else start, end)
-                )
+                fused.append((None, start, end))
 
         matches: list[Match] = []
         for token, start, end in fused:

@@ -85,6 +85,7 @@ def _unigram(model: Unigram, setting: _Setting) -> Any:
         model.edge_scores,
         model.unknown_score,
         _fallback(model),
+        model.byte_fallback and not model.match_byte_pieces,
         model.sentencepiece is not None,
     )
 
