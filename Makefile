@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 KERNEL := $(shell find kernel -type f)
 DEMO := build/demo
 
-.PHONY: demo test test-hub lint format clean
+.PHONY: demo test test-hub test-ray lint format clean
 
 demo: $(VENV)/.demo  ## Train four tokenizers on the bundled text and cross-check each
 	@for algorithm in bpe bbpe wordpiece unigram; do \
@@ -12,11 +12,14 @@ demo: $(VENV)/.demo  ## Train four tokenizers on the bundled text and cross-chec
 		$(BIN)/tokkit check $(DEMO)/$$algorithm.tokkit || exit; \
 	done
 
-test: $(VENV)/.test  ## Every test that needs no download
-	$(BIN)/pytest -n auto -m "not hub and not torch" $(ARGS)
+test: $(VENV)/.test  ## Every test that needs no download and no Ray
+	$(BIN)/pytest -n auto -m "not hub and not torch and not ray" $(ARGS)
 
 test-hub: $(VENV)/.test  ## The tests on published tokenizers, from the Hugging Face Hub
 	$(BIN)/pytest -n auto -m "hub and not torch" $(ARGS)
+
+test-ray: $(VENV)/.test  ## Alone, since Ray's start-up times out on a busy machine
+	$(BIN)/pytest -m ray $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check
