@@ -41,7 +41,8 @@ _MAX_KEPT_ENCODERS = 32
 class Token:
     """`start` and `end` are a half-open range of code points in the text as it was typed.
 
-    `piece` is the vocabulary entry of `id`. Byte tokens that split a character share its span.
+    `piece` is the vocabulary entry of `id`. Byte tokens that split a character share its span,
+    but a `.model` keeps sentencepiece's offsets: there, all but the last of them are empty.
     """
 
     id: int
