@@ -122,6 +122,11 @@ FAULTS = {
     "no cleanup": ("wordpiece", edited("decoders", p.WordPieceDecoder, cleanup=False), "decoder"),
     "space kept": ("unigram", edited("decoders", p.StripDecoder), "decoder"),
     "bytes not decoded": ("bpe", edited("decoders", p.ByteFallbackDecoder), "decoder"),
+    "a rare regex": (
+        "bbpe",
+        first("normalizers", p.Replace(p.Pattern(r"q{3}(?:z|j)\d+(?=@)", "oniguruma"), "x")),
+        "normalizer",
+    ),
     "trimmed": ("bbpe", template(trim_offsets=True), "offsets"),
 }
 
@@ -161,3 +166,10 @@ def test_a_unicode_version_alone_is_found():
     assert found.stage == "normalizer"
     assert found.cause == "In the normalizer unicode_form, unicode is 11 in A and 12 in B."
     assert len(found.minimal) <= 3
+
+
+def test_a_setting_that_is_a_flag_or_a_number_is_named():
+    spec = spec_of("bbpe")
+    b = first("normalizers", p.Strip(left=False))(spec)
+    found = tokkit.diff(tokkit.Tokenizer(spec), tokkit.Tokenizer(b)).differences[0]
+    assert found.cause == "Only B has the normalizer strip(left=False)."

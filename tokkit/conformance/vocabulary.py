@@ -203,8 +203,11 @@ def template_form(spec: Spec, name: str) -> str:
 
 def stage_form(stage: Stage) -> str:
     """A stage's kind, with the settings that tell it from others of that kind."""
-    given = (getattr(stage, name) for name in stage.to_json(defaults=False) if name != "kind")
-    values = ", ".join(_brief(getattr(value, "source", value)) for value in given)
+    given = {name: getattr(stage, name) for name in stage.to_json(defaults=False) if name != "kind"}
+    values = ", ".join(
+        f"{name}={value}" if isinstance(value, int) else _brief(getattr(value, "source", value))
+        for name, value in given.items()
+    )
     return f"{stage.kind}({values})" if values else stage.kind
 
 

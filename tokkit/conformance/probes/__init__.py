@@ -60,5 +60,6 @@ def families(specs: Sequence[Spec], seed: int, *, extra: Iterable[str] = ()) -> 
         family("normalizer keys", characters.normalizer_keys(specs, chance), 150),
         family("Unicode versions", characters.new_in_each_version(), 150),
         family("characters", characters.sweep(specs), 100),
+        family("regexes", characters.from_regexes(specs, chance), 50),
     ]
     return [item for item in found if item.texts]

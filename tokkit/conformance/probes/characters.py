@@ -8,6 +8,7 @@ from random import Random
 from typing import Any
 
 from tokkit import unicode
+from tokkit.conformance.probes.matches import near_matches
 from tokkit.records import Record, field_types
 from tokkit.spec import Spec
 from tokkit.stages.pattern import Pattern
@@ -51,6 +52,13 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(item)
     elif isinstance(value, str) and len(value) <= 1_000:
         yield value
+
+
+def from_regexes(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
+    stages = [s for spec in specs for s in (*spec.normalizers, *spec.splitters, *spec.decoders)]
+    for pattern in dict.fromkeys(getattr(stage, "pattern", None) for stage in stages):
+        if isinstance(pattern, Pattern) and pattern.dialect != "literal":
+            yield from near_matches(pattern, chance)
 
 
 def normalizer_keys(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
