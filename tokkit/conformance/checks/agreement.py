@@ -17,9 +17,12 @@ from tokkit.conformance.outcomes import (
 )
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.errors import UnsupportedError
+from tokkit.stages.byte_pieces import fallback_ids
 from tokkit.tokenizer import Token, Tokenizer
 
 _TEMPLATE_TEXTS = 50  # a template treats every text alike
+_BYTE_SPELLED_LENGTH = 2
+_NARROW = {point + 0xFEE0: point for point in range(0x21, 0x7F)}
 
 
 def with_special(texts: Sequence[str], *tokenizers: Tokenizer) -> list[str]:
@@ -28,7 +31,16 @@ def with_special(texts: Sequence[str], *tokenizers: Tokenizer) -> list[str]:
     if any(token.normalized for token in special):
         return list(texts)
     starts = {token.content[:2] for token in special}
-    return [text for text in texts if any(map(text.__contains__, starts))]
+    if not any(tok.spec.normalizers for tok in tokenizers):
+        return [text for text in texts if any(map(text.__contains__, starts))]
+    # A model may find a special token in what the normalizers make of "<UNK>" or a wide form.
+    starts = set(map(_folded, starts))
+    return [text for text in texts if any(map(_folded(text).__contains__, starts))]
+
+
+def _folded(text: str) -> str:
+    """Each character is folded alone, so a text that holds a string still holds its folding."""
+    return text.translate(_NARROW).casefold()
 
 
 def wrong_ids(request: CheckRequest) -> Iterator[Finding]:
@@ -139,12 +151,29 @@ def wrong_decoding(
     """Texts whose ids, or with `cut` all but the last of them, the two decode differently."""
     encoded = zip(texts, encode_all(request.reference, texts, settings), strict=True)
     rows = {text: row[:-1] if cut else row for text, row in encoded if isinstance(row, list)}
+    made = f"reference.encode(text{keywords(settings)}){'[:-1]' * cut}"
+    return _wrongly_decoded(request, rows, settings, made)
+
+
+def _wrong_byte_decoding(request: CheckRequest, texts: Sequence[str]) -> Iterator[Finding]:
+    """Texts spelled in byte pieces. Encoding seldom gives that, but a model may generate it."""
+    model = request.reference.spec.model
+    usable = texts if getattr(model, "byte_fallback", False) else ()
+    rows = {text: list(ids) for text in usable if (ids := fallback_ids(text, model.ids))}
+    made = '[reference.vocab[f"<0x{byte:02X}>"] for byte in text.encode()]'
+    return _wrongly_decoded(request, rows, PLAIN, made)
+
+
+def _wrongly_decoded(
+    request: CheckRequest, rows: dict[str, list[int]], settings: Settings, made: str
+) -> Iterator[Finding]:
+    """`made` is the expression that gives a row from its text, for the snippet."""
     wanted, decoded = (
         decode_all(tokenizer, list(rows.values()), settings)
         for tokenizer in (request.reference, request.tokenizer)
     )
     skip = ", skip_special_tokens=True" if settings.get("skip_special_tokens") else ""
-    snippet = f"ids = reference.encode(text{keywords(settings)}){'[:-1]' * cut}\n"
+    snippet = f"ids = {made}\n"
     for (text, row), expected, actual in zip(rows.items(), wanted, decoded, strict=True):
         if expected != actual:
             yield Finding(
@@ -161,7 +190,7 @@ def wrong_decoding(
 
 
 class SameDecoding(Check):
-    """The reference's text for the same ids: whole, cut short, and with special tokens."""
+    """The reference's text for the same ids: whole, cut short, in bytes, with special tokens."""
 
     name = "decoding"
     compares = True
@@ -180,4 +209,7 @@ class SameDecoding(Check):
             with suppress(UnsupportedError):
                 for finding in wrong_decoding(request, group, settings, cut=cut):
                     found.setdefault(finding.text, finding)
+        short = [text for text in texts if len(text) <= _BYTE_SPELLED_LENGTH]
+        for finding in _wrong_byte_decoding(request, short):
+            found.setdefault(finding.text, finding)
         return iter(found.values())
