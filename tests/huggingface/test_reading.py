@@ -268,8 +268,50 @@ def test_each_table_is_of_the_unicode_version_that_the_release_has(section, load
     assert [text for text, ids in rows if ids != library.encode(text).ids] == []
 
 
+def template(single, pair):
+    def item(word):
+        name, _, type_id = word.partition(":")
+        kind = "Sequence" if name in "AB" else "SpecialToken"
+        return {kind: {"id": name, "type_id": int(type_id or 0)}}
+
+    return {
+        "type": "TemplateProcessing",
+        "single": list(map(item, single.split())),
+        "pair": list(map(item, pair.split())),
+        "special_tokens": {"!": {"id": "!", "ids": [33], "tokens": ["!"]}},
+    }
+
+
+PROCESSORS = {
+    "bert": {"type": "BertProcessing", "cls": ["<", 60], "sep": [">", 62]},
+    "roberta": {
+        "type": "RobertaProcessing",
+        "cls": ["(", 40],
+        "sep": [")", 41],
+        "trim_offsets": False,
+        "add_prefix_space": False,
+    },
+    "template": template("! A:1", "! A:1 !:2 B:3"),
+    "plain": template("A", "A B:1"),
+}
+
+
 @needs_old
-def test_a_sequence_that_adds_tokens_twice_is_refused(load_document):
-    twice = [{"type": "BertProcessing", "cls": ["a", 0], "sep": ["b", 1]}] * 2
-    with pytest.raises(FormatError, match="several members that add tokens"):
-        load_document(bpe(post_processor={"type": "Sequence", "processors": twice}))
+@pytest.mark.parametrize("first", PROCESSORS)
+@pytest.mark.parametrize("second", PROCESSORS)
+def test_post_processors_act_in_turn(first, second, load_document):
+    members = [PROCESSORS[first], PROCESSORS[second]]
+    document = byte_level(post_processor={"type": "Sequence", "processors": members})
+    if first == "template" and second in ("template", "plain"):
+        with pytest.raises(BaseException, match="not yet implemented"):  # a panic
+            in_library(document).encode("a", "b")
+        with pytest.raises(FormatError, match="one TemplateProcessing after another"):
+            load_document(document)
+        return
+    tok, library = load_document(document), in_library(document)
+    for pair in (None, "c d"):
+        expected = library.encode("a b", pair)
+        batch = tok.encode_padded(["a b"], pairs=pair and [pair], pad_token="a")
+        assert batch["input_ids"].tolist() == [expected.ids]
+        assert batch["token_type_ids"].tolist() == [expected.type_ids]
+    assert tok.encode("a b") == library.encode("a b", add_special_tokens=False).ids

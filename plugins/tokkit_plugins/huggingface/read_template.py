@@ -1,7 +1,10 @@
 """The post-processors of a tokenizer.json, as one template."""
 
 import reprlib
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from tokkit import ConfigError
@@ -9,36 +12,84 @@ from tokkit.plugin import Template, TemplatePart
 from tokkit_plugins.huggingface.settings import Settings, components
 
 _KINDS = ("BertProcessing", "ByteLevel", "RobertaProcessing", "TemplateProcessing")
-_PLAIN = Template()
+_MAX_STEPS = 8
+
+Run = tuple[TemplatePart, ...]
+"""What tokenizers hands from one post-processor to the next as one text."""
+Step = Callable[[list[Run]], list[Run]]
 
 
 def read_template(data: object) -> Template:
-    """One post-processor of a sequence may add tokens, and one may trim offsets."""
-    layouts: list[Template] = []
+    """The members of a sequence act in turn, each on what the one before gives."""
+    steps: list[Step] = []
     trims: list[bool] = []
+    is_filled = False
     for kind, settings in components(data, "post_processor", _KINDS):
         if kind in ("ByteLevel", "RobertaProcessing"):
             settings.ignore("use_regex")
             keep_prefix_space = settings.take("add_prefix_space", bool)
             trims += [keep_prefix_space] * settings.take("trim_offsets", bool)
         if kind == "TemplateProcessing":
-            layouts.append(_spelled_out(settings))
+            if is_filled:
+                raise ConfigError(
+                    "The Sequence post_processor has one TemplateProcessing after another. "
+                    "tokenizers takes each item of the first for a text, and fails on "
+                    "more than two. Combine them into one template."
+                )
+            template = _spelled_out(settings)
+            is_filled = _texts_of(template) != _texts_of(Template())
+            steps.append(partial(_fill, template))
         elif kind != "ByteLevel":
-            layouts.append(_bert_like(settings, is_roberta=kind == "RobertaProcessing"))
-    layouts = [layout for layout in layouts if layout != _PLAIN] or [_PLAIN]
-    if len(layouts) > 1 or len(trims) > 1:
-        deed = "add tokens" if len(layouts) > 1 else "trim offsets"
+            wrap = _as_roberta if kind == "RobertaProcessing" else _as_bert
+            steps.append(partial(wrap, _id_of(settings, "cls"), _id_of(settings, "sep")))
+    if len(trims) > 1:
         raise ConfigError(
-            f"The Sequence post_processor has several members that {deed}. "
-            "tokkit takes one: combine them."
+            "The Sequence post_processor has several members that trim offsets. "
+            "tokkit takes one: set trim_offsets to false in the others."
         )
-    return replace(layouts[0], trim_offsets=bool(trims), keep_prefix_space=any(trims))
+    if len(steps) > _MAX_STEPS:
+        raise ConfigError(
+            f"The Sequence post_processor has over {_MAX_STEPS} members that add tokens. "
+            "Combine them into one template."
+        )
+    single, pair = (_after(steps, parts) for parts in (Template().single, Template().pair))
+    return Template(single, pair, trim_offsets=bool(trims), keep_prefix_space=any(trims))
 
 
-def _bert_like(settings: Settings, is_roberta: bool) -> Template:
-    bert = Template.of_bert(_id_of(settings, "cls"), _id_of(settings, "sep"))
-    sep = bert.single[-1]
-    return replace(bert, pair=(*bert.single, sep, TemplatePart("B"), sep)) if is_roberta else bert
+def _after(steps: list[Step], texts: Run) -> Run:
+    runs: list[Run] = [(text,) for text in texts]
+    for step in steps:
+        runs = step(runs)
+    return tuple(chain(*runs))
+
+
+def _fill(template: Template, runs: list[Run]) -> list[Run]:
+    texts = dict(zip("AB", runs, strict=False))
+    return [
+        _typed(texts[part.sequence], part.type_id) if part.sequence else (part,)
+        for part in (template.single if len(runs) == 1 else template.pair)
+    ]
+
+
+def _as_bert(cls_id: int, sep_id: int, runs: list[Run]) -> list[Run]:
+    start, end = TemplatePart(ids=(cls_id,)), TemplatePart(ids=(sep_id,))
+    return [
+        (*run, replace(end, type_id=1)) if place else (start, *run, end)
+        for place, run in enumerate(runs)
+    ]
+
+
+def _as_roberta(cls_id: int, sep_id: int, runs: list[Run]) -> list[Run]:
+    start, end = TemplatePart(ids=(cls_id,)), TemplatePart(ids=(sep_id,))
+    return [(end if place else start, *_typed(run, 0), end) for place, run in enumerate(runs)]
+
+
+def _texts_of(template: Template) -> list[list[str | None]]:
+    return [[part.sequence for part in parts] for parts in (template.single, template.pair)]
+
+
+def _typed(run: Run, type_id: int) -> Run:
+    return tuple(replace(part, type_id=type_id) for part in run)
 
 
 def _id_of(settings: Settings, key: str) -> Any:
