@@ -107,3 +107,35 @@ def test_a_round_trip_keeps_the_ids(lowercase, tmp_path):
 def test_another_pipeline_is_refused(tmp_path):
     with pytest.raises(UnsupportedError, match="normalizers"):
         support.trained("wordpiece", normalize="nfkc").save(tmp_path / "vocab.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_folder"),
+    [
+        ("tokenizer_config.json", {"do_lower_case": True}, False),
+        ("tokenizer_config.json", {"tokenize_chinese_chars": False}, False),
+        ("tokenizer_config.json", {"cls_token": "<s>"}, False),
+        ("added_tokens.json", {"covid": 1500}, False),
+        ("added_tokens.json", {"covid": 1500}, True),
+    ],
+)
+def test_saving_beside_settings_that_change_ids_is_refused(name, content, is_folder, tmp_path):
+    (tmp_path / name).write_text(json.dumps(content))
+    target = tmp_path if is_folder else tmp_path / "vocab.txt"
+    with pytest.raises(ConfigError, match=f"{name} beside it, which would change its ids"):
+        support.trained("wordpiece").save(target, format="bert")
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize("format", ["bert", "huggingface"])
+def test_saving_beside_its_own_settings_is_fine(format, tmp_path):
+    tok = support.trained("wordpiece")
+    tok.save(tmp_path, format=format)
+    tok.save(tmp_path / "vocab.txt")
+    assert tokkit.load(tmp_path / "vocab.txt", lowercase=False).fingerprint == tok.fingerprint
+
+
+def test_a_file_that_ends_in_zero_bytes_is_refused(path):
+    path.write_bytes(path.read_bytes()[:30].ljust(64, b"\0"))
+    with pytest.raises(FormatError, match="line 6 holds a run of zero bytes"):
+        tokkit.load(path, lowercase=False)

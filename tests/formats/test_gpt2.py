@@ -97,3 +97,19 @@ def test_another_split_is_refused(tmp_path):
     with pytest.raises(UnsupportedError, match="o200k"):
         support.trained("bbpe").save(tmp_path / "vocab.json")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("settings", [{"add_prefix_space": True}, {"add_bos_token": True}])
+def test_saving_beside_settings_that_change_ids_is_refused(settings, tmp_path):
+    write_config(tmp_path, **settings)
+    with pytest.raises(ConfigError, match="would change its ids"):
+        trained().save(tmp_path / "vocab.json")
+    trained().save(tmp_path, format="gpt2")  # replaces the settings
+    trained().save(tmp_path / "vocab.json")
+    assert tokkit.load(tmp_path).encode("a", add_special_tokens=True) == trained().encode("a")
+
+
+def test_a_list_of_characters_is_not_taken_for_half_a_pair(tmp_path):
+    (tmp_path / "vocab.json").write_text('{"<pad>": 0, "|": 1, "E": 2}')
+    with pytest.raises(FormatError, match="not in GPT-2's form"):
+        tokkit.load(tmp_path)

@@ -36,6 +36,7 @@ from tokkit_plugins.plaintext.lists import (
     read_lines,
     require_settings,
 )
+from tokkit_plugins.plaintext.neighbours import require_agreement
 from tokkit_plugins.plaintext.owner import open_in_tokenizers
 from tokkit_plugins.plaintext.settings import CONFIG, Settings, config_of, fixed
 
@@ -45,6 +46,13 @@ _FAMILIES = (
     *("bert", "convbert", "distilbert", "dpr", "dprcontextencoder", "dprquestionencoder"),
     *("dprreader", "electra", "ernie", "layoutlm", "lxmert", "mobilebert", "squeezebert"),
 )
+_KEYS = {
+    "lowercase": "do_lower_case",
+    "strip_accents": "strip_accents",
+    "split_ideographs": "tokenize_chinese_chars",
+    "unknown": "unk_token",
+}
+_ZEROS = "\0" * 2  # BERT drops U+0000 before it looks for pieces
 _SPLITTERS = (Whitespace(), Punctuation())
 
 
@@ -104,7 +112,7 @@ class BertFormat(Format):
         for token, piece in enumerate(spec.model.vocab):
             if piece is None:
                 raise cannot_hold("bert", f"the id {token} is unused")
-            if piece != _trim(piece) or not piece or "\n" in piece or "\r" in piece:
+            if piece != _trim(piece) or not piece or any(s in piece for s in ("\n", "\r", _ZEROS)):
                 raise cannot_hold("bert", f"the piece {piece!r} does not fit on a line")
         files: dict[Path, bytes] = {}
         config: dict[str, Any] = {}
@@ -124,6 +132,14 @@ class BertFormat(Format):
         reread = _build(spec.model.vocab, options, Settings(path.parent, config))
         usual = _complete(BertOptions(lowercase=options.lowercase), Settings(path.parent, {}))
         needed = {k: v for k, v in options.to_json().items() if v != usual.to_json()[k]}
+
+        def read_under(settings: Settings) -> Spec:
+            # Nobody gives an option that the settings seem to hold.
+            stated = {o: None for o, key in _KEYS.items() if settings.values.get(key) is not None}
+            given = replace(options, **stated)  # type: ignore[arg-type]
+            return _build(spec.model.vocab, _complete(given, settings), settings)
+
+        require_agreement(path, config, spec, reread, read_under)
         return Written(
             files=files,
             differences=list(losses(spec, reread)),
@@ -168,6 +184,11 @@ def _read_pieces(path: Path) -> tuple[str | None, ...]:
             f"{path}, line {pieces.index('') + 1} is blank, which shifts every id after it. "
             "Delete the line or, if the model counts it, write a placeholder such as [blank] on it."
         )
+    if blanked := next((n for n, piece in enumerate(pieces, 1) if _ZEROS in piece), None):
+        raise FormatError(
+            f"{path}, line {blanked} holds a run of zero bytes, as a download that stopped early "
+            "leaves. Download or save the file again."
+        )
     # A piece listed twice has its last id, in tokenizers and in BERT's own code.
     ids = {piece: token for token, piece in enumerate(pieces)}
     return tuple(piece if ids[piece] == token else None for token, piece in enumerate(pieces))
@@ -191,15 +212,16 @@ def _check_is_bert(path: Path, settings: Settings) -> None:
 def _complete(given: BertOptions, settings: Settings) -> BertOptions:
     """The options, with those left out filled in from the settings or the defaults."""
 
-    def choose(option: bool | None, key: str, default: bool | None) -> Any:
-        return settings.get(key, bool, default) if option is None else option
+    def choose(name: str, default: bool | None) -> Any:
+        option = getattr(given, name)
+        return settings.get(_KEYS[name], bool, default) if option is None else option
 
-    lowercase = choose(given.lowercase, "do_lower_case", None)
+    lowercase = choose("lowercase", None)
     return replace(
         given,
         lowercase=lowercase,
-        strip_accents=choose(given.strip_accents, "strip_accents", lowercase),
-        split_ideographs=choose(given.split_ideographs, "tokenize_chinese_chars", True),
+        strip_accents=choose("strip_accents", lowercase),
+        split_ideographs=choose("split_ideographs", True),
         unknown=given.unknown or settings.roles({}, ()).get("unk_token", "[UNK]"),
     )
 

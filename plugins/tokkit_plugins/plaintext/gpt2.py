@@ -43,6 +43,7 @@ from tokkit_plugins.plaintext.lists import (
     require_settings,
     vocab_bytes,
 )
+from tokkit_plugins.plaintext.neighbours import require_agreement
 from tokkit_plugins.plaintext.owner import open_in_tokenizers
 from tokkit_plugins.plaintext.settings import CONFIG, Settings, config_of, fixed
 
@@ -92,6 +93,12 @@ class Gpt2Format(Format):
     def read(self, request: ReadRequest) -> Spec:
         vocab_path, merges_path = _pair_of(request.path)
         vocab = read_vocab(vocab_path)
+        if not merges_path.exists() and "Ġ" not in vocab:
+            raise FormatError(
+                f"{vocab_path} has no {merges_path.name} beside it and is not byte-level, so it is "
+                "not in GPT-2's form. tokkit reads other kinds, such as a speech model's list of "
+                "characters, only from a tokenizer.json."
+            )
         if not merges_path.exists():
             raise FormatError(f"{vocab_path} needs {merges_path.name} beside it, which is missing.")
         _, merges = read_merges(merges_path)
@@ -143,6 +150,11 @@ class Gpt2Format(Format):
             raise cannot_hold("gpt2", f"no merge makes {piece!r}, which would read as a cut file")
         if options.prefix_space and not config:
             raise cannot_hold("gpt2", "its prefix space needs a config file, so name a folder")
+
+        def read_under(settings: Settings) -> Spec:
+            return _build(model, replace(options, prefix_space=None), settings, settings.family())
+
+        require_agreement(vocab_path, config, spec, reread, read_under)
         return Written(
             files=files,
             differences=list(losses(spec, reread)),

@@ -9,6 +9,7 @@ from tokkit import ConfigError, FormatError, Spec
 from tokkit.plugin import AddedToken, TemplatePart, read_companions, read_json
 
 CONFIG = "tokenizer_config.json"
+OLD_FILES = _OLD_ROLES, _OLD_ADDED = "special_tokens_map.json", "added_tokens.json"
 
 _ROLES = tuple(f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask"))
 FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
@@ -22,10 +23,18 @@ class Settings:
         self.folder = folder
         self.path = folder / CONFIG
         self._is_of_folder = values is None
-        if values is None:
-            values = self._read("special_tokens_map.json") | self._read(CONFIG)
-            values.setdefault("added_tokens", self._read("added_tokens.json"))
-        self.values = values
+        self.values = self._on_disk(None) if values is None else values
+
+    @classmethod
+    def after_writing(cls, folder: Path, config: Mapping[str, Any]) -> "Settings":
+        """What the folder will say once `config`, if there is one, has replaced its own."""
+        return cls(folder, cls(folder, {})._on_disk(config or None))
+
+    def _on_disk(self, config: Mapping[str, Any] | None) -> dict[str, Any]:
+        values = self._read(_OLD_ROLES)
+        values.update(self._read(CONFIG) if config is None else config)
+        values.setdefault("added_tokens", self._read(_OLD_ADDED))
+        return values
 
     def _read(self, name: str) -> dict[str, Any]:
         path = self.folder / name
