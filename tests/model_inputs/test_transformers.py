@@ -126,3 +126,22 @@ def test_a_pickled_batch_leaves_its_tokenizer_behind(both):
     assert len(pickle.dumps(batch)) < 2000
     with pytest.raises(tokkit.UnsupportedError, match="pickled"):
         pickle.loads(pickle.dumps(batch)).word_ids()
+
+
+@pytest.mark.parametrize(
+    ("format", "algorithm", "options"),
+    [
+        ("gpt2", "bbpe", {"split": "gpt2"}),
+        ("gpt2", "bbpe", {"split": "gpt2", "special_tokens": ("<s>", "<pad>")}),
+        ("bert", "wordpiece", {}),
+        ("bert", "wordpiece", {"lowercase": True, "special_tokens": ("<s>",)}),
+    ],
+)
+def test_gpt2_and_bert_folders_open_with_the_same_ids(format, algorithm, options, tmp_path):
+    tok = support.trained(algorithm, **options).with_tokens(["Ferryman"])
+    tok.save(tmp_path, format=format)
+    opened = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    texts = [*TEXTS, *support.hard_texts(), "a Ferryman, a ferryman <pad> <|endoftext|>"]
+    expected = tok.encode_batch(texts, add_special_tokens=True, allowed_special="all")
+    assert opened(texts)["input_ids"] == expected
+    assert len(opened) == tok.vocab_size
