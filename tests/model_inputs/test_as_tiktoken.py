@@ -30,6 +30,7 @@ CALLS = [
     ids,
     lambda e: e.encode(TEXT, allowed_special={END, "<|other|>"}),
     lambda e: e.encode(TEXT, disallowed_special=()),
+    lambda e: e.encode(TEXT, disallowed_special=None),
     lambda e: e.encode_ordinary(TEXT),
     lambda e: e.encode_to_numpy(TEXT, allowed_special="all").tolist(),
     lambda e: e.encode_batch([TEXT, ""], allowed_special="all", num_threads=2),

@@ -147,7 +147,7 @@ class TiktokenEncoding:
         """The allowed tokens that exist, once no text is found to hold a disallowed one."""
         special = self.special_tokens_set
         names = special if allowed == "all" else special.intersection(allowed)
-        if banned := frozenset(special - names if disallowed == "all" else disallowed):
+        if banned := frozenset(special - names if disallowed == "all" else disallowed or ()):
             search = _any_of(banned).search
             for text in texts:
                 if isinstance(text, str) and (found := search(text)):
