@@ -45,7 +45,8 @@ class Decoder {
       PyObject* decoded =
           always ? nullptr : PyUnicode_DecodeUTF8(text.data(), text.size(), nullptr);
       if (!decoded && !always) PyErr_Clear();
-      texts.append(decoded ? nb::steal(decoded) : finish(nb::bytes(text.data(), text.size())));
+      texts.append(decoded ? nb::steal(decoded)
+                           : call_python(finish, nb::bytes(text.data(), text.size())));
       pace.step(ids.size() + 16);
     }
     return texts;
@@ -98,7 +99,7 @@ class Decoder {
     const Id key = id << 2 | first << 1 | last;
     auto found = edges_.find(key);
     if (found == edges_.end()) {
-      const nb::object result = edge_.value()(id, first, last);
+      const nb::object result = call_python(edge_.value(), id, first, last);
       Edge edge{std::string(view_of(nb::cast<nb::bytes>(result[0]))), nb::cast<bool>(result[1])};
       found = edges_.emplace(key, std::move(edge)).first;
     }

@@ -95,11 +95,11 @@ class PythonEncoder {
   template <class Work>
   void run(std::size_t length, Work work) {
     try {
-      std::optional<nb::gil_scoped_release> released;
+      std::optional<GilReleased> released;
       if (length >= kLongText && !calls_python_) released.emplace();
       work();
     } catch (const Untokenizable& error) {
-      refuse_(to_str(error.text));
+      call_python(refuse_, to_str(error.text));
       throw std::runtime_error("The kernel refused a word that the Python model takes.");
     }
   }

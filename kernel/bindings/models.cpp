@@ -20,8 +20,8 @@ class PythonModel final : public ModelOf<PythonModel> {
   template <class Out>
   void run(Text word, Out& out, Scratch&) const {
     const std::vector<std::size_t> starts = char_starts(word);
-    const nb::gil_scoped_acquire gil;
-    for (const nb::handle match : tokenize_(to_str(word.view()))) {
+    const GilHeld gil;
+    for (const nb::handle match : call_python(tokenize_, to_str(word.view()))) {
       const auto [id, start, end] = nb::cast<std::tuple<Id, std::size_t, std::size_t>>(match);
       if (id > WordTable::kIdMask)
         throw std::overflow_error("The model gave an id past the limit.");

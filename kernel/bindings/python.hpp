@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "bindings/gil.hpp"
 #include "support/pace.hpp"
 #include "text/input.hpp"
 
@@ -64,7 +65,7 @@ class SignalPoll {
     if (last_ == decltype(last_){}) last_ = now;
     if (now - last_ < std::chrono::milliseconds(100)) return;
     last_ = now;
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     if (PyErr_CheckSignals() < 0) throw nb::python_error();
   }
 

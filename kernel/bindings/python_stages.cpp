@@ -12,7 +12,7 @@ nb::object call_aligned(const nb::callable& function, Text text) {
     const Span span = text.span_at(at);
     spans.append(nb::make_tuple(span.start, span.end));
   }
-  return function(to_str(text.view()), spans);
+  return call_python(function, to_str(text.view()), spans);
 }
 
 void append_aligned(nb::handle aligned, Buffer& out) {
@@ -30,7 +30,7 @@ class PythonNormalizer final : public Normalizer {
   explicit PythonNormalizer(nb::callable normalize) : normalize_(std::move(normalize)) {}
 
   Text normalize(Text text, Buffer& out, Scratch&) const override {
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     append_aligned(call_aligned(normalize_, text), out);
     return out.text();
   }
@@ -48,7 +48,7 @@ class PythonSplitter final : public Splitter {
     out->start(text.spans);
     std::vector<Range> parts;
     {
-      const nb::gil_scoped_acquire gil;
+      const GilHeld gil;
       for (const Range word : words) {
         for (const nb::handle part : call_aligned(split_, text[word])) {
           const std::size_t begin = out->bytes.size();
@@ -72,9 +72,9 @@ class PythonFinder final : public Finder {
 
   void find_all(Text text, Array<Range>& matches, Scratch&) const override {
     const std::vector<std::size_t> starts = char_starts(text);
-    const nb::gil_scoped_acquire gil;
+    const GilHeld gil;
     std::size_t done = 0;
-    for (const nb::handle match : find_all_(to_str(text.view()))) {
+    for (const nb::handle match : call_python(find_all_, to_str(text.view()))) {
       const auto [start, end] = nb::cast<std::pair<std::size_t, std::size_t>>(match);
       if (start < done || end < start) throw std::runtime_error("Matches are out of order.");
       matches.push({starts.at(start), starts.at(done = end)});

@@ -46,7 +46,7 @@ struct DropoutSampler {
       for (const Byte* at = word.data; at < word.end();) {
         const auto found = chars.find(next_char(at));
         if (found == chars.end()) {
-          symbols = nb::cast<std::vector<Id>>(symbols_of(to_str(word.view())));
+          symbols = nb::cast<std::vector<Id>>(call_python(symbols_of, to_str(word.view())));
           break;
         }
         symbols.push_back(found->second);
@@ -89,7 +89,8 @@ std::vector<Id> sample_paths(const PathDrawer& drawer, const Pipeline& pipeline,
       steps.append(nb::make_tuple(id == kNoId ? nb::none() : nb::cast(id), start, end));
       start = end;
     }
-    for (const nb::handle id : resolve(to_str(word.view()), steps)) ids.push_back(nb::cast<Id>(id));
+    for (const nb::handle id : call_python(resolve, to_str(word.view()), steps))
+      ids.push_back(nb::cast<Id>(id));
   });
 }
 

@@ -21,7 +21,7 @@ namespace tokkit {
 namespace {
 
 using namespace train;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilReleased>;
 
 // Texts from an iterator, until they hold `characters` or one is not a str.
 nb::list take_texts(nb::iterator texts, std::size_t characters) {
@@ -86,10 +86,10 @@ std::pair<Count, nb::object> add_texts(WordCounter& counter, nb::handle batch,
   if (counter.threads() == 1) {
     Count bytes = 0;
     {
-      const nb::gil_scoped_release unlocked;
+      const GilReleased unlocked;
       bytes = counter.add(texts.inputs(), repeats, SignalPoll());
     }
-    return {bytes, read_next()};
+    return {bytes, call_python(read_next)};
   }
   std::atomic<bool> abandoned = false;
   auto counted = std::async(std::launch::async, [&] {
@@ -98,9 +98,9 @@ std::pair<Count, nb::object> add_texts(WordCounter& counter, nb::handle batch,
     });
   });
   try {
-    nb::object next = read_next();
+    nb::object next = call_python(read_next);
     {
-      const nb::gil_scoped_release unlocked;
+      const GilReleased unlocked;
       SignalPoll poll;
       while (counted.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) poll();
     }
@@ -166,7 +166,7 @@ void start_learner(MergeLearner* self, const WordTable& words, nb::handle task,
   rules.tie_break = tie_break_named(nb::cast<std::string>(task.attr("tie_break")));
   rules.by_likelihood = nb::cast<std::string>(task.attr("score")) == "likelihood";
 
-  const nb::gil_scoped_release unlocked;
+  const GilReleased unlocked;
   new (self) MergeLearner(words, alphabet, std::move(rules), SignalPoll());
 }
 

@@ -47,14 +47,14 @@ void construct(Learner* self, const train::WordTable& words, nb::handle task, st
   const unigram::SeedRules rules = seed_rules(task);
   const unigram::Goal goal{task.attr("loss").equal(nb::str("tokens")),
                            nb::cast<bool>(task.attr("keep_given"))};
-  const nb::gil_scoped_release unlocked;
+  const GilReleased unlocked;
   new (self)
       Learner(unigram::cut_words(words, groups, SignalPoll()), rules, goal, threads, SignalPoll());
 }
 
 nb::tuple prune(Learner& learner, std::size_t size) {
   const unigram::Fit fit = [&] {
-    const nb::gil_scoped_release unlocked;
+    const GilReleased unlocked;
     return learner.prune(size);
   }();
   return nb::make_tuple(fit.loss, fit.tokens);
@@ -71,7 +71,7 @@ nb::dict costs(const Learner& learner) {
 }  // namespace
 
 void bind_unigram(nb::module_& module) {
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  using Unlocked = nb::call_guard<GilReleased>;
   nb::class_<Learner>(module, "UnigramLearner")
       .def("__init__", construct)
       .def("size", &Learner::size)
