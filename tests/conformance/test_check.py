@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import faulty
@@ -55,6 +56,21 @@ def test_one_implementation_under_two_names_is_not_a_comparison(
 def test_a_mistake_is_named(tok, keywords, error, message, few_probes):
     with pytest.raises(error, match=message):
         tokkit.check(tok, **{"backends": ["native"], "formats": [], **keywords})
+
+
+@pytest.mark.parametrize("kind", [tuple, np.array])
+def test_a_backend_whose_rows_are_not_lists_is_told_so(
+    tok, kind, register, monkeypatch, few_probes
+):
+    def encode_batch(self, request):
+        return list(map(kind, self.real.encode_batch(request)))
+
+    register(faulty.backend(monkeypatch, encode_batch=encode_batch))
+    monkeypatch.setattr(sampling, "HEAD_CHARACTERS", 0)
+    checked = tokkit.check(tok, texts=["one two"] * 100, **QUICK)
+    for report in checked, tokkit.diff(tok, tok.with_backend("faulty")):
+        assert not report.ok
+        assert "The ids of a text must be a list" in str(report)
 
 
 def drops_section_signs(mismatch):

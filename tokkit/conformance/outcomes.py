@@ -34,6 +34,9 @@ class Raised:
         return f"{self.name}: {self.message}"
 
 
+_ANSWERS = (list, Raised)
+
+
 def outcome(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
     """The call's result, or `Raised`."""
     try:
@@ -62,7 +65,13 @@ def for_encode(settings: Settings) -> dict[str, Any]:
 
 
 def encode_all(tokenizer: Tokenizer, texts: Sequence[str], settings: Settings = PLAIN) -> list[Any]:
-    return outcomes(partial(tokenizer.encode_batch, **for_encode(settings)), texts)
+    rows = outcomes(partial(tokenizer.encode_batch, **for_encode(settings)), texts)
+    return [row if isinstance(row, _ANSWERS) else _not_a_list(row) for row in rows]
+
+
+def _not_a_list(row: object) -> Raised:
+    """An array cannot even be compared with a list, and a tuple would seem to hold other ids."""
+    return Raised(TypeError(f"The ids of a text must be a list, not {type(row).__name__}."))
 
 
 def decode_all(tokenizer: Tokenizer, rows: Sequence[list[int]], settings: Settings) -> list[Any]:
