@@ -123,7 +123,6 @@ def examples(load):
             nfkc, normalizers=(replace(nfkc.normalizers[0], unicode=17 if IS_OLD else 9),)
         ),
         "typed-byte-piece": Spec(Unigram(unguarded, (-1.0,) * 258, "?", byte_fallback=True)),
-        "guarded-run": Spec(Unigram((*BYTE_PIECES, "?"), (-1.0,) * 257, "?", byte_fallback=True)),
         "score-rounding": tied_on_an_unreadable_score(),
         "first-word": load(first).spec,
         "added-token-search": replace(
@@ -181,13 +180,3 @@ def test_tokkit_decodes_what_the_library_corrupts(load_document):
     tok = load_document(byte_level(added_tokens=[added(256, "đi")]))
     assert tok.decode(tok.encode("đi")) == "đi"
     assert load_document(byte_fallback()).decode([0x41, 0xEA, 0xB0]) == "A\ufffd\ufffd"
-
-
-@pytest.mark.skipif(not IS_OLD, reason="tokenizers 1.0 has no offsets")
-@pytest.mark.parametrize("known", ["<", "0", "x", ">"])
-def test_the_guard_of_byte_pieces_cuts_beside_a_known_character(known):
-    model = Unigram((*BYTE_PIECES, "?", known), (-1.0,) * 258, "?", byte_fallback=True)
-    ours = Tokenizer(Spec(model))
-    theirs = ours.with_backend("huggingface")
-    assert not theirs._runner.differences
-    assert theirs.segment("é<0xAC>é") == ours.segment("é<0xAC>é")

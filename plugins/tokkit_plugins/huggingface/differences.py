@@ -17,7 +17,7 @@ from tokkit.plugin import (
     Unigram,
 )
 from tokkit_plugins.huggingface import quirks
-from tokkit_plugins.huggingface.byte_guard import guard_for, needs_guard, parts_runs
+from tokkit_plugins.huggingface.byte_guard import guard_for, needs_guard
 from tokkit_plugins.huggingface.generations import NEW, OLD, Generation, may_drop_start
 
 
@@ -48,7 +48,7 @@ class _Known:
             return False
         if not self.is_predictable:
             return True
-        predict: Any = getattr(quirks, self.aspect)
+        predict: Any = quirks.decoded if self.aspect == "decoded" else quirks.ids
         return bool(mismatch.expected != mismatch.actual == predict(mismatch, generation))
 
 
@@ -122,15 +122,6 @@ _KNOWN = (
         affects=lambda spec, _: quirks.has_affixed_bytes(spec),
         is_at_play=quirks.agrees_before_bytes,
         is_predictable=False,
-    ),
-    _Known(
-        name="tokenizers-guarded-run",
-        cause="The Split that keeps a typed <0x41> from being that byte also ends a run of "
-        "unknown characters, if the vocabulary lacks those of the spelling.",
-        example="<0x41>",
-        aspect="offsets",
-        versions=(OLD.name,),
-        affects=lambda spec, _: parts_runs(spec.model),
     ),
     _Known(
         name="tokenizers-added-token-bytes",

@@ -61,9 +61,8 @@ def _as_run(original: Spec, generation: Generation) -> Tokenizer:
     spec, _ = without_sentencepiece_stages(original)
     spec = generation.adopt_search(spec)
     model: Any = spec.model
-    guard = guard_for(model) if needs_guard(model) else None
     if isinstance(model, Unigram):
-        is_unguarded = needs_guard(model) and guard is None
+        is_unguarded = needs_guard(model) and guard_for(model) is None
         model = replace(
             model,
             scores=tuple(score_as_read(score, generation) for score in model.scores),
@@ -71,8 +70,6 @@ def _as_run(original: Spec, generation: Generation) -> Tokenizer:
         )
     normalizers = tuple(with_library_tables(stage, generation) for stage in spec.normalizers)
     splitters = tuple(with_library_tables(stage, generation) for stage in spec.splitters)
-    if guard is not None:
-        splitters = (*splitters, guard)
     if generation is NEW and any(isinstance(stage, Metaspace) for stage in splitters):
         normalizers = (_KeepingStart(normalizers),)
     changed = replace(spec, model=model, normalizers=normalizers, splitters=splitters)
@@ -87,15 +84,6 @@ def ids(mismatch: Mismatch, generation: Generation) -> list[int]:
         add_special_tokens=mismatch.add_special_tokens,
         allowed_special=mismatch.allowed_special,
     )
-
-
-def offsets(mismatch: Mismatch, generation: Generation) -> list[tuple[int, int]]:
-    tokens = _as_run(mismatch.spec, generation).segment(
-        mismatch.text,
-        add_special_tokens=mismatch.add_special_tokens,
-        allowed_special=mismatch.allowed_special,
-    )
-    return [(token.start, token.end) for token in tokens]
 
 
 def has_affixed_bytes(spec: Spec) -> bool:
