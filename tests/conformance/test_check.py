@@ -1,6 +1,7 @@
 """What `check` counts as a pass, known differences, corpora and golden files."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,14 @@ def test_each_default_tokenizer_passes_on_every_backend_and_format(algorithm):
     report = tokkit.check(support.trained(algorithm))
     assert report.ok, report
     assert sum(r.check == "ids" and r.status != "unsupported" for r in report.results) > 1
+
+
+def test_a_typed_byte_piece_of_unknown_characters_passes(few_probes):
+    hangul = [" ".join(re.findall("[가-힣]+", text)) for text in support.corpus()]
+    tok = tokkit.train("unigram", hangul, vocab_size=800)
+    assert not {"<", "0", "x", ">"} & tok.vocab.keys()
+    report = tokkit.check(tok, texts=["<0xAC>", "é<0x41><0x42>é <0x4>"], skip=["trainers"])
+    assert report.ok, report
 
 
 @pytest.mark.parametrize("backends", [[], ["reference"], ["native"], ["native", "native"]])

@@ -1,12 +1,13 @@
 """sentencepiece's tokens with the offsets that tokenizers' stages would give them."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from tokkit import Spec
-from tokkit.plugin import Lookup, Match, Unigram, Whitespace
+from tokkit.plugin import BYTE_PIECES, Lookup, Match, Unigram, Whitespace
 
 MARKER = "▁"
+_BYTE_PIECES = frozenset(BYTE_PIECES)
 
 
 class Aligner:
@@ -18,13 +19,14 @@ class Aligner:
         self._drops_spaces = Whitespace() in spec.splitters
         self._is_words = self._drops_spaces and isinstance(spec.model, Lookup)
         self._shares_runs = isinstance(spec.model, Unigram)
+        self._hides_bytes = not getattr(spec.model, "match_byte_pieces", False)
         self._keeps_typed_marker = MARKER * 2 in processor.normalize(f"a{MARKER * 2}a")
         self.unknown: int = processor.unk_id()
 
     def segment(self, text: str) -> list[Match]:
         normalized, places = self._processor.normalize(text, with_offsets=True)
         matches = []
-        for id, start, end in self._ranges(text):
+        for id, start, end in self._ranges(text, normalized):
             first, last = places[start], places[end - 1]
             is_typed = self._keeps_typed_marker and text[first : first + 1] == MARKER
             if self._drops_spaces and normalized[start] == MARKER and not is_typed:
@@ -32,7 +34,7 @@ class Aligner:
             matches.append((id, first, min(max(first, last) + 1, len(text))))
         return matches
 
-    def _ranges(self, text: str) -> list[Match]:
+    def _ranges(self, text: str, normalized: str) -> list[Match]:
         """Each token's range in the normalized text."""
         processor = self._processor
         found = processor.encode(text, return_type="offset_mapping")
@@ -42,10 +44,8 @@ class Aligner:
         for is_byte, run in groupby(tokens, lambda token: processor.is_byte(token[0])):
             ids, pieces = zip(*run, strict=True)
             if is_byte:
-                spelled = bytes(int(piece[3:5], 16) for piece in pieces).decode()
-                end = at + len(spelled)
-                own = ((i, i + 1) for i, char in enumerate(spelled, at) for _ in char.encode())
-                spans = [(at, end)] * len(ids) if self._shares_runs else own
+                end = at + len(bytes(int(piece[3:5], 16) for piece in pieces).decode())
+                spans = self._byte_spans(normalized, at, end)
                 ranges += [(id, *span) for id, span in zip(ids, spans, strict=True)]
                 at = end
                 continue
@@ -54,6 +54,17 @@ class Aligner:
                     ranges.append((id, at, at + len(part)))
                     at += len(part)
         return ranges
+
+    def _byte_spans(self, normalized: str, start: int, end: int) -> list[tuple[int, int]]:
+        """The span of each byte. Unigram's share a run's, which ends inside a typed byte piece."""
+        cuts = [
+            at
+            for at in range(start + 1, end)
+            if not self._shares_runs
+            or (self._hides_bytes and normalized[at - 1 : at + 5] in _BYTE_PIECES)
+        ]
+        spans = pairwise([start, *cuts, end])
+        return [span for span in spans for _ in normalized[slice(*span)].encode()]
 
     def _parts(self, unknown_run: str) -> list[str]:
         if not self._parts_unknown:
