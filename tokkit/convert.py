@@ -15,7 +15,7 @@ from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
 from tokkit.files import write_files
 from tokkit.loading import read_spec
-from tokkit.saving import destination
+from tokkit.saving import destination, warn_if_shadowed
 from tokkit.spec import Spec
 from tokkit.tokenizer import Tokenizer
 
@@ -93,6 +93,8 @@ def convert(
         while batch := list(islice(remaining, _BATCH)):
             for comparison, encode in readers:
                 _compare(tokenizer, written, batch, encode, comparison)
+    if is_folder:
+        warn_if_shadowed(spec, chosen, path)
     write_files(written.files)
     comparisons = [comparison for comparison, _ in readers]
     return Conversion(

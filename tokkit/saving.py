@@ -1,11 +1,12 @@
 """Chooses the format for a path, and writes a spec there."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from tokkit.contracts.difference import warn_of
-from tokkit.contracts.format import Format, WriteRequest, Written
-from tokkit.errors import ConfigError
+from tokkit.contracts.difference import warn_caller, warn_of
+from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
+from tokkit.errors import ConfigError, TokkitError
 from tokkit.files import write_files
 from tokkit.registry import registry
 from tokkit.spec import Spec
@@ -63,5 +64,22 @@ def save(spec: Spec, path: str | os.PathLike[str], name: str | None) -> Written:
     format, target, is_folder = destination(path, name)
     written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
     warn_of(written.differences, f"Saved as {format.name}, this tokenizer")
+    if is_folder:
+        warn_if_shadowed(spec, format, target)
     write_files(written.files)
     return written
+
+
+def warn_if_shadowed(spec: Spec, format: Format, target: Path) -> None:
+    """Warn if loading the folder of `target` would give another vocabulary, which is read first."""
+    for other in sorted(registry.items("format"), key=lambda other: other.folder_rank):
+        if other.folder_rank >= format.folder_rank:
+            return
+        if found := other.find(target.parent):
+            break
+    with suppress(TokkitError):  # loading the folder will report a damaged file
+        if other.read(ReadRequest(path=found[0], options=other.options())).pieces != spec.pieces:
+            warn_caller(
+                f"Loading the folder {target.parent} will read {found[0].name}, which has other "
+                f"ids than the new {target.name}. Remove it, or load the new file by its name."
+            )

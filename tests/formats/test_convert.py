@@ -92,3 +92,13 @@ def test_tokenizer_json_goes_to_other_libraries(algorithm, names, tmp_path):
         assert result.ok and result.owner, name
         tok = tokkit.load(tmp_path / name, **result.load_options)
     assert tok.encode_batch(support.corpus()) == original.encode_batch(support.corpus())
+
+
+@pytest.mark.parametrize("write", [tokkit.Tokenizer.save, convert])
+def test_a_file_that_would_be_loaded_instead_is_named(write, tmp_path, recwarn):
+    old, new = support.trained("wordpiece"), support.trained("wordpiece", lowercase=True)
+    old.save(tmp_path, format="huggingface")
+    write(old, tmp_path, format="bert")
+    assert not recwarn
+    with pytest.warns(tokkit.DifferenceWarning, match="will read tokenizer.json, which has other"):
+        write(new, tmp_path, format="bert")

@@ -52,8 +52,11 @@ def warn_of(differences: Iterable[Difference], subject: str) -> None:
     """Emit one `DifferenceWarning` if any of the differences changes ids."""
     causes = [f"{item.name}: {item.cause}" for item in differences if item.aspect == "ids"]
     if causes:
-        message = f"{subject} gives other ids for some texts. " + " ".join(causes)
-        warnings.warn(message, DifferenceWarning, stacklevel=_level_of_caller())
+        warn_caller(f"{subject} gives other ids for some texts. " + " ".join(causes))
+
+
+def warn_caller(message: str) -> None:
+    warnings.warn(message, DifferenceWarning, stacklevel=_level_of_caller())
 
 
 def _level_of_caller() -> int:
