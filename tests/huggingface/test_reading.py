@@ -302,7 +302,11 @@ PROCESSORS = {
 def test_post_processors_act_in_turn(first, second, load_document):
     members = [PROCESSORS[first], PROCESSORS[second]]
     document = byte_level(post_processor={"type": "Sequence", "processors": members})
-    if first == "template" and second in ("template", "plain"):
+    if (first, second) == ("template", "plain"):  # tokenizers fails on a pair
+        ids = load_document(document).encode("a b", add_special_tokens=True)
+        assert ids == in_library(document).encode("a b").ids
+        return
+    if first == second == "template":
         with pytest.raises(BaseException, match="not yet implemented"):  # a panic
             in_library(document).encode("a", "b")
         with pytest.raises(FormatError, match="one TemplateProcessing after another"):
@@ -315,3 +319,24 @@ def test_post_processors_act_in_turn(first, second, load_document):
         assert batch["input_ids"].tolist() == [expected.ids]
         assert batch["token_type_ids"].tolist() == [expected.type_ids]
     assert tok.encode("a b") == library.encode("a b", add_special_tokens=False).ids
+
+
+@needs_old
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize("second", [False, True])
+def test_each_post_processor_trims_offsets_again(first, second, load_document, tmp_path):
+    members = [
+        {"type": "ByteLevel", "trim_offsets": True, "add_prefix_space": first},
+        PROCESSORS["roberta"] | {"trim_offsets": True, "add_prefix_space": second},
+    ]
+    document = byte_level(
+        post_processor={"type": "Sequence", "processors": members},
+        added_tokens=[added(256, " word ")],
+    )
+    tok, text = load_document(document), " word and word  again"
+    expected = in_library(document).encode(text).offsets
+    tok.save(tmp_path / "again.json")
+    assert in_library(tmp_path / "again.json").encode(text).offsets == expected
+    for backend in ("native", "reference", "huggingface"):
+        tokens = tok.with_backend(backend).segment(text, add_special_tokens=True)
+        assert [(token.start, token.end) for token in tokens] == expected

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tokkit.errors import ConfigError
+from tokkit.limits import MAX_STAGES
 from tokkit.records import Record
 from tokkit.stages.base import Match
 from tokkit.stages.characters import WHITESPACE
@@ -32,6 +33,8 @@ class Template(Record):
     """Leave a token's leading and trailing spaces out of its span."""
     keep_prefix_space: bool = False
     """Do not trim the one space that starts the first token."""
+    more_trims: tuple[bool, ...] = ()
+    """Trim again for each item, which is that pass's `keep_prefix_space`. Some files stack them."""
 
     @staticmethod
     def of_bert(cls_id: int, sep_id: int) -> "Template":
@@ -43,12 +46,19 @@ class Template(Record):
     def validate(self) -> None:
         if any(part.sequence == "B" for part in self.single):
             raise ConfigError("The template for a single text cannot hold sequence B.")
+        if len(self.more_trims) > MAX_STAGES:
+            raise ConfigError(f"A template may trim offsets at most {MAX_STAGES} more times.")
 
     @property
     def input_names(self) -> list[str]:
         """What a model takes. Only a template like BERT's, which types its own ids, needs types."""
         has_types = any(part.ids and part.type_id for part in self.pair)
         return ["input_ids", *["token_type_ids"] * has_types, "attention_mask"]
+
+    @property
+    def trims(self) -> tuple[bool, ...]:
+        """For each pass that trims offsets, whether it keeps the prefix space."""
+        return (self.keep_prefix_space, *self.more_trims) if self.trim_offsets else ()
 
     def apply(self, matches: list[Match]) -> list[Match]:
         """One text's tokens inside the template. Fixed ids have the span (0, 0)."""
@@ -62,8 +72,9 @@ class Template(Record):
         token, start, end = match
         leading = len(spelling) - len(spelling.lstrip("Ġ" + WHITESPACE))
         trailing = len(spelling) - len(spelling.rstrip("Ġ" + WHITESPACE))
-        if not (self.keep_prefix_space and leading == 1 and (is_first or start == 0)):
-            start = min(start + leading, end)
-        if trailing <= end:
-            end = max(end - trailing, start)
+        for keeps_space in self.trims:
+            if not (keeps_space and leading == 1 and (is_first or start == 0)):
+                start = min(start + leading, end)
+            if trailing <= end:
+                end = max(end - trailing, start)
         return token, start, end

@@ -30,30 +30,33 @@ def read_template(data: object) -> Template:
             keep_prefix_space = settings.take("add_prefix_space", bool)
             trims += [keep_prefix_space] * settings.take("trim_offsets", bool)
         if kind == "TemplateProcessing":
+            template = _spelled_out(settings)
+            if is_filled and template == Template():
+                continue  # it adds nothing
             if is_filled:
                 raise ConfigError(
                     "The Sequence post_processor has one TemplateProcessing after another. "
                     "tokenizers takes each item of the first for a text, and fails on "
                     "more than two. Combine them into one template."
                 )
-            template = _spelled_out(settings)
             is_filled = _texts_of(template) != _texts_of(Template())
             steps.append(partial(_fill, template))
         elif kind != "ByteLevel":
             wrap = _as_roberta if kind == "RobertaProcessing" else _as_bert
             steps.append(partial(wrap, _id_of(settings, "cls"), _id_of(settings, "sep")))
-    if len(trims) > 1:
-        raise ConfigError(
-            "The Sequence post_processor has several members that trim offsets. "
-            "tokkit takes one: set trim_offsets to false in the others."
-        )
     if len(steps) > _MAX_STEPS:
         raise ConfigError(
             f"The Sequence post_processor has over {_MAX_STEPS} members that add tokens. "
             "Combine them into one template."
         )
     single, pair = (_after(steps, parts) for parts in (Template().single, Template().pair))
-    return Template(single, pair, trim_offsets=bool(trims), keep_prefix_space=any(trims))
+    return Template(
+        single,
+        pair,
+        trim_offsets=bool(trims),
+        keep_prefix_space=any(trims[:1]),
+        more_trims=tuple(trims[1:]),
+    )
 
 
 def _after(steps: list[Step], texts: Run) -> Run:

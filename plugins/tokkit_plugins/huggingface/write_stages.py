@@ -213,9 +213,7 @@ def write_template(spec: Spec) -> Component | None:
         special_tokens[name] = {"id": name, "ids": list(part.ids), "tokens": tokens}
         return {"SpecialToken": {"id": name, "type_id": part.type_id}}
 
-    members = []
-    if template.trim_offsets:
-        members.append(_byte_level(space=template.keep_prefix_space, trim=True))
+    members = [_byte_level(space=keeps_space, trim=True) for keeps_space in template.trims]
     plain = type(template)()
     if (template.single, template.pair) != (plain.single, plain.pair):
         single, pair = list(map(item, template.single)), list(map(item, template.pair))

@@ -30,7 +30,8 @@ class NativeRunner(ReferenceRunner):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         compiled = self._compiled = lru_cache(_KEPT_ENCODERS)(partial(compile_encoder, spec))
-        self._make_tokens = lambda text, add, allowed: compiled(allowed).segment(text, add, True)
+        if not spec.template.more_trims:
+            self._make_tokens = lambda text, add, allow: compiled(allow).segment(text, add, True)
 
     def encoder(self, request: EncodeRequest) -> Callable[[str], list[int]]:
         encoder = self._compiled(request.allowed_special)
@@ -48,6 +49,9 @@ class NativeRunner(ReferenceRunner):
         return cast("Flat", self._run("encode_lines", data, request))
 
     def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
+        if self.spec.template.more_trims:  # the kernel trims once
+            texts = [inputs.check_text(text) for text in request.texts]
+            return super().segment_batch(replace(request, texts=texts))
         segment = self._compiled(request.allowed_special).segment
         return [segment(text, request.add_special_tokens, False) for text in request.texts]
 
