@@ -25,6 +25,7 @@ def tok():
 def test_each_default_tokenizer_passes_on_every_backend_and_format(algorithm):
     report = tokkit.check(support.trained(algorithm))
     assert report.ok, report
+    assert not [name for name in report.unseen if "decoder-rules" in name]
     assert sum(r.check == "ids" and r.status != "unsupported" for r in report.results) > 1
 
 

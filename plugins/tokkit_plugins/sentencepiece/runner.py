@@ -18,15 +18,17 @@ from tokkit.plugin import (
     DecodeRequest,
     Difference,
     EncodeRequest,
+    Join,
     Lookup,
     Match,
     Mismatch,
     Runner,
     Stream,
+    Whitespace,
     with_sentencepiece_stages,
 )
 from tokkit_plugins.sentencepiece.decoding import Speller
-from tokkit_plugins.sentencepiece.offsets import Aligner
+from tokkit_plugins.sentencepiece.offsets import MARKER, Aligner
 from tokkit_plugins.sentencepiece.writing import model_of
 
 _CHARS_PER_CALL = 1 << 19  # the library does not see Ctrl-C, so each call is kept short
@@ -75,6 +77,8 @@ class SentencePieceRunner(Runner):
             isinstance(spec.model, Lookup) or not getattr(spec.model, "fuse_unknown", True)
         )
         mended = {"offset-rules", "unknown-runs" if self._parts_unknown else None}
+        if "piece-not-held" not in names and _only_joins(spec):
+            mended.add("decoder-rules")
         self.differences = [item for item in differences if item.name not in mended]
         if not self._has_own_offsets and any(map(_moves_offsets, spec.normalizers)):
             explains = partial(_is_renormalized, self._target)
@@ -172,6 +176,17 @@ def open_processor(message: Any) -> Any:
         return sentencepiece.SentencePieceProcessor(model_proto=message.SerializeToString())
     except (OSError, RuntimeError, ValueError) as error:
         raise UnsupportedError(f"sentencepiece refuses this tokenizer: {error}") from None
+
+
+def _only_joins(spec: Spec) -> bool:
+    """Whether it is a word or character model that `Speller` decodes exactly."""
+    separator = " " if Whitespace() in spec.splitters else ""
+    return (
+        isinstance(spec.model, Lookup)
+        and spec.decoders == (Join(separator),)
+        and not any(token.normalized for token in spec.added_tokens)
+        and not any(MARKER in piece for piece in filter(None, spec.pieces))
+    )
 
 
 def _moves_offsets(stage: Any) -> bool:
