@@ -8,6 +8,8 @@ namespace tokkit {
 namespace {
 
 constexpr Id kUnreached = kNoId - 1;
+// How many characters' pieces are looked up before any of them is scored.
+constexpr std::size_t kStretch = 32;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 CharTrie index_pieces(const Pieces& pieces) {
@@ -19,16 +21,44 @@ CharTrie index_pieces(const Pieces& pieces) {
 }  // namespace
 
 Lattice::Lattice(const Pieces& pieces, std::vector<double> scores, double unknown_score)
-    : trie_(index_pieces(pieces)),
-      scores_(std::move(scores)),
-      lengths_(pieces.size()),
-      unknown_score_(unknown_score),
-      largest_score_(std::abs(unknown_score)) {
-  if (scores_.size() != pieces.size()) throw std::invalid_argument("one score for each piece");
+    : trie_(index_pieces(pieces)), largest_score_(std::abs(unknown_score)) {
+  if (scores.size() != pieces.size()) throw std::invalid_argument("one score for each piece");
+  entries_.room(pieces.size() + 1);
   for (Id id = 0; id < pieces.size(); ++id) {
-    lengths_[id] = {std::uint32_t(count_chars(pieces[id])), std::uint32_t(pieces[id].size())};
-    longest_ = std::max<std::size_t>(longest_, lengths_[id].chars);
-    largest_score_ = std::max(largest_score_, std::abs(scores_[id]));
+    const std::size_t chars = count_chars(pieces[id]);
+    entries_.push({scores[id], std::uint32_t(chars), std::uint32_t(pieces[id].size())});
+    longest_ = std::max(longest_, chars);
+    largest_score_ = std::max(largest_score_, std::abs(scores[id]));
+  }
+  entries_.push({unknown_score, 1, 0});
+}
+
+void Lattice::prepare(Text word) const {
+  std::uint32_t points[kStretch];
+  std::size_t size = 0;
+  for (const Byte* at = word.data; at < word.end() && size < kStretch;)
+    points[size++] = next_char(at);
+  trie_.prefetch_paths({points, size});
+}
+
+// The tokens that begin in the first kStretch of `points`, in order: each one's start above its id.
+void Lattice::find_edges(std::span<const std::uint32_t> points, Array<std::uint64_t>& edges,
+                         Pace& pace) const {
+  edges.clear();
+  for (std::uint64_t start = 0; start < std::min(points.size(), kStretch); ++start) {
+    std::uint64_t* out = edges.room(std::min(longest_, points.size()) + 1);
+    CharTrie::Cursor cursor;
+    std::size_t end = start + 1;
+    const CharTrie::Node* node = trie_.step(cursor, points[start]);
+    *out++ = start << 32 | (node ? node->id : kNoId);
+    while (node && end < points.size() && CharTrie::may_lead_to(*node, points[end]) &&
+           (node = trie_.step(cursor, points[end++]))) {
+      prefetch(&entry(node->id));
+      *out = start << 32 | node->id;
+      out += node->id != kNoId;
+    }
+    edges.end_at(out);
+    pace.step(end - start);
   }
 }
 
@@ -46,7 +76,6 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
   std::uint32_t* const points = point_array->data();
   std::size_t size = 0;
   for (const Byte* at = word.data; at < word.end();) points[size++] = next_char(at);
-  trie_.prefetch_paths({points, std::min<std::size_t>(size, 32)});
 
   // `last[end]` is the last token of the best path to there. Only the totals within one piece's
   // reach are needed at a time, so they lie in a ring.
@@ -58,15 +87,22 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
   score_array->resize(mask + 1 + (kMargin ? size + 1 : 0));
   double *const totals = score_array->data(), *const margins = totals + mask + 1;
   std::fill_n(totals, mask + 1, -kInfinity);
+  totals[0] = total;
 
-  for (std::size_t start = 0; start < size; ++start) {
-    if (std::is_same_v<Score, float> && std::abs(total) > kRescaleAbove) [[unlikely]] {
-      for (std::size_t at = 0; at <= mask; ++at)
-        totals[at] = static_cast<Score>(totals[at]) - total;
-      total = 0;
-    }
-    const auto offer = [&](Id id, std::size_t end, double score) {
-      const double sum = total + static_cast<Score>(score), best = totals[end & mask];
+  const auto edges = scratch.wide_numbers.borrow();
+  for (std::size_t done = 0; done < size; done += kStretch) {
+    if (done) trie_.prefetch_paths({points + done, std::min(size - done, kStretch)});
+    find_edges({points + done, size - done}, *edges, scratch.pace);
+    for (const std::uint64_t edge : *edges) {
+      const Id id = static_cast<Id>(edge);
+      const std::size_t start = done + (edge >> 32), end = start + entry(id).chars;
+      total = static_cast<Score>(totals[start & mask]);
+      if (std::is_same_v<Score, float> && std::abs(total) > kRescaleAbove) [[unlikely]] {
+        for (std::size_t at = 0; at <= mask; ++at)
+          totals[at] = static_cast<Score>(totals[at]) - total;
+        totals[start & mask] = total = 0;
+      }
+      const double sum = total + static_cast<Score>(entry(id).score), best = totals[end & mask];
       const bool is_first = last[end] == kUnreached, wins = is_first | (sum > best);
       if constexpr (kMargin) {
         margins[end] =
@@ -77,18 +113,7 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
       totals[end & mask] =
           std::bit_cast<double>(bits ^ ((bits ^ std::bit_cast<std::uint64_t>(best)) & keeps));
       last[end] = id ^ ((id ^ last[end]) & static_cast<Id>(keeps));
-    };
-    CharTrie::Cursor cursor;
-    std::size_t end = start + 1;
-    const CharTrie::Node* node = trie_.step(cursor, points[start]);
-    if (!node || node->id == kNoId) offer(kNoId, end, unknown_score_);
-    while (node) {
-      if (node->id != kNoId) offer(node->id, end, scores_[node->id]);
-      if (end == size || !CharTrie::may_lead_to(*node, points[end])) break;
-      node = trie_.step(cursor, points[end++]);
     }
-    scratch.pace.step(end - start);
-    total = static_cast<Score>(totals[(start + 1) & mask]);
   }
 
   // The path is written backwards over the part of `last` that has been read.
@@ -97,10 +122,10 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
   for (std::size_t end = size; end;) {
     if constexpr (kMargin) margin = std::min(margin, margins[end]);
     const Id id = *--first = last[end];
-    end -= id == kNoId ? 1 : lengths_[id].chars;
+    end -= entry(id).chars;
   }
   path.end_at(std::copy(first, last + size + 1, last));
-  return {total, margin};
+  return {totals[size & mask], margin};
 }
 
 void Lattice::search(Text word, Array<Id>& path, Scratch& scratch) const {
@@ -108,10 +133,12 @@ void Lattice::search(Text word, Array<Id>& path, Scratch& scratch) const {
 }
 
 double Lattice::search_with_margin(Text word, Array<Id>& path, Scratch& scratch) const {
+  prepare(word);
   return best_path<double, true>(0, word, path, scratch).margin;
 }
 
 float Lattice::search_from(float total, Text word, Array<Id>& path, Scratch& scratch) const {
+  prepare(word);
   return static_cast<float>(best_path<float, false>(total, word, path, scratch).total);
 }
 

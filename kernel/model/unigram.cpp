@@ -39,6 +39,15 @@ class Unigram final : public ModelOf<Unigram> {
   }
 
  private:
+  void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
+                    Scratch& scratch) const override {
+    if (!spelled) lattice_.prepare(text[words.front()]);
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (!spelled && at + 1 < words.size()) lattice_.prepare(text[words[at + 1]]);
+      places[at] = encode_alone(text[words[at]], spelled, ids, scratch);
+    }
+  }
+
   template <class Out>
   void emit_unknown(Text word, std::size_t begin, std::size_t end, Out& out) const {
     const Text text = word.slice(begin, end);
