@@ -1,5 +1,7 @@
 #include "model/lockstep.hpp"
 
+#include <numeric>
+
 #include "support/simd.hpp"
 
 #ifdef TOKKIT_X86
@@ -22,23 +24,37 @@ TOKKIT_INLINE void Lockstep::merge(Least least) {
   std::uint32_t *const candidates = memory->data(), *const merged = candidates + size;
   std::uint32_t *const preceding = merged + size, *const following = preceding + size;
   const MergeTable::Finder find = merges_.finder();
-  const auto consider = [&](std::size_t start, std::size_t at, Id left, Id right) {
-    const Merge merge = find(left, right);
+  const auto consider = [&](std::size_t start, std::size_t at, Merge merge) {
     candidates[at] = merge.rank << 8 | static_cast<std::uint32_t>(at - start);
     merged[at] = merge.merged;
   };
+  // Considers every pair of a word, unless it returns false.
+  const MergeTable::LowPairs low = merges_.low_pairs();
+  const auto consider_low = [&](std::size_t start, std::size_t length) {
+    Id all = low.index_of(ids[start + 1]);
+    if (all >= low.kIds) return false;
+    for (std::size_t at = start + 1; at < start + length; ++at) {
+      const auto rule = low.rules[low.slot_of(ids[at], ids[at + 1])];
+      all |= low.index_of(ids[at + 1]);
+      candidates[at] = rule.rank << 8 | static_cast<std::uint32_t>(at - start);
+      merged[at] = rule.merged;
+    }
+    return all < low.kIds;
+  };
 
   std::fill_n(candidates, size, kNoCandidate);
-  for (std::uint32_t at = 0; at < size; ++at) preceding[at] = at - 1;
-  for (std::uint32_t at = 0; at < size; ++at) following[at] = at + 1;
+  std::iota(preceding, preceding + size, ~std::uint32_t{0});
+  std::iota(following, following + size, std::uint32_t{1});
   Word active[kBlockWords];
   for (std::size_t index = 0; index < count_; ++index) {
     const auto [start, length] = active[index] = words_[index];
+    if (consider_low(start, length)) continue;
     for (std::size_t at = start + 1; at < start + length; ++at)
-      consider(start, at, ids[at], ids[at + 1]);
+      consider(start, at, find(ids[at], ids[at + 1]));
   }
 
   std::uint32_t chosen[kBlockWords];
+  const Merge* slots[kBlockWords][2];
   for (std::size_t count = count_; count;) {
     std::size_t kept = 0;
     for (std::size_t index = 0; index < count; ++index) {
@@ -54,8 +70,14 @@ TOKKIT_INLINE void Lockstep::merge(Least least) {
       const Id id = ids[at] = merged[at];
       following[at] = after, preceding[after] = at;
       ids[gone] = kGone, candidates[gone] = kNoCandidate;
-      consider(active[index].start, before, ids[before], id);
-      consider(active[index].start, at, id, ids[after]);
+      prefetch(slots[index][0] = find.locate(ids[before], id));
+      prefetch(slots[index][1] = find.locate(id, ids[after]));
+    }
+    // A pass of its own, so that the waits for the slots overlap.
+    for (std::size_t index = 0; index < count; ++index) {
+      const std::uint32_t start = active[index].start, at = chosen[index], before = preceding[at];
+      consider(start, before, find.read(slots[index][0], ids[before], ids[at]));
+      consider(start, at, find.read(slots[index][1], ids[at], ids[following[at]]));
     }
   }
 }

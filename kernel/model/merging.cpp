@@ -51,6 +51,16 @@ MergeTable::MergeTable(std::span<const Merge> merges) {
        size *= 2) {
     if (size > 16 * merges.size() + 1024) throw std::invalid_argument("a pair is given twice");
   }
+
+  for (const Merge& merge : merges) first_id_ = std::min({first_id_, merge.left, merge.right});
+  low_rules_.resize(LowPairs::kIds * LowPairs::kIds);
+  std::ranges::fill(low_rules_, LowPairs::Rule{kNoRank, kNoId});
+  const LowPairs low = low_pairs();
+  for (const auto [left, right, rank, merged] : merges) {
+    if ((low.index_of(left) | low.index_of(right)) < LowPairs::kIds) {
+      low_rules_[low.slot_of(left, right)] = {rank, merged};
+    }
+  }
 }
 
 bool MergeTable::place(std::span<const Merge> merges) {

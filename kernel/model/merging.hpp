@@ -55,10 +55,15 @@ class MergeTable {
     std::size_t slot_of(std::uint64_t hash, std::uint16_t seed) const {
       return ((hash ^ seed) * 0xD6E8FEB86659FD93 >> 32) * size >> 32;
     }
-    // The rank is kNoRank if the two do not merge.
-    Merge operator()(Id left, Id right) const {
+    // The one slot in which the pair may lie.
+    const Merge* locate(Id left, Id right) const {
       const std::uint64_t hash = hash_of(left, right);
-      Merge merge = slots[slot_of(hash, seeds[hash >> bucket_shift])];
+      return slots + slot_of(hash, seeds[hash >> bucket_shift]);
+    }
+    // The rank is kNoRank if the two do not merge.
+    Merge operator()(Id left, Id right) const { return read(locate(left, right), left, right); }
+    static Merge read(const Merge* slot, Id left, Id right) {
+      Merge merge = *slot;
       merge.rank |= -std::uint32_t{((merge.left ^ left) | (merge.right ^ right)) != 0} & kNoRank;
       return merge;
     }
@@ -69,6 +74,25 @@ class MergeTable {
     int bucket_shift;
   };
   Finder finder() const { return {slots_.data(), seeds_.data(), slots_.size(), bucket_shift_}; }
+
+  // The merges among the lowest ids, which in a byte-level vocabulary are the bytes. Every word
+  // starts with such pairs, and a plain table of them stays in the CPU's cache.
+  struct LowPairs {
+    static constexpr Id kIds = 256;
+    struct Rule {
+      std::uint32_t rank;
+      Id merged;
+    };
+    // kIds or more unless `id` is among them.
+    Id index_of(Id id) const { return id - first; }
+    std::size_t slot_of(Id left, Id right) const {
+      return index_of(left) % kIds * kIds + index_of(right) % kIds;
+    }
+
+    const Rule* rules;
+    Id first;
+  };
+  LowPairs low_pairs() const { return {low_rules_.data(), first_id_}; }
 
  private:
   bool place(std::span<const Merge> merges);
@@ -82,6 +106,8 @@ class MergeTable {
   Array<Merge> slots_;
   std::vector<std::uint16_t> seeds_;
   int bucket_shift_;
+  Array<LowPairs::Rule> low_rules_;
+  Id first_id_ = kNoId;
 };
 
 // The merges of a model that joins any two neighbours whose concatenation is a piece, ranked by

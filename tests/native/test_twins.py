@@ -72,6 +72,18 @@ def test_tokens_longer_than_a_window():
     assert native.segment("a" * 7777) == reference.segment("a" * 7777)
 
 
+@pytest.mark.parametrize("unused", [0, 3, 300])
+def test_merges_among_low_ids_high_ids_and_repeats(unused):
+    rng = random.Random(unused)
+    letters = [chr(0x4E00 + at) for at in range(520)]
+    chosen = [letters[at] for at in (0, 1, 255, 256, 257, 512)]
+    merges = [(rng.choice(chosen), rng.choice(chosen)) for _ in range(40)]
+    vocab = [*map(str, range(unused)), *letters, *sorted({a + b for a, b in merges})]
+    native, reference = both(tokkit.Spec(MergeBpe(vocab, merges)))
+    texts = ["".join(rng.choices(chosen, k=rng.randrange(1, 7))) for _ in range(300)]
+    assert native.encode_batch(texts) == reference.encode_batch(texts)
+
+
 def test_any_set_of_merges_finds_a_place_in_the_perfect_hash():
     letters = [chr(0x4E00 + at) for at in range(600)]
     for seed in range(300):
