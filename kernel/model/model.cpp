@@ -26,6 +26,7 @@ class Selection {
 // So the waits overlap, where one word at a time would wait for each in turn.
 Selection recall(const WordTable& table, Text text, Words words, WordTable::Key* keys,
                  WordTable::Ids* found) {
+  constexpr std::size_t kSlotsInLine = 64 / sizeof(WordTable::Slot);
   const WordTable::Slot* slots[kBlockWords];
   Selection long_words, hard, spilled, missing;
   const WordTable::Index index = table.index();
@@ -42,11 +43,13 @@ Selection recall(const WordTable& table, Text text, Words words, WordTable::Key*
   }
   hard.end_at(next);
   for (const std::size_t at : hard) {
+    prefetch(slots[at] + kSlotsInLine);
     long_words.add_if(words[at].end - words[at].begin > WordTable::kInlineBytes, at);
   }
   for (const std::size_t at : long_words) {
     keys[at] = WordTable::key_of(text[words[at]]);
     prefetch(slots[at] = index.home_of(keys[at]));
+    prefetch(slots[at] + kSlotsInLine);
   }
   for (const std::size_t at : hard) {
     const WordTable::Slot* slot = WordTable::find_slot(keys[at], slots[at]);

@@ -6,7 +6,8 @@ namespace {
 // 256 KB, 4 MB and 16 MB of slots, each with an arena of the same size.
 constexpr int kSmallBits = 13, kMediumBits = 17, kLargeBits = 19;
 constexpr std::size_t kSlotsInShare = 64, kArenaInShare = 1024;
-constexpr std::uint64_t kClaimed = 1;  // no key has the size 0
+constexpr std::size_t kPatience = 1 << 19;  // new words that a thread sees before starting afresh
+constexpr std::uint64_t kClaimed = 1;       // no key has the size 0
 
 std::size_t size_of(WordTable::Key key) { return key.high >> 56; }
 
@@ -44,10 +45,12 @@ bool WordTable::find(Key key, Text word, Array<Id>& out) const {
 
 bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
   const std::span ids(new_ids.first, new_ids.count);
+  if (share.refused) return refuse(share);
   // A block may hold a new word several times.
   if (ids.size() > kMaxIds || !size_of(key) || find_slot(key, home_of(key))) return true;
   if (!share.slots) {
-    if (slots_given_.fetch_add(kSlotsInShare) >= std::size_t{5} << (bits_ - 3)) return false;
+    if (slots_given_.fetch_add(kSlotsInShare) >= std::size_t{5} << (bits_ - 3))
+      return refuse(share);
     share.slots = kSlotsInShare;
   }
   std::array<Id, kInlineIds> value{};
@@ -58,7 +61,7 @@ bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
     const std::size_t items = ids.size() + spelling_items(key);
     if (share.arena_at + items + kCopyPadding > share.arena_end) {
       const std::size_t start = arena_given_.fetch_add(kArenaInShare);
-      if (start + kArenaInShare > arena_.size() / sizeof(Id)) return false;
+      if (start + kArenaInShare > arena_.size() / sizeof(Id)) return refuse(share);
       share.arena_at = start, share.arena_end = start + kArenaInShare;
     }
     Id* const spelling = std::copy(ids.begin(), ids.end(), arena() + share.arena_at);
@@ -77,6 +80,12 @@ bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
     }
   }
   return true;
+}
+
+// A full table still has the commonest words, which an empty one would have to learn again. So at
+// the bound it stays in use for a while.
+bool WordTable::refuse(Share& share) const {
+  return ++share.refused < kPatience && bits_ == kLargeBits && !is_retiring.test();
 }
 
 std::shared_ptr<WordTable> WordTable::successor() const {

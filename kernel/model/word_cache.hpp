@@ -48,7 +48,7 @@ class WordTable {
 
   // What one thread has set aside in this table, so that threads seldom touch a shared counter.
   struct Share {
-    std::size_t slots = 0, arena_at = 0, arena_end = 0;
+    std::size_t slots = 0, arena_at = 0, arena_end = 0, refused = 0;
   };
 
   explicit WordTable(int bits);
@@ -104,7 +104,7 @@ class WordTable {
 
   // Appends the word's ids, if it is there.
   bool find(Key key, Text word, Array<Id>& out) const;
-  // False if the table is full.
+  // False if the table is full, and due to be replaced.
   bool insert(Key key, const Byte* word, Ids ids, Share& share);
   // A larger table with the same words or, at the bound, an empty one.
   std::shared_ptr<WordTable> successor() const;
@@ -124,6 +124,7 @@ class WordTable {
     shapes.back()[2] = kNoKey.high;
     return shapes;
   }();
+  bool refuse(Share& share) const;
   Id* arena() const { return static_cast<Id*>(arena_.data()); }
 
   int bits_, shift_;

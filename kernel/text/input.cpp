@@ -88,7 +88,8 @@ Text read_input(const Input& input, bool aligned, Buffer& buffer, Pace& pace) {
 }
 
 std::vector<std::size_t> share_out(std::span<const Input> inputs) {
-  constexpr std::size_t kTaskLength = 1 << 16, kCostOfAText = 16;
+  // A task's ids should stay in the CPU's cache, and below the size that takes a huge page.
+  constexpr std::size_t kTaskLength = 1 << 14, kCostOfAText = 16;
   std::vector<std::size_t> starts;
   std::size_t length = kTaskLength;
   for (std::size_t row = 0; row < inputs.size(); ++row) {

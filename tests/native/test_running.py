@@ -42,8 +42,8 @@ def test_a_batch_is_its_texts_one_by_one(algorithm, kernel, request):
 
 def test_ids_hold_when_the_cache_overflows():
     tok = tokkit.Tokenizer(tokkit.Spec(MergeBpe(list("0123456789"), []), splitters=[Whitespace()]))
-    texts = [" ".join(map(str, range(at, at + 100))) for at in range(0, 800_000, 100)]
-    ids, _ = tok.encode_flat(texts, threads=3)
+    texts = [" ".join(map(str, range(at, at + 100))) for at in range(0, 1_600_000, 100)]
+    ids, _ = tok.encode_flat(texts, threads=2)
     assert (ids + ord("0")).astype("u1").tobytes().decode() == "".join(texts).replace(" ", "")
 
 
