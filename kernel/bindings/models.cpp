@@ -44,23 +44,35 @@ std::shared_ptr<Pieces> read_pieces(nb::tuple vocab) {
   return pieces;
 }
 
-// From MergeBpe.rules, leaving out the merges that would make a hidden piece.
-std::vector<Merge> read_merges(nb::dict rules, const Pieces& pieces,
-                               const std::vector<Id>& hidden) {
-  std::vector<bool> is_hidden(pieces.size());
+using Ids = std::vector<Id>;
+
+// From MergeBpe._merge_ids, leaving out the merges that would make a hidden piece.
+std::vector<Merge> read_merges(const std::tuple<Ids, Ids, Ids>& columns, const Pieces& pieces,
+                               const Ids& hidden) {
+  const auto& [lefts, rights, joined] = columns;
+  if (joined.size() > kNoRank) throw nb::value_error("too many merges");
+  std::vector<bool> is_hidden(pieces.size()), is_made(pieces.size());
   for (const Id id : hidden) is_hidden.at(id) = true;
   std::vector<Merge> merges;
-  merges.reserve(rules.size());
-  for (const auto [pair, rule] : rules) {
-    const auto [left, right] = nb::cast<std::pair<Id, Id>>(pair);
-    const auto [rank, merged] = nb::cast<std::pair<std::uint32_t, Id>>(rule);
-    if (rank >= kNoRank) throw nb::value_error("too many merges");
-    if (!is_hidden.at(merged)) merges.push_back({left, right, rank, merged});
+  merges.reserve(joined.size());
+  bool may_repeat = false;
+  for (std::uint32_t rank = 0; rank < joined.size(); ++rank) {
+    const Id merged = joined[rank];
+    if (is_hidden.at(merged)) continue;
+    merges.push_back({lefts.at(rank), rights.at(rank), rank, merged});
+    may_repeat |= is_made[merged];
+    is_made[merged] = true;
+  }
+  if (may_repeat) {
+    // A repeated merge takes its last rank.
+    const auto pair_of = [](Merge merge) { return std::uint64_t{merge.left} << 32 | merge.right; };
+    std::ranges::reverse(merges);
+    std::ranges::stable_sort(merges, {}, pair_of);
+    merges.erase(std::ranges::unique(merges, {}, pair_of).begin(), merges.end());
   }
   return merges;
 }
 
-using Ids = std::vector<Id>;
 using SymbolRows = std::vector<std::pair<std::string, Id>>;
 
 std::vector<UserSymbol> read_symbols(const SymbolRows& rows) {
@@ -88,10 +100,11 @@ void bind_models(nb::module_& module) {
   module.def("python_model", [](nb::callable tokenize) -> ModelPtr {
     return std::make_shared<PythonModel>(std::move(tokenize));
   });
-  module.def("merge_bpe", [](const Pieces& pieces, const Ids& hidden, nb::dict rules,
-                             Fallback fallback, bool fuse_unknown, bool ignore_merges,
-                             std::string prefix, std::string suffix, Id end_of_word, bool spelled) {
-    return make_merge_bpe(pieces.without(hidden), read_merges(rules, pieces, hidden), fallback,
+  module.def("merge_bpe", [](const Pieces& pieces, const Ids& hidden,
+                             const std::tuple<Ids, Ids, Ids>& merge_ids, Fallback fallback,
+                             bool fuse_unknown, bool ignore_merges, std::string prefix,
+                             std::string suffix, Id end_of_word, bool spelled) {
+    return make_merge_bpe(pieces.without(hidden), read_merges(merge_ids, pieces, hidden), fallback,
                           {fuse_unknown, ignore_merges, prefix, suffix, end_of_word}, spelled);
   });
   module.def("rank_bpe", [](const Pieces& pieces, const Ids& hidden, bool spelled) {

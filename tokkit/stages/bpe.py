@@ -34,13 +34,18 @@ class MergeBpe(Model):
     @cached_property
     def rules(self) -> dict[tuple[int, int], tuple[int, int]]:
         """(left id, right id) -> (rank, merged id). A repeated merge takes its last rank."""
-        # This is most of the time that loading takes, so the loops are left to `map`.
+        lefts, rights, joined = self._merge_ids
+        return dict(zip(zip(lefts, rights, strict=True), enumerate(joined), strict=True))
+
+    @cached_property
+    def _merge_ids(self) -> tuple[list[int], list[int], list[int]]:
+        """The left ids, the right ids and the merged ids, in order of rank."""
+        # This is much of the time that loading takes, so the loops are left to `map`.
         id_of, skip = self.ids.__getitem__, len(self.prefix)
         lefts, rights = (list(map(itemgetter(side), self.merges)) for side in (0, 1))
         joined = map(add, lefts, [right[skip:] for right in rights] if skip else rights)
-        pairs = zip(map(id_of, lefts), map(id_of, rights), strict=True)
         try:
-            return dict(zip(pairs, enumerate(map(id_of, joined)), strict=True))
+            return list(map(id_of, lefts)), list(map(id_of, rights)), list(map(id_of, joined))
         except KeyError as error:
             raise ConfigError(f"A merge needs {error}, which is not in the vocabulary.") from None
 
@@ -48,7 +53,7 @@ class MergeBpe(Model):
         super().validate()
         self.require(self.unknown, "unknown token")
         self.require(self.suffix if self.separate_suffix else None, "end-of-word symbol")
-        self.rules  # noqa: B018 (building them checks them)
+        self._merge_ids  # noqa: B018 (finding them checks the merges)
 
     def tokenize(self, word: Word) -> list[Match]:
         if self.ignore_merges and (whole := self.visible_id(word.text, word)) is not None:

@@ -51,7 +51,7 @@ def _merge_bpe(model: MergeBpe, setting: _Setting) -> Any:
         return None
     return load_kernel().merge_bpe(
         *setting.without(),
-        model.rules,
+        model._merge_ids,
         _fallback(model),
         model.fuse_unknown,
         model.ignore_merges,
