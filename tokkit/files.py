@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import stat
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -86,7 +86,7 @@ def write_files(files: Mapping[Path, bytes]) -> None:
             with aside[path].open("xb") as file:
                 if path.exists():
                     with suppress(OSError):  # some file systems have no modes
-                        shutil.copymode(path, aside[path])
+                        aside[path].chmod(stat.S_IMODE(path.stat().st_mode))
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

@@ -1,6 +1,5 @@
 """A tokenizer as data."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
@@ -133,6 +132,8 @@ class Spec:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all but the metadata, the same in every release."""
+        import hashlib
+
         data = self.to_json(defaults=False)
         data = {key: value for key, value in data.items() if value and key != "metadata"}
         canonical = json.dumps(data, sort_keys=True, separators=(",", ":"))

@@ -4,8 +4,6 @@ from functools import lru_cache
 
 from tokkit.errors import ConfigError
 from tokkit.patterns.dialects import DIALECTS, PEER_UNICODE, check_dialect
-from tokkit.patterns.parser import parse
-from tokkit.patterns.tree import alternatives
 from tokkit.unicode import LATEST
 
 # A pattern is a row of parts joined by "|". Each part lists spellings, in the fancy dialect,
@@ -61,6 +59,14 @@ SPELLED_OUT = {
 }
 
 
+def validate(pattern: str, dialect: str) -> None:
+    """Raise ConfigError, naming the construct, if tokkit cannot run the pattern exactly."""
+    if dialect != "literal" and (pattern, dialect) not in SPELLED_OUT:
+        from tokkit.patterns.parser import parse
+
+        parse(pattern, dialect, PEER_UNICODE)
+
+
 @lru_cache(maxsize=128)
 def known_name(pattern: str, dialect: str) -> str | None:
     """The name in KNOWN of a pattern that matches exactly as this one does, if any is found."""
@@ -80,6 +86,9 @@ def known_name(pattern: str, dialect: str) -> str | None:
 
 
 def _fits(pattern: str, dialect: str, row: tuple[Part, ...], version: int) -> bool:
+    from tokkit.patterns.parser import parse
+    from tokkit.patterns.tree import alternatives
+
     rest = alternatives(parse(pattern, dialect, version))
     for part in row:
         spellings = (alternatives(parse(spelling, "fancy", version)) for spelling in part)

@@ -7,8 +7,6 @@ from functools import lru_cache
 
 from tokkit.errors import InputError
 from tokkit.patterns import tree
-from tokkit.patterns.dialects import PEER_UNICODE
-from tokkit.patterns.known import SPELLED_OUT
 from tokkit.patterns.parser import parse
 from tokkit.patterns.writer import write
 from tokkit.unicode.sets import Ranges, of_points, regex_class
@@ -17,12 +15,6 @@ Span = tuple[int, int]
 
 SECONDS_PER_TEXT = 2.0
 SECONDS_PER_CHARACTER = 2e-5
-
-
-def validate(pattern: str, dialect: str) -> None:
-    """Raise ConfigError, naming the construct, if tokkit cannot run the pattern exactly."""
-    if dialect != "literal" and (pattern, dialect) not in SPELLED_OUT:
-        parse(pattern, dialect, PEER_UNICODE)
 
 
 def find_all(pattern: str, dialect: str, text: str, unicode: int) -> list[Span]:

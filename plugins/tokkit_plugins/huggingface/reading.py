@@ -20,7 +20,6 @@ from tokkit.plugin import (
     read_companions,
     read_json,
 )
-from tokkit_plugins.huggingface.byte_guard import GUARDS, is_harmless
 from tokkit_plugins.huggingface.generations import (
     NEW,
     OWNERS,
@@ -111,8 +110,11 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
 
 
 def _is_guarded(model: Model, splitters: list[Any]) -> bool:
-    has_bytes = isinstance(model, Unigram) and model.byte_fallback and bool(splitters)
-    return has_bytes and splitters[-1] in GUARDS and is_harmless(splitters[-1], model)
+    if not (isinstance(model, Unigram) and model.byte_fallback and splitters):
+        return False
+    from tokkit_plugins.huggingface.byte_guard import GUARDS, is_harmless  # parses five patterns
+
+    return splitters[-1] in GUARDS and is_harmless(splitters[-1], model)
 
 
 def _check_first_word(normalizers: list[Normalizer], splitters: list[Splitter]) -> None:

@@ -5,7 +5,6 @@ between two segmentations falls the other way.
 """
 
 import math
-from fractions import Fraction
 
 _MAX_SIGNIFICAND = 2**64 - 1
 _POWERS = tuple(float(10**exponent) for exponent in range(309))
@@ -37,6 +36,8 @@ def spell(score: float) -> str:
     usual = repr(score)
     if misread(usual) == score:
         return usual
+    from fractions import Fraction
+
     # Each number of decimals gives the division one more chance to land on the score.
     fewest = 15 - math.floor(math.log10(abs(score)))
     for decimals in range(fewest, fewest + 5):

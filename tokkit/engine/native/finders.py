@@ -5,8 +5,6 @@ from typing import Any
 
 from tokkit.engine.native.python_stages import PythonStages
 from tokkit.kernel import load_kernel
-from tokkit.patterns.parser import parse
-from tokkit.patterns.tree import Chars, Repeat
 from tokkit.stages.pattern import Pattern
 
 
@@ -21,6 +19,9 @@ def compile_finder(pattern: Pattern, python: PythonStages) -> Any:
     if literal := literal_of(pattern):
         return kernel.literal_finder(literal)
     if type(pattern) is Pattern and pattern.dialect != "literal":
+        from tokkit.patterns.parser import parse
+        from tokkit.patterns.tree import Chars, Repeat
+
         match parse(pattern.source, pattern.dialect, pattern.unicode):
             case Chars(ranges):
                 return kernel.run_finder(ranges, 1, 1)
