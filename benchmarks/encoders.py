@@ -142,10 +142,12 @@ def measure(name: str, path: str, texts: list[str], task: str) -> tuple[float, l
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
     os.environ |= {"RAYON_NUM_THREADS": str(threads), "TIKTOKEN_CACHE_DIR": ""}
+    start = time.perf_counter()
     library = importlib.import_module(name)
     if name == "tokkit":
         library.formats()  # imports its plugins, as a peer's import loads all of its code
-    start = time.perf_counter()
+    if task != "start":
+        start = time.perf_counter()
     calls = LIBRARIES[name](library, path, threads)
     calls.batch(["warm up"])
     seconds = time.perf_counter() - start
@@ -163,7 +165,7 @@ def measure(name: str, path: str, texts: list[str], task: str) -> tuple[float, l
         function("warm up")
         return run
 
-    if task == "load":
+    if task in ("load", "start"):
         texts = texts[:100]
     elif task == "sentence":
         texts = [text[:SENTENCE_LENGTH] for text in texts if len(text) >= SENTENCE_LENGTH // 2]

@@ -1,7 +1,8 @@
 """Times tokkit and its peers on your text, in turn, each run in a fresh process.
 
     python benchmarks/encoding.py FILE... [--megabytes 16] [--tokenizers gpt2 ...]
-        [--tasks flat two-cores sentence decode segment load] [--peers gigatoken ...] [--repeats 3]
+        [--tasks flat two-cores sentence decode segment load start] [--peers gigatoken ...]
+        [--repeats 3]
 
 Each line of a file is a text, or the "text" field of a .jsonl line. The first `--megabytes` of
 each file are timed, and the two trained vocabularies learn from what follows.
@@ -112,7 +113,7 @@ def main() -> None:
         path = subject.make(options.output, training)
         peers = [peer for peer in subject.peers if options.peers is None or peer in options.peers]
         for task, (corpus, pickled, size) in itertools.product(options.tasks, corpora):
-            if task == "load" and pickled != corpora[0][1]:
+            if task in ("load", "start") and pickled != corpora[0][1]:
                 continue
             job = [path, pickled, task]
             runs = {"tokkit": [sys.executable, worker, "tokkit", *job]}

@@ -13,6 +13,7 @@ TASKS = {
     "decode": "Decoding a batch, MB/s",
     "segment": "Tokens with offsets, a text at a time, MB/s",
     "load": "Loading and the first call, seconds",
+    "start": "Importing, loading and the first call, seconds",
 }
 
 
@@ -37,7 +38,7 @@ class Cell:
 
     def figure(self, name: str) -> float:
         seconds = self.seconds[name]
-        return {"sentence": seconds * 1e6, "load": seconds}.get(
+        return {"sentence": seconds * 1e6, "load": seconds, "start": seconds}.get(
             self.task, self.size / seconds / 1e6
         )
 
