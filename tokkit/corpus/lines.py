@@ -1,6 +1,7 @@
 """Turns a file's bytes into text, a block of whole lines at a time."""
 
 import codecs
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tokkit.inputs import too_long
 
 COUNTS_MARK = b'{"tokkit_word_counts"'
 
+_SLICE_BYTES = 1 << 14
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _UTF_16 = "is UTF-16, not UTF-8. Pass --encoding {}, or save it as UTF-8."
 # (offset, bytes) -> why a file that has them is no corpus. Some would decode without an error.
@@ -31,10 +33,11 @@ class Lines(NamedTuple):
     """The number of the first line in its file, from 1."""
     count: int  # type: ignore[assignment]
     data: bytes
-    text: str
+    text: str | None
+    """None where the reader was told that the bytes would do. They are valid all the same."""
 
     def split(self) -> list[str]:
-        lines = self.text.split("\n")
+        lines = (self.text or self.data.decode()).split("\n")
         lines.pop()
         return lines
 
@@ -49,7 +52,9 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def read_lines(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[Lines]:
+def read_lines(
+    blocks: Iterable[bytes], name: str, encoding: str | None, *, bytes_will_do: bool = False
+) -> Iterator[Lines]:
     """The lines of a file. Only LF and CRLF end one, and the last needs neither."""
     number = 1
     for data in _whole_lines(_as_utf8(blocks, name, encoding)):
@@ -59,9 +64,11 @@ def read_lines(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iter
             data = data.replace(b"\r\n", b"\n")
         if not data.endswith(b"\n"):
             data += b"\n"
-        text = _decode(data, name, number)
-        if len(text) > limits.MAX_TEXT_CHARACTERS < text.find("\n"):
-            raise too_long(f"{name}, line {number},")
+        text = None
+        if not (bytes_will_do and len(data) <= limits.MAX_TEXT_CHARACTERS and _decodes(data)):
+            text = _decode(data, name, number)
+            if len(text) > limits.MAX_TEXT_CHARACTERS < text.find("\n"):
+                raise too_long(f"{name}, line {number},")
         lines = Lines(number, data.count(b"\n"), data, text)
         number += lines.count
         yield lines
@@ -96,6 +103,16 @@ def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
 
 def _characters(data: bytes) -> int:
     return len(data if data.isascii() else data.translate(None, _CONTINUATION_BYTES))
+
+
+def _decodes(data: bytes) -> bool:
+    """In slices: large strings of every size, dropped at once, slowly fragment the heap."""
+    slices = (data[at : at + _SLICE_BYTES] for at in range(0, len(data), _SLICE_BYTES))
+    try:
+        deque(codecs.iterdecode(slices, "utf-8"), maxlen=0)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _decode(data: bytes, name: str, first_line: int) -> str:

@@ -121,7 +121,7 @@ class _Run:
 
     def continue_from(self, start: Manifest) -> Manifest:
         shards = list(start.shards)
-        chunks = _after(start.texts, self.corpus.batches(self.progress))
+        chunks = _after(start.texts, self.corpus.batches(self.progress, bytes_will_do=True))
         with self.engine.start() as workers, closing(workers.map(self.encode, chunks)) as results:
             pack_folder.begin(self.folder, start)
             rows = (part for result in results for part in result)

@@ -85,7 +85,9 @@ class Corpus:
     def texts(self, progress: Listener = ignore_progress) -> Iterator[str]:
         return chain.from_iterable(map(texts_of, self.batches(progress)))
 
-    def batches(self, progress: Listener = ignore_progress) -> Iterator[Batch]:
+    def batches(
+        self, progress: Listener = ignore_progress, *, bytes_will_do: bool = False
+    ) -> Iterator[Batch]:
         tally = Tally()
         files = self._blocks(progress)
         if self.whole_file:
@@ -93,7 +95,7 @@ class Corpus:
             return
         for source, blocks in files:
             wanted = Wanted(str(source), [self.field or _DEFAULT_FIELD], tally)
-            lines = read_lines(blocks, wanted.name, self.encoding)
+            lines = read_lines(blocks, wanted.name, self.encoding, bytes_will_do=bytes_will_do)
             format, lines = _format(source, lines, self.field, self._plain_is_fine)
             if format is None:
                 yield from _plain(lines, wanted)
