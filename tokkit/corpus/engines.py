@@ -20,6 +20,9 @@ Chunk = bytes | list[str]
 Result = TypeVar("Result")
 Job = Callable[[list[Chunk]], Result]
 
+# Enough to keep the threads busy while this one syncs and hashes a shard.
+_BYTES_AHEAD, _CHUNKS_AHEAD = 24 << 20, 96
+
 
 class Workers(Protocol):
     def map(self, job: Job[Result], chunks: Iterable[Chunk]) -> Generator[Result, None, None]:
@@ -60,9 +63,15 @@ class _Threads:
         from concurrent.futures import ThreadPoolExecutor
 
         pool = ThreadPoolExecutor(self.count)
+        window = 0
+
+        def start(chunk: Chunk) -> Any:
+            nonlocal window
+            window = max(2 * self.count, min(_BYTES_AHEAD // (size_of(chunk) + 1), _CHUNKS_AHEAD))
+            return pool.submit(job, [chunk])
+
         try:
-            futures = (pool.submit(job, [chunk]) for chunk in chunks)
-            for future in ahead(futures, lambda: 2 * self.count):
+            for future in ahead(map(start, chunks), lambda: window):
                 yield future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
@@ -81,6 +90,11 @@ def ahead(started: Iterable[Any], window: Callable[[], int]) -> Iterator[Any]:
 
 def chunk_of(batch: Batch) -> Chunk:
     return batch.data if isinstance(batch, Lines) else batch
+
+
+def size_of(chunk: Chunk) -> int:
+    """About its length in bytes. Each text counts for one more, so empty ones add up too."""
+    return len(chunk) + (0 if isinstance(chunk, bytes) else sum(map(len, chunk)))
 
 
 def texts_in(chunk: Chunk) -> list[str]:

@@ -69,7 +69,8 @@ def read_lines(
             text = _decode(data, name, number)
             if len(text) > limits.MAX_TEXT_CHARACTERS < text.find("\n"):
                 raise too_long(f"{name}, line {number},")
-        lines = Lines(number, data.count(b"\n"), data, text)
+        count = len(data) - len(data.replace(b"\n", b""))  # quicker than count, as it uses memchr
+        lines = Lines(number, count, data, text)
         number += lines.count
         yield lines
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from tokkit.corpus.engines import Chunk, Job, Result, ahead
+from tokkit.corpus.engines import Chunk, Job, Result, ahead, size_of
 from tokkit.errors import TokkitError, missing_extra
 
 TASK_BYTES = 16 << 20
@@ -109,7 +109,7 @@ def _grouped(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
     size = 0
     for chunk in chunks:
         group.append(chunk)
-        size += len(chunk) + (0 if isinstance(chunk, bytes) else sum(map(len, chunk)))
+        size += size_of(chunk)
         if size >= TASK_BYTES:
             yield group
             group, size = [], 0
