@@ -1,6 +1,11 @@
-"""All that a plugin may use: the hooks, base classes, stage kinds and training helpers."""
+"""All that a plugin may use: the hooks, base classes, stage kinds and training helpers.
 
-from tokkit.companions import read_companions, write_companions
+The names imported `as` themselves serve the built-in formats. They are not in `__all__`, and may
+change.
+"""
+
+from tokkit.companions import read_companions as read_companions
+from tokkit.companions import write_companions as write_companions
 from tokkit.contracts.algorithm import (
     Algorithm,
     Options,
@@ -20,12 +25,15 @@ from tokkit.contracts.backend import (
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, WriteRequest, Written
-from tokkit.contracts.losses import LOSSES, losses
+from tokkit.contracts.losses import LOSSES as LOSSES
+from tokkit.contracts.losses import losses as losses
 from tokkit.errors import missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
-from tokkit.limits import MAX_NESTING, MAX_VOCAB_SIZE
-from tokkit.stages.added_tokens import AddedToken, AddedTokenMatcher
+from tokkit.limits import MAX_NESTING as MAX_NESTING
+from tokkit.limits import MAX_VOCAB_SIZE as MAX_VOCAB_SIZE
+from tokkit.stages.added_tokens import AddedToken
+from tokkit.stages.added_tokens import AddedTokenMatcher as AddedTokenMatcher
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import (
     Decoder,
@@ -35,8 +43,8 @@ from tokkit.stages.base import (
     Splitter,
     Stage,
     Word,
-    pieces_by_id,
 )
+from tokkit.stages.base import pieces_by_id as pieces_by_id
 from tokkit.stages.bpe import MergeBpe, RankBpe
 from tokkit.stages.byte_pieces import BYTE_ALPHABET, BYTE_PIECES, spell_bytes, spelled_bytes
 from tokkit.stages.decoders import (
@@ -64,7 +72,9 @@ from tokkit.stages.normalizers import (
     UnicodeForm,
 )
 from tokkit.stages.pattern import Pattern
-from tokkit.stages.ranks import can_be_word, merges_from_ranks, ranks_from_merges
+from tokkit.stages.ranks import can_be_word as can_be_word
+from tokkit.stages.ranks import merges_from_ranks as merges_from_ranks
+from tokkit.stages.ranks import ranks_from_merges as ranks_from_merges
 from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
@@ -86,7 +96,12 @@ from tokkit.stages.template import Template, TemplatePart
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
 from tokkit.training.alphabet import choose_alphabet
-from tokkit.training.counting import count_words, each_text, empty_corpus, report_summary
+from tokkit.training.counting import (
+    count_words,
+    each_text,
+    report_summary,
+)
+from tokkit.training.counting import empty_corpus as empty_corpus
 from tokkit.training.layout import Layout
 from tokkit.training.merge_task import MergeTask
 from tokkit.training.merges import learn_merges
@@ -97,18 +112,18 @@ from tokkit.training.unigram.task import UnigramTask
 from tokkit.training.word_counts import WordCounts
 from tokkit.training.wordpieces import learn_wordpieces
 from tokkit.translation.differences import KNOWN as SENTENCEPIECE_DIFFERENCES
-from tokkit.translation.from_sentencepiece import without_sentencepiece_stages
-from tokkit.translation.to_sentencepiece import with_sentencepiece_stages
+from tokkit.translation.from_sentencepiece import (
+    without_sentencepiece_stages as without_sentencepiece_stages,
+)
+from tokkit.translation.to_sentencepiece import (
+    with_sentencepiece_stages as with_sentencepiece_stages,
+)
 
 __all__ = [
     "BYTE_ALPHABET",
     "BYTE_PIECES",
-    "LOSSES",
-    "MAX_NESTING",
-    "MAX_VOCAB_SIZE",
     "SENTENCEPIECE_DIFFERENCES",
     "AddedToken",
-    "AddedTokenMatcher",
     "Algorithm",
     "Aligned",
     "Backend",
@@ -191,30 +206,20 @@ __all__ = [
     "WordRuns",
     "WriteRequest",
     "Written",
-    "can_be_word",
     "choose_alphabet",
     "chosen_normalizers",
     "count_words",
     "each_text",
-    "empty_corpus",
     "hookimpl",
     "learn_merges",
     "learn_pieces",
     "learn_wordpieces",
-    "losses",
     "marked_spaces",
-    "merges_from_ranks",
     "missing_extra",
-    "pieces_by_id",
-    "ranks_from_merges",
     "read_bytes",
-    "read_companions",
     "read_json",
     "read_text",
     "report_summary",
     "spell_bytes",
     "spelled_bytes",
-    "with_sentencepiece_stages",
-    "without_sentencepiece_stages",
-    "write_companions",
 ]
