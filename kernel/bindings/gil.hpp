@@ -14,6 +14,10 @@ namespace tokkit {
 
 // Wraps whatever may wait for the GIL, which any Python code may.
 template <class Call>
+#ifdef __GLIBCXX__
+// A forced unwind carries no object, so the reference that catches it is null, and is never read.
+[[gnu::no_sanitize("null")]]
+#endif
 auto or_sleep_at_exit(Call call) {
 #ifdef __GLIBCXX__
   try {
