@@ -116,7 +116,7 @@ class Unigram(Model):
         """Fuse each run of unknown characters into one token, or spell it in byte pieces."""
         if self.sentencepiece is not None:
             return spell_unknown(path, word.text, self, self.unknown, self.byte_fallback)
-        unknown = None if self.unknown is None else self.ids[self.unknown]
+        unknown = self.unknown_id
         fused: Path = []
         for token, start, end in path:
             if token is not None and token != unknown:

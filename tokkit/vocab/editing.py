@@ -28,8 +28,7 @@ def apart_ids(spec: Spec) -> set[int]:
 
 def unknown_ids(model: Model) -> tuple[int, ...]:
     """The id of the unknown token, if there is one."""
-    unknown = getattr(model, "unknown", None)
-    return () if unknown is None else (model.ids[unknown],)
+    return () if model.unknown_id is None else (model.unknown_id,)
 
 
 def marks(model: Model) -> tuple[str, str]:

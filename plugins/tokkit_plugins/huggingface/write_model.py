@@ -72,7 +72,7 @@ def _unigram(spec: Spec, model: Unigram) -> Component:
         refuse("a Unigram vocabulary with a gap in its ids")
     return {
         "type": "Unigram",
-        "unk_id": None if model.unknown is None else model.ids[model.unknown],
+        "unk_id": model.unknown_id,
         "byte_fallback": model.byte_fallback,
         "vocab": list(zip(pieces, scores, strict=True)),
     }
