@@ -28,6 +28,7 @@ from huggingface_hub import hf_hub_download
 import peer_shapes
 import tokkit
 from tokkit.bundled import fixture_path
+from tokkit.inputs import batches
 from tokkit.plugin import EncodeRequest
 
 PUBLISHED = (
@@ -173,21 +174,10 @@ def code_points(step: int = 1) -> Iterator[str]:
     return (" ".join(words[start : start + _POINTS_PER_TEXT]) for start in starts)
 
 
-def batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        size += len(text)
-        if size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    yield batch
-
-
 def sweep(label: str, subject: Subject, texts: Iterable[str]) -> int:
     """Print and return the number of texts that differ, with the shortest of them."""
     count, found, began = 0, [], time.process_time()
-    for batch in batches(texts):
+    for batch in batches(texts, _BATCH_CHARACTERS):
         count += len(batch)
         found += subject.differences(batch)
     seconds = time.process_time() - began

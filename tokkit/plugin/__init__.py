@@ -1,6 +1,6 @@
 """All that a plugin may use: the hooks, base classes, stage kinds and training helpers.
 
-The names imported `as` themselves serve the built-in formats. They are not in `__all__`, and may
+The names imported `as` themselves serve the built-in plugins. They are not in `__all__`, and may
 change.
 """
 
@@ -30,6 +30,7 @@ from tokkit.contracts.losses import losses as losses
 from tokkit.errors import missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
+from tokkit.inputs import batches as batches
 from tokkit.limits import MAX_NESTING as MAX_NESTING
 from tokkit.limits import MAX_VOCAB_SIZE as MAX_VOCAB_SIZE
 from tokkit.stages.added_tokens import AddedToken

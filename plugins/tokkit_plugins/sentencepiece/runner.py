@@ -25,6 +25,7 @@ from tokkit.plugin import (
     Runner,
     Stream,
     Whitespace,
+    batches,
     with_sentencepiece_stages,
 )
 from tokkit_plugins.sentencepiece.decoding import Speller
@@ -130,7 +131,7 @@ class SentencePieceRunner(Runner):
         return [[id for p in single for id in (row if p.sequence else p.ids)] for row in rows]
 
     def _encode(self, texts: Sequence[str], threads: int) -> Iterator[list[int]]:
-        for batch in _batches(texts):
+        for batch in batches(texts, _CHARS_PER_CALL):
             rows = self._processor.encode(batch, num_threads=min(threads, len(batch)))
             for text, row in zip(batch, rows, strict=True):
                 has_run = self._parts_unknown and self._aligner.unknown in row
@@ -192,16 +193,3 @@ def _only_joins(spec: Spec) -> bool:
 def _moves_offsets(stage: Any) -> bool:
     is_literal = getattr(getattr(stage, "pattern", None), "dialect", None) == "literal"
     return not (is_literal or stage.kind in ("lowercase", "prepend"))
-
-
-def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 1
-        if size >= _CHARS_PER_CALL:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
