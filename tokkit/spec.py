@@ -3,10 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
-from functools import cached_property
 from typing import Any
 
 from tokkit import unicode
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
 from tokkit.growth import check_growth
 from tokkit.limits import MAX_STAGES, MAX_UNUSED_IDS

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
 from tokkit import inputs, saving
+from tokkit.caching import cached_property
 from tokkit.contracts.backend import (
     Backend,
     DecodeRequest,

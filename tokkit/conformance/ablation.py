@@ -5,9 +5,10 @@ its early stages taken out: if it then agrees, the fault was in one of those.
 """
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate
 
+from tokkit.caching import cached_property
 from tokkit.conformance.grouping import Verdict
 from tokkit.conformance.locating import TIE, Trace, is_tie, rewriting
 from tokkit.conformance.outcomes import Raised, encode_all, outcome

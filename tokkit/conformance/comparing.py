@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
+from tokkit.caching import cached_property
 from tokkit.conformance.ablation import Ablation
 from tokkit.conformance.checks.agreement import span_causes, spans, with_special
 from tokkit.conformance.grouping import Verdict

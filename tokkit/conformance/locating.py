@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from tokkit import unicode
+from tokkit.caching import cached_property
 from tokkit.conformance.grouping import Verdict
 from tokkit.conformance.outcomes import Raised, Settings, outcome
 from tokkit.conformance.sides import stages_of

@@ -1,7 +1,6 @@
 """Between a vocabulary's pieces and the text that they stand for."""
 
-from functools import cached_property
-
+from tokkit.caching import cached_property
 from tokkit.spec import Spec
 from tokkit.stages.byte_pieces import BYTE_PIECES, spelled_bytes
 from tokkit.stages.normalizers import SpellBytes

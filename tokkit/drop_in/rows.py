@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from tokkit.caching import cached_property
 from tokkit.engine.encoding import Encoder
 from tokkit.errors import UnsupportedError
 from tokkit.model_inputs.truncation import Window

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from tokkit import inputs
+from tokkit.caching import cached_property
 from tokkit.errors import InputError
 from tokkit.stages.byte_pieces import BYTE_PIECES
 

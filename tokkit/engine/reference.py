@@ -1,7 +1,8 @@
 """The `reference` backend: every stage in readable Python."""
 
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
+from tokkit.caching import cached_property
 from tokkit.contracts.algorithm import TrainRequest
 from tokkit.contracts.backend import (
     Backend,

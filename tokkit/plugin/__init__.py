@@ -4,6 +4,7 @@ The names imported `as` themselves serve the built-in plugins. They are not in `
 change.
 """
 
+from tokkit.caching import cached_property
 from tokkit.companions import read_companions as read_companions
 from tokkit.companions import write_companions as write_companions
 from tokkit.contracts.algorithm import (
@@ -207,6 +208,7 @@ __all__ = [
     "WordRuns",
     "WriteRequest",
     "Written",
+    "cached_property",
     "choose_alphabet",
     "chosen_normalizers",
     "count_words",

@@ -1,10 +1,11 @@
 """BPE-dropout: each merge that could fire is skipped with some probability."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from heapq import heappop, heappush
 from typing import Any
 
+from tokkit.caching import cached_property
 from tokkit.errors import UnsupportedError
 from tokkit.kernel import load_kernel
 from tokkit.stages.base import Word

@@ -1,12 +1,12 @@
 """Unigram segmentations other than the best: drawn by their probability, or in order."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from heapq import heappop, heappush, nsmallest
 from itertools import count, groupby
 from math import exp, log
 from typing import Any
 
+from tokkit.caching import cached_property
 from tokkit.kernel import load_kernel
 from tokkit.stages.base import Word
 from tokkit.stages.sentencepiece.pieces import Path

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import replace
-from functools import cached_property
 from numbers import Real
 from typing import Any
 
+from tokkit.caching import cached_property
 from tokkit.engine.encoding import Encoder, added_spellings
 from tokkit.engine.native.pipeline import compile_pipeline
 from tokkit.errors import ConfigError, UnsupportedError

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
 from tokkit.limits import MAX_UNUSED_IDS, MAX_VOCAB_SIZE
 from tokkit.records import Record

@@ -1,9 +1,9 @@
 """Byte-pair encoding from a list of merges, and from ranks."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from operator import add, itemgetter
 
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError, InputError
 from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.byte_pieces import fallback_ids

@@ -3,8 +3,8 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError, InputError
 from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.byte_pieces import BYTE_PIECES, fallback_ids

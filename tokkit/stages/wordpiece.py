@@ -1,8 +1,8 @@
 """WordPiece: the longest match first."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+from tokkit.caching import cached_property
 from tokkit.stages.base import Match, Model, Word
 
 

@@ -3,11 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tokkit import inputs
+from tokkit.caching import cached_property
 from tokkit.contracts.algorithm import Progress, WordPipeline
 from tokkit.errors import ConfigError, InputError
 from tokkit.kernel import has_kernel, load_kernel

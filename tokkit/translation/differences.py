@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
+from tokkit.caching import cached_property
 from tokkit.contracts.difference import Aspect, Difference, Mismatch
 from tokkit.engine.decoding import Detokenizer
 from tokkit.engine.encoding import Encoder

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from tokkit import inputs
+from tokkit.caching import cached_property
 from tokkit.contracts.algorithm import Algorithm, TrainRequest, WordPipeline
 from tokkit.kernel import has_kernel
 from tokkit.progress import Listener

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import accumulate
 
 from tokkit import unicode
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError, unknown_name
 from tokkit.stages.byte_pieces import spell_bytes, spelled_bytes
 from tokkit.stages.sentencepiece.pieces import MARKER

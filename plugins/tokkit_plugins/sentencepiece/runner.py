@@ -5,7 +5,7 @@ The library has no added tokens and no template, so those are handled around it.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +26,7 @@ from tokkit.plugin import (
     Stream,
     Whitespace,
     batches,
+    cached_property,
     with_sentencepiece_stages,
 )
 from tokkit_plugins.sentencepiece.decoding import Speller

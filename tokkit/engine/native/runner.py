@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, cast
 
 from tokkit import inputs
+from tokkit.caching import cached_property
 from tokkit.contracts.backend import DecodeRequest, EncodeRequest
 from tokkit.engine.native.decoder import TableDecoder, compile_decoder
 from tokkit.engine.native.encoder import compile_encoder

@@ -3,9 +3,10 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NoReturn
 
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
 
 MAX_CHARSMAP_BYTES = 1 << 22

@@ -1,9 +1,9 @@
 """sentencepiece's way from pieces back to text."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
+from tokkit.caching import cached_property
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Decoder, DecoderRun, Place
 from tokkit.stages.byte_pieces import BYTE_PIECES

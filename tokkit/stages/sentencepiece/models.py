@@ -4,9 +4,9 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
 from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.merging import merge_all

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 from tokkit import unicode
+from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Normalizer
