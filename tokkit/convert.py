@@ -12,10 +12,10 @@ from typing import Any
 from tokkit import inputs
 from tokkit.conformance.probes import fixture_texts
 from tokkit.contracts.difference import Difference, Mismatch
-from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
+from tokkit.contracts.format import Format, ReadRequest, Written
 from tokkit.files import write_files
-from tokkit.loading import read_spec
-from tokkit.saving import destination, warn_if_shadowed
+from tokkit.loading import Location, read_spec
+from tokkit.saving import destination, render, warn_if_shadowed
 from tokkit.spec import Spec
 from tokkit.tokenizer import Tokenizer
 
@@ -81,7 +81,7 @@ def convert(
     inputs.require_texts(texts)
     spec = tokenizer.spec
     chosen, path, is_folder = destination(target, format)
-    written = chosen.write(WriteRequest(spec=spec, path=path, is_folder=is_folder))
+    written = render(spec, chosen, path, is_folder)
     options = {key: value for key, value in (written.load_options or {}).items() if value != ()}
     with tempfile.TemporaryDirectory() as scratch:
         copies = {
@@ -112,7 +112,7 @@ def _open(
     if owner is not None:
         allowed = special if owner.matches_special else frozenset()
         readers.append((Comparison(owner.library, allowed_special=allowed), owner.encode_batch))
-    reread = Tokenizer(read_spec(format, path, options))
+    reread = Tokenizer(read_spec(Location(format, path), options))
 
     def with_specials(texts: Sequence[str]) -> list[list[int]]:
         return reread.encode_batch(texts, add_special_tokens=True, allowed_special="all")

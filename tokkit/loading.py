@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokkit import hub
 from tokkit.contracts.format import Format, ReadRequest
 from tokkit.errors import ConfigError, FormatError
+from tokkit.interop.transformers_files.applying import require_no_change
 from tokkit.registry import registry
 from tokkit.saving import as_path, format_for
 from tokkit.spec import Spec
@@ -23,41 +24,54 @@ def load(
     backend: str = "native",
     **options: Any,
 ) -> Tokenizer:
-    """Open a file, a folder or `hf://org/name[@revision]`.
+    """Open a file, a folder or `hf://org/name[@revision][/folder-or-file]`.
 
-    `options` supply what a format's files do not hold, such as a rank file's `split`.
+    A file gives the ids of the library that owns it, and so does one picked with `format`. A
+    folder gives the model's ids, with all that its files declare. `options` supply what a
+    format's files do not hold, such as a rank file's `split`.
     """
     registry.get("backend", backend)  # a misspelt name should not wait for a download
-    return Tokenizer(read_spec(*locate(source, format), options), backend=backend)
+    return Tokenizer(read_spec(locate(source, format), options), backend=backend)
 
 
-def locate(source: str | os.PathLike[str], name: str | None) -> tuple[Format, Path]:
-    """The format and the main file of `source`."""
+class Location(NamedTuple):
+    """A tokenizer's main file."""
+
+    format: Format
+    path: Path
+    is_folder: bool = False
+    """It was found in a folder, and not named or picked by its format."""
+
+
+def locate(source: str | os.PathLike[str], name: str | None) -> Location:
+    formats = [registry.get("format", name)] if name else registry.items("format")
+    formats = sorted(formats, key=lambda format: format.folder_rank)
     if isinstance(source, str) and source.startswith(hub.SCHEME):
-        return _find_in(hub.fetch(source, _candidates(name)), name)
+        repository = hub.Repository(source)
+        if not repository.path.is_file():
+            return _one_of(*repository.fetch_first(formats), name)
+        format = format_for(repository.path, name)
+        repository.fetch_file(format)
+        return Location(format, repository.path)
     path = as_path(source)
     if not os.path.exists(path):
         looks_like_repository = len(path.parts) <= 2 and not path.is_absolute() and not path.suffix
         hint = f" For the Hugging Face Hub, write hf://{source}." if looks_like_repository else ""
         raise FormatError(f"{path} does not exist.{hint}")
-    return _find_in(path, name) if path.is_dir() else (format_for(path, name), path)
-
-
-def _candidates(name: str | None) -> list[Format]:
-    return [registry.get("format", name)] if name else registry.items("format")
-
-
-def _find_in(folder: Path, name: str | None) -> tuple[Format, Path]:
-    formats = _candidates(name)
-    for format in sorted(formats, key=lambda format: format.folder_rank):
-        found = format.find(folder)
-        if len(found) > 1:
-            names = ", ".join(path.name for path in found)
-            raise FormatError(f"{folder} holds several tokenizers ({names}). Name one file.")
-        if found:
-            return format, found[0]
+    if not path.is_dir():
+        return Location(format_for(path, name), path)
+    for format in formats:
+        if found := format.find(path):
+            return _one_of(format, found, name)
     wanted = ", ".join(n for f in formats for n in f.file_names[:1] or map("*".__add__, f.suffixes))
-    raise FormatError(f"{folder} holds no tokenizer file. Looked for: {wanted}.")
+    raise FormatError(f"{path} holds no tokenizer file. Looked for: {wanted}.")
+
+
+def _one_of(format: Format, found: list[Path], name: str | None) -> Location:
+    if len(found) > 1:
+        names = ", ".join(path.name for path in found)
+        raise FormatError(f"{found[0].parent} holds several tokenizers ({names}). Name one file.")
+    return Location(format, found[0], is_folder=name is None)
 
 
 @contextmanager
@@ -72,11 +86,15 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def read_spec(format: Format, path: Path, options: dict[str, Any]) -> Spec:
+def read_spec(location: Location, options: dict[str, Any]) -> Spec:
+    format, path, is_folder = location
     checked = format.options.from_json(options, what=f"{format.name} load option")
     try:
         with _collector_paused():
-            return format.read(ReadRequest(path=path, options=checked))
+            spec = format.read(ReadRequest(path=path, options=checked, is_folder=is_folder))
+        if is_folder and not format.applies_settings:
+            require_no_change(spec, path)
+        return spec
     except ConfigError as error:
         if str(path) in str(error):
             raise  # the reader itself asks for an option

@@ -36,4 +36,6 @@ def token_roles(spec: "Spec") -> dict[str, str]:
         roles["pad_token"] = padding["pad_token"]
     if (unknown := getattr(spec.model, "unknown", None)) in special:
         roles["unk_token"] = str(unknown)
-    return roles | dict(declared) if isinstance(declared, Mapping) else roles
+    if isinstance(declared, Mapping):
+        roles |= declared
+    return {role: token for role, token in roles.items() if token is not None}

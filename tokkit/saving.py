@@ -2,12 +2,15 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tokkit.contracts.difference import warn_caller, warn_of
 from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
 from tokkit.errors import ConfigError, TokkitError
 from tokkit.files import write_files
+from tokkit.interop.transformers_files.folder import ModelFolder
+from tokkit.interop.transformers_files.writing import folder_differences
 from tokkit.registry import registry
 from tokkit.spec import Spec
 
@@ -60,9 +63,17 @@ def destination(path: str | os.PathLike[str], name: str | None) -> tuple[Format,
     return format, target, is_folder
 
 
+def render(spec: Spec, format: Format, target: Path, is_folder: bool) -> Written:
+    written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
+    if is_folder and not format.applies_settings:
+        beside = folder_differences(spec, ModelFolder(target.parent), rebuilds=False)
+        return replace(written, differences=[*written.differences, *beside])
+    return written
+
+
 def save(spec: Spec, path: str | os.PathLike[str], name: str | None) -> Written:
     format, target, is_folder = destination(path, name)
-    written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
+    written = render(spec, format, target, is_folder)
     warn_of(written.differences, f"Saved as {format.name}, this tokenizer")
     if is_folder:
         warn_if_shadowed(spec, format, target)
@@ -78,7 +89,8 @@ def warn_if_shadowed(spec: Spec, format: Format, target: Path) -> None:
         if found := other.find(target.parent):
             break
     with suppress(TokkitError):  # loading the folder will report a damaged file
-        if other.read(ReadRequest(path=found[0], options=other.options())).pieces != spec.pieces:
+        request = ReadRequest(path=found[0], options=other.options(), is_folder=True)
+        if other.read(request).pieces != spec.pieces:
             warn_caller(
                 f"Loading the folder {target.parent} will read {found[0].name}, which has other "
                 f"ids than the new {target.name}. Remove it, or load the new file by its name."

@@ -29,8 +29,8 @@ class Spec:
     """Everything that decides ids, and `metadata`, which decides nothing.
 
     Immutable: derive one from another with `dataclasses.replace`. The keys of `metadata` that
-    tokkit reads are `roles` (such as `{"pad_token": "[PAD]"}`), `chat_template`, `padding`,
-    `truncation` and `training`.
+    tokkit reads are `roles` (such as `{"pad_token": "[PAD]", "bos_token": None}`), `chat_template`,
+    `padding`, `truncation`, `training`, and the settings of a model's folder.
     """
 
     model: Model

@@ -59,7 +59,7 @@ def test_resaved_files_read_alike(resave, folder):
 
 def test_another_kind_of_tokenizer_is_not_taken_for_gpt2(folder):
     write_config(folder, tokenizer_class="SomeNewTokenizer")
-    with pytest.raises(ConfigError, match="'somenew', which may not split"):
+    with pytest.raises(ConfigError, match="SomeNewTokenizer, which may not split"):
         tokkit.load(folder)
     assert tokkit.load(folder, split="o200k").spec.splitters[0].pattern.name == "o200k"
 

@@ -101,9 +101,9 @@ def open_tokenizer(
 ) -> tokkit.Tokenizer:
     """The tokenizer that TOKENIZER, `--backend`, `--from` and `--load-set` name."""
     registry.get("backend", backend)  # a misspelt name should not wait for a download
-    format, path = locate(source, from_format)
-    settings = parse_settings(load_set, format.options, flag="--load-set")
-    return tokkit.Tokenizer(read_spec(format, path, settings), backend=backend)
+    found = locate(source, from_format)
+    settings = parse_settings(load_set, found.format.options, flag="--load-set")
+    return tokkit.Tokenizer(read_spec(found, settings), backend=backend)
 
 
 def how_to_load(load_options: Mapping[str, Any]) -> str:

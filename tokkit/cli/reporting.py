@@ -25,10 +25,10 @@ Seed = Annotated[int, Option("--seed", metavar="N", help="The seed of the probes
 def open_source(path: str, backend: str, format: str | None, load_set: list[str] | None) -> Source:
     """As `options.open_tokenizer`, but known differences go to the report, not to a warning."""
     registry.get("backend", backend)
-    found, file = locate(path, format)
-    settings = options.parse_settings(load_set, found.options, flag="--load-set")
+    found = locate(path, format)
+    settings = options.parse_settings(load_set, found.format.options, flag="--load-set")
     keywords = settings if format is None else {"format": format, **settings}
-    return Source(run_on(read_spec(found, file, settings), backend), path, keywords)
+    return Source(run_on(read_spec(found, settings), backend), path, keywords)
 
 
 def check_outputs(

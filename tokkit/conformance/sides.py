@@ -131,7 +131,7 @@ class Source:
         if isinstance(given, Spec):
             return Source(run_on(given, "native"))
         if isinstance(given, str | os.PathLike):
-            spec = read_spec(*locate(given, None), {})
+            spec = read_spec(locate(given, None), {})
             return Source(run_on(spec, "native"), os.fspath(given))
         raise ConfigError(f"Expected a Tokenizer or a path, not {type(given).__name__}.")
 

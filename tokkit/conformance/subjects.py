@@ -12,7 +12,7 @@ from tokkit.contracts.difference import Aspect, Difference
 from tokkit.contracts.format import WriteRequest
 from tokkit.errors import UnsupportedError
 from tokkit.files import write_files
-from tokkit.loading import read_spec
+from tokkit.loading import Location, read_spec
 from tokkit.saving import destination
 from tokkit.spec import Spec
 from tokkit.tokenizer import Tokenizer
@@ -57,7 +57,7 @@ def _save_and_load(subject: Subject, reference: Tokenizer, folder: Path) -> None
     written = format.write(write)
     write_files(written.files)
     options = dict(written.load_options or {})
-    spec: Spec = read_spec(format, path, options)
+    spec: Spec = read_spec(Location(format, path), options)
     subject.request = CheckRequest(
         tokenizer=run_on(spec, "native"),
         reference=reference,

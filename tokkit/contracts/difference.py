@@ -10,6 +10,7 @@ from tokkit.errors import DifferenceWarning
 from tokkit.spec import Spec
 
 Aspect = Literal["ids", "offsets", "decoded"]
+_OWN_PACKAGES = ("tokkit", "tokkit_plugins")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +63,6 @@ def warn_caller(message: str) -> None:
 def _level_of_caller() -> int:
     """The first frame outside tokkit. Python warns once a line, so the line must be the user's."""
     level, frame = 0, inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "tokkit":
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _OWN_PACKAGES:
         level, frame = level + 1, frame.f_back
     return level

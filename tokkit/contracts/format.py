@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tokkit.contracts.difference import Difference
+from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.spec import Spec
 
@@ -17,12 +18,32 @@ class LoadOptions(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PrefixOptions(LoadOptions):
+    """For a format whose tokenizers may put a space before the text."""
+
+    prefix_space: bool | None = None
+    """By default, as the files say."""
+    add_prefix_space: bool | None = None
+    """The same, as transformers spells it."""
+
+    def validate(self) -> None:
+        if {self.prefix_space, self.add_prefix_space} == {True, False}:
+            raise ConfigError("prefix_space and add_prefix_space are one option. Give one of them.")
+
+    @property
+    def wants_prefix(self) -> bool | None:
+        return self.add_prefix_space if self.prefix_space is None else self.prefix_space
+
+
+@dataclass(frozen=True, kw_only=True)
 class ReadRequest:
     """The main file to read. Any others lie beside it."""
 
     path: Path
     options: Any = LoadOptions()
     """An instance of the format's `options` class."""
+    is_folder: bool = False
+    """The caller named the folder and no format, so all that its files declare applies."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +89,9 @@ class Format(ABC):
     folder_rank: ClassVar[int] = 100
     """A folder is read by the format of lowest rank that finds a file in it."""
     options: ClassVar[type[LoadOptions]] = LoadOptions
+    applies_settings: ClassVar[bool] = False
+    """Whether `read` applies a folder's tokenizer_config.json and its neighbours. If not, a folder
+    is refused where they would change the ids."""
 
     @abstractmethod
     def read(self, request: ReadRequest) -> Spec:
@@ -81,6 +105,10 @@ class Format(ABC):
         """The files of `folder` that could be the main file."""
         named = [folder / name for name in self.file_names[:1] if (folder / name).is_file()]
         return named or sorted(p for suffix in self.suffixes for p in folder.glob(f"[!.]*{suffix}"))
+
+    def companions(self, name: str) -> Sequence[str]:
+        """The other files of this format that belong to the file `name`, to be fetched with it."""
+        return ()
 
     def known_differences(self) -> Sequence[Difference]:
         """Every difference that `write` may declare, whatever the spec."""

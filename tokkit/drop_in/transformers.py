@@ -9,12 +9,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from tokkit import saving
-from tokkit.companions import SETTINGS, transformers_settings
 from tokkit.drop_in.rows import Reader, Row, Source
 from tokkit.errors import InputError, UnsupportedError, missing_extra
+from tokkit.interop.transformers_files.metadata import SETTINGS, transformers_settings
 from tokkit.model_inputs.padding import Padding, pad_id, stored_side
 from tokkit.model_inputs.truncation import Truncation, template_parts
-from tokkit.stages.added_tokens import AddedToken
+from tokkit.stages.added_tokens import FLAGS, AddedToken
 from tokkit.tokenizer import Tokenizer
 
 try:
@@ -22,7 +22,6 @@ try:
 except ImportError:
     raise missing_extra("as_transformers()", "transformers") from None
 
-_FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 _FIELDS = {
     "token_type_ids": "type_ids",
     "attention_mask": "attention_mask",
@@ -240,7 +239,7 @@ class TokkitTokenizer(transformers.PreTrainedTokenizerBase):  # type: ignore[mis
 
 
 def _flags(token: Any) -> dict[str, bool]:
-    return {flag: getattr(token, flag) for flag in _FLAGS}
+    return {flag: getattr(token, flag) for flag in FLAGS}
 
 
 def _is_batch(text: Any, in_words: bool) -> bool:

@@ -5,8 +5,6 @@ change.
 """
 
 from tokkit.caching import cached_property
-from tokkit.companions import read_companions as read_companions
-from tokkit.companions import write_companions as write_companions
 from tokkit.contracts.algorithm import (
     Algorithm,
     Options,
@@ -26,14 +24,30 @@ from tokkit.contracts.backend import (
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, WriteRequest, Written
+from tokkit.contracts.format import PrefixOptions as PrefixOptions
 from tokkit.contracts.losses import LOSSES as LOSSES
 from tokkit.contracts.losses import losses as losses
 from tokkit.errors import missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
 from tokkit.inputs import batches as batches
+from tokkit.interop.transformers_files.applying import around_pipeline as around_pipeline
+from tokkit.interop.transformers_files.applying import around_vocabulary as around_vocabulary
+from tokkit.interop.transformers_files.applying import file_or_model as file_or_model
+from tokkit.interop.transformers_files.classes import TokenizerClass as TokenizerClass
+from tokkit.interop.transformers_files.classes import named_class as named_class
+from tokkit.interop.transformers_files.folder import ModelFolder as ModelFolder
+from tokkit.interop.transformers_files.pipelines import class_stages as class_stages
+from tokkit.interop.transformers_files.pipelines import prefix_schemes as prefix_schemes
+from tokkit.interop.transformers_files.pipelines import with_prefix_space as with_prefix_space
+from tokkit.interop.transformers_files.tokens import sentinels as sentinels
+from tokkit.interop.transformers_files.writing import FOLDER_SETTINGS as FOLDER_SETTINGS
+from tokkit.interop.transformers_files.writing import folder_differences as folder_differences
+from tokkit.interop.transformers_files.writing import settings_files as settings_files
+from tokkit.interop.transformers_files.writing import unfit as unfit
 from tokkit.limits import MAX_NESTING as MAX_NESTING
 from tokkit.limits import MAX_VOCAB_SIZE as MAX_VOCAB_SIZE
+from tokkit.stages.added_tokens import FLAGS as FLAGS
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.added_tokens import AddedTokenMatcher as AddedTokenMatcher
 from tokkit.stages.aligned import Aligned

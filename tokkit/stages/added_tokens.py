@@ -12,6 +12,9 @@ from tokkit.records import Record
 from tokkit.stages.characters import WHITESPACE
 from tokkit.unicode import sets
 
+FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
+"""The fields of an added token that tokenizers and transformers store too."""
+
 
 @dataclass(frozen=True)
 class AddedToken(Record):

@@ -51,9 +51,16 @@ class Template(Record):
 
     @property
     def input_names(self) -> list[str]:
-        """What a model takes. Only a template like BERT's, which types its own ids, needs types."""
+        """What a model takes. It needs types if a template like BERT's closes each text's own."""
+        texts = [at for at, part in enumerate(self.pair) if part.sequence]
+        between = self.pair[texts[0] + 1 : texts[-1]] if texts else ()
         has_types = any(part.ids and part.type_id for part in self.pair)
-        return ["input_ids", *["token_type_ids"] * has_types, "attention_mask"]
+        is_closed = between and not any(part.type_id for part in between)
+        return [
+            "input_ids",
+            *(["token_type_ids"] if has_types and is_closed else []),
+            "attention_mask",
+        ]
 
     @property
     def trims(self) -> tuple[bool, ...]:

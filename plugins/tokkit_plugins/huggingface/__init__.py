@@ -5,17 +5,22 @@ from pathlib import Path
 
 from tokkit import Spec
 from tokkit.plugin import (
+    FOLDER_SETTINGS,
     Backend,
     Difference,
     Format,
     Owner,
+    PrefixOptions,
     ReadRequest,
     Runner,
     RunRequest,
     TrainRequest,
     WriteRequest,
     Written,
+    around_pipeline,
+    file_or_model,
     hookimpl,
+    with_prefix_space,
 )
 
 
@@ -26,6 +31,8 @@ class HuggingFaceFormat(Format):
     suffixes = (".json",)
     file_names = ("tokenizer.json",)
     folder_rank = 10
+    options = PrefixOptions
+    applies_settings = True
 
     def find(self, folder: Path) -> list[Path]:
         # A model's folder is full of other JSON files.
@@ -34,7 +41,16 @@ class HuggingFaceFormat(Format):
     def read(self, request: ReadRequest) -> Spec:
         from tokkit_plugins.huggingface.reading import read_file
 
-        return read_file(request.path)
+        spec, prefix = read_file(request.path), getattr(request.options, "wants_prefix", None)
+        if prefix is not None:
+            spec = with_prefix_space(spec, prefix)
+        if request.path.name not in self.file_names:
+            return spec  # it is not the file that its neighbours describe
+        return file_or_model(
+            spec,
+            request,
+            lambda spec, folder: around_pipeline(spec, folder.overridden(add_prefix_space=prefix)),
+        )
 
     def write(self, request: WriteRequest) -> Written:
         from tokkit_plugins.huggingface.writing import write_files
@@ -56,7 +72,7 @@ class HuggingFaceFormat(Format):
         from tokkit_plugins.huggingface.differences import known_differences
         from tokkit_plugins.huggingface.generations import OLD
 
-        return known_differences(OLD)
+        return (*known_differences(OLD), FOLDER_SETTINGS)
 
 
 class HuggingFaceBackend(Backend):

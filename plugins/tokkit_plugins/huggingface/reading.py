@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from tokkit import ConfigError, FormatError, Spec
 from tokkit.plugin import (
+    FLAGS,
     AddedToken,
     ByteLevel,
     ByteLevelDecoder,
@@ -17,7 +18,6 @@ from tokkit.plugin import (
     Normalizer,
     Splitter,
     Unigram,
-    read_companions,
     read_json,
 )
 from tokkit_plugins.huggingface.generations import (
@@ -33,7 +33,6 @@ from tokkit_plugins.huggingface.read_template import read_template
 from tokkit_plugins.huggingface.scores import misread
 from tokkit_plugins.huggingface.settings import Settings
 
-_FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 _DIRECTIONS = ("Left", "Right")
 
 
@@ -47,8 +46,7 @@ def read_file(path: Path) -> Spec:
     if "format" in document:
         raise FormatError(f"{path} looks like tokkit's own file. Give it the suffix .tokkit.")
     try:
-        # Under another name the file is not the one that its neighbours describe.
-        return read_document(document, path.parent if path.name == "tokenizer.json" else None)
+        return read_document(document)
     except RecursionError:
         raise FormatError(f"{path} is nested too deeply to be a tokenizer file.") from None
 
@@ -57,8 +55,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"It holds {name} where a finite number is needed, such as for a score.")
 
 
-def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
-    """The spec of a parsed file, with the metadata of the files in `folder`."""
+def read_document(document: dict[str, Any]) -> Spec:
     with Settings(document, "file") as file:
         generation: Generation = file.choose("version", OWNERS, "1.0")
 
@@ -90,9 +87,6 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
         metadata["padding"] = _padding(file.take("padding", dict, default=None))
         metadata["truncation"] = _truncation(file.take("truncation", dict, default=None))
 
-    if folder is not None:
-        beside = read_companions(folder, model.ids.keys() | {t.content for t in added_tokens})
-        metadata |= beside | {"roles": beside.get("roles", {}) | metadata.get("roles", {})}
     spec = Spec(
         model,
         added_tokens=added_tokens,
@@ -138,7 +132,7 @@ def _added_tokens(entries: list[Any], model: Model) -> tuple[AddedToken, ...]:
         with Settings(entry, "added token") as settings:
             content, written_id = settings.take("content", str), settings.count("id")
             settings.where = f"added token {reprlib.repr(content)}"
-            flags = {flag: settings.take(flag, bool) for flag in _FLAGS}
+            flags = {flag: settings.take(flag, bool) for flag in FLAGS}
             settings.take("control", bool, default=False)  # a label that tokenizers never reads
         if not content:
             continue

@@ -8,10 +8,12 @@ from typing import Any
 from tokkit import Spec
 from tokkit.plugin import (
     Difference,
+    ModelFolder,
     WriteRequest,
     Written,
+    folder_differences,
+    settings_files,
     without_sentencepiece_stages,
-    write_companions,
 )
 from tokkit_plugins.huggingface.byte_guard import guard_for, needs_guard
 from tokkit_plugins.huggingface.differences import differences_of
@@ -65,9 +67,14 @@ def translate(original: Spec, generation: Generation) -> Translation:
 
 def write_files(request: WriteRequest) -> Written:
     translation = translate(request.spec, OLD)
-    files = write_companions(translation.spec, request.path.parent) if request.is_folder else {}
-    files[request.path] = render(translation.document).encode()
-    return Written(files=files, differences=translation.differences)
+    spec, path, differences = translation.spec, request.path, translation.differences
+    # A model's own class would rebuild the pipeline.
+    generic = {"tokenizer_class": "PreTrainedTokenizerFast"}
+    files = settings_files(spec, path.parent, generic) if request.is_folder else {}
+    if path.name == "tokenizer.json":
+        differences = [*differences, *folder_differences(spec, ModelFolder(path.parent, files))]
+    files[path] = render(translation.document).encode()
+    return Written(files=files, differences=differences)
 
 
 def render(document: dict[str, Any]) -> str:

@@ -7,45 +7,40 @@ from typing import Any
 
 from tokkit import ConfigError, FormatError, Spec
 from tokkit.plugin import (
+    FOLDER_SETTINGS,
     LOSSES,
-    CleanControls,
     Difference,
     Format,
     LoadOptions,
     Lowercase,
-    Normalizer,
+    ModelFolder,
     Owner,
-    Punctuation,
     ReadRequest,
     SpaceIdeographs,
     StripMarks,
-    Template,
-    TemplatePart,
-    UnicodeForm,
-    Whitespace,
     WordPiece,
     WordPieceDecoder,
     WriteRequest,
     Written,
-    losses,
+    class_stages,
+    named_class,
 )
 from tokkit_plugins.plaintext.lists import (
     cannot_hold,
-    json_bytes,
     kinds,
     read_lines,
     require_settings,
 )
-from tokkit_plugins.plaintext.neighbours import require_agreement
 from tokkit_plugins.plaintext.owner import open_in_tokenizers
-from tokkit_plugins.plaintext.settings import CONFIG, Settings, config_of, fixed
-
-_ROLES = {f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")}
-# The tokenizers of transformers that are BERT's under another name.
-_FAMILIES = (
-    *("bert", "convbert", "distilbert", "dpr", "dprcontextencoder", "dprquestionencoder"),
-    *("dprreader", "electra", "ernie", "layoutlm", "lxmert", "mobilebert", "squeezebert"),
+from tokkit_plugins.plaintext.settings import (
+    absent_roles,
+    beside_vocabulary,
+    class_of,
+    with_settings,
+    with_special,
 )
+
+_BERT = named_class("BertTokenizer")
 _KEYS = {
     "lowercase": "do_lower_case",
     "strip_accents": "strip_accents",
@@ -53,7 +48,6 @@ _KEYS = {
     "unknown": "unk_token",
 }
 _ZEROS = "\0" * 2  # BERT drops U+0000 before it looks for pieces
-_SPLITTERS = (Whitespace(), Punctuation())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,13 +64,8 @@ class BertOptions(LoadOptions):
     special_tokens: tuple[str, ...] = ()
     """Pieces that are special, besides BERT's five."""
 
-    def normalizers(self) -> tuple[Normalizer, ...]:
-        return (
-            CleanControls(),
-            *([SpaceIdeographs()] if self.split_ideographs else []),
-            *([UnicodeForm("nfd"), StripMarks("Mn", 8)] if self.strip_accents else []),
-            *([Lowercase()] if self.lowercase else []),
-        )
+    def as_config(self) -> dict[str, Any]:
+        return {key: getattr(self, option) for option, key in _KEYS.items()}
 
 
 class BertFormat(Format):
@@ -87,12 +76,13 @@ class BertFormat(Format):
     file_names = ("vocab.txt",)
     folder_rank = 70
     options = BertOptions
+    applies_settings = True
 
     def read(self, request: ReadRequest) -> Spec:
-        path, settings = request.path, Settings(request.path.parent)
+        path, folder = request.path, ModelFolder(request.path.parent)
         vocab = _read_pieces(path)
-        _check_is_bert(path, settings)
-        options = _complete(request.options, settings)
+        _check_is_bert(request, folder)
+        options = _complete(request.options, folder)
         if options.unknown not in vocab:
             raise FormatError(
                 f"{path} lacks the unknown token {options.unknown!r}. It is cut short or not "
@@ -104,7 +94,7 @@ class BertFormat(Format):
                 "lowercase=True for an uncased model or lowercase=False for a cased one. "
                 "On the command line: --load-set lowercase=true"
             )
-        return _build(vocab, options, settings)
+        return _build(vocab, options, folder, request.is_folder)
 
     def write(self, request: WriteRequest) -> Written:
         spec, path = request.spec, request.path
@@ -114,43 +104,31 @@ class BertFormat(Format):
                 raise cannot_hold("bert", f"the id {token} is unused")
             if piece != _trim(piece) or not piece or any(s in piece for s in ("\n", "\r", _ZEROS)):
                 raise cannot_hold("bert", f"the piece {piece!r} does not fit on a line")
-        files: dict[Path, bytes] = {}
-        config: dict[str, Any] = {}
-        if request.is_folder:
-            config = {
-                "tokenizer_class": "BertTokenizer",
-                "do_lower_case": options.lowercase,
-                "strip_accents": options.strip_accents,
-                "tokenize_chinese_chars": options.split_ideographs,
-                # Null, or transformers would append the tokens that the vocabulary lacks.
-                **{role: None for role, token in _ROLES.items() if token not in spec.model.ids},
-                **config_of(spec),
-                "unk_token": options.unknown,
-            }
-            files[path.with_name(CONFIG)] = json_bytes(config)
-        files[path] = "".join(f"{piece}\n" for piece in spec.model.vocab).encode()
-        reread = _build(spec.model.vocab, options, Settings(path.parent, config))
-        usual = _complete(BertOptions(lowercase=options.lowercase), Settings(path.parent, {}))
+        vocab = spec.model.vocab
+        config = {"tokenizer_class": _BERT.name, **absent_roles(spec, _BERT), **options.as_config()}
+        usual = _complete(BertOptions(lowercase=options.lowercase), ModelFolder(None))
         needed = {k: v for k, v in options.to_json().items() if v != usual.to_json()[k]}
 
-        def read_under(settings: Settings) -> Spec:
+        def build(folder: ModelFolder, is_folder: bool) -> Spec:
             # Nobody gives an option that the settings seem to hold.
-            stated = {o: None for o, key in _KEYS.items() if settings.values.get(key) is not None}
+            stated = {o: None for o, key in _KEYS.items() if folder.config.get(key) is not None}
             given = replace(options, **stated)  # type: ignore[arg-type]
-            return _build(spec.model.vocab, _complete(given, settings), settings)
+            return _build(vocab, _complete(given, folder), folder, is_folder)
 
-        require_agreement(path, config, spec, reread, read_under)
+        alone = _build(vocab, options, ModelFolder(None), False)
+        files, differences = beside_vocabulary(request, config, build, alone)
+        files[path] = "".join(f"{piece}\n" for piece in vocab).encode()
         return Written(
             files=files,
-            differences=list(losses(spec, reread)),
-            load_options=None if config else {"lowercase": options.lowercase, **needed},
+            differences=differences,
+            load_options=None if request.is_folder else {"lowercase": options.lowercase, **needed},
         )
 
     def known_differences(self) -> Sequence[Difference]:
-        return LOSSES
+        return (*LOSSES, FOLDER_SETTINGS)
 
     def open_with_owner(self, request: ReadRequest) -> Owner | None:
-        options = _complete(request.options, Settings(request.path.parent))
+        options = _complete(request.options, ModelFolder(request.path.parent))
 
         def build(library: Any) -> Any:
             model = library.models.WordPiece.from_file(str(request.path), unk_token=options.unknown)
@@ -194,9 +172,10 @@ def _read_pieces(path: Path) -> tuple[str | None, ...]:
     return tuple(piece if ids[piece] == token else None for token, piece in enumerate(pieces))
 
 
-def _check_is_bert(path: Path, settings: Settings) -> None:
-    if (family := settings.family()) not in (None, *_FAMILIES):
-        problem = f"belongs to a tokenizer of the kind {family!r}"
+def _check_is_bert(request: ReadRequest, settings: ModelFolder) -> None:
+    path, known = request.path, class_of(settings, request.is_folder)
+    if known and known.family != "bert":
+        problem = f"belongs to {known.name}"
     elif not settings.get("do_basic_tokenize", bool, True):
         problem = "is used with do_basic_tokenize off"
     elif settings.get("never_split", list):
@@ -209,41 +188,42 @@ def _check_is_bert(path: Path, settings: Settings) -> None:
     )
 
 
-def _complete(given: BertOptions, settings: Settings) -> BertOptions:
+def _complete(given: BertOptions, settings: ModelFolder) -> BertOptions:
     """The options, with those left out filled in from the settings or the defaults."""
 
     def choose(name: str, default: bool | None) -> Any:
         option = getattr(given, name)
         return settings.get(_KEYS[name], bool, default) if option is None else option
 
-    lowercase = choose("lowercase", None)
+    lowercase, unknown = choose("lowercase", None), settings.roles.get("unk_token")
     return replace(
         given,
         lowercase=lowercase,
         strip_accents=choose("strip_accents", lowercase),
         split_ideographs=choose("split_ideographs", True),
-        unknown=given.unknown or settings.roles({}, ()).get("unk_token", "[UNK]"),
+        unknown=given.unknown or (unknown.content if unknown else "[UNK]"),
     )
 
 
-def _build(vocab: tuple[str | None, ...], options: BertOptions, settings: Settings) -> Spec:
-    unknown = options.unknown or "[UNK]"
-    roles = settings.roles(_ROLES, vocab) | {"unk_token": unknown}
-    added = settings.added_tokens(vocab, [*roles.values(), *options.special_tokens])
-    template = Template()
-    if "cls_token" in roles and "sep_token" in roles:
-        end = roles["sep_token"]
-        single = (fixed(added, roles["cls_token"]), TemplatePart("A"), fixed(added, end))
-        template = Template(single, (*single, TemplatePart("B", type_id=1), fixed(added, end, 1)))
-    return Spec(
-        WordPiece(vocab, unknown=unknown),
-        added_tokens=added,
-        normalizers=options.normalizers(),
-        splitters=_SPLITTERS,
-        template=template,
+def _build(
+    vocab: tuple[str | None, ...], options: BertOptions, folder: ModelFolder, is_folder: bool
+) -> Spec:
+    named, config = class_of(folder, is_folder), options.as_config()
+    declared = folder.roles.get("unk_token")
+    if not declared or declared.content == options.unknown:
+        del config["unk_token"]  # which would lose the flags that the files give it
+    folder = folder.overridden(**config)
+    normalizers, splitters = class_stages("bert", folder) or ((), ())
+    spec = Spec(
+        WordPiece(vocab, unknown=options.unknown or "[UNK]"),
+        normalizers=normalizers,
+        splitters=splitters,
         decoders=(WordPieceDecoder(),),
-        metadata=settings.metadata(roles),
     )
+    known = named or _BERT
+    known = replace(known, roles={**known.roles, "unk_token": options.unknown})
+    spec = with_settings(spec, folder, known, is_folder, is_assumed=named is None)
+    return with_special(spec, [options.unknown or "[UNK]", *options.special_tokens])
 
 
 def _options_of(spec: Spec) -> BertOptions:
@@ -258,11 +238,12 @@ def _options_of(spec: Spec) -> BertOptions:
         strip_accents=StripMarks in present,
         split_ideographs=SpaceIdeographs in present,
         unknown=spec.model.unknown,
-        special_tokens=tuple(token for token in special if token not in _ROLES.values()),
+        special_tokens=tuple(token for token in special if token not in _BERT.roles.values()),
     )
+    stages = class_stages("bert", ModelFolder(None).overridden(**options.as_config())) or ((), ())
     for what, actual, wanted in [
-        ("normalizers", spec.normalizers, options.normalizers()),
-        ("splitters", spec.splitters, _SPLITTERS),
+        ("normalizers", spec.normalizers, stages[0]),
+        ("splitters", spec.splitters, stages[1]),
     ]:
         if actual != wanted:
             detail = " in their settings" if kinds(actual) == kinds(wanted) else ""

@@ -2,39 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tokkit import ConfigError, FormatError, Spec
 from tokkit.plugin import (
     BYTE_ALPHABET,
+    FOLDER_SETTINGS,
     LOSSES,
-    AddedToken,
     ByteLevel,
     ByteLevelDecoder,
     Difference,
     Format,
-    LoadOptions,
     MergeBpe,
+    ModelFolder,
     Owner,
     Pattern,
+    PrefixOptions,
     PrefixSpace,
     RankBpe,
     ReadRequest,
     Split,
     Template,
-    TemplatePart,
-    UnicodeForm,
     Word,
     WriteRequest,
     Written,
     can_be_word,
-    losses,
+    class_stages,
     merges_from_ranks,
+    named_class,
 )
 from tokkit_plugins.plaintext.lists import (
     cannot_hold,
-    json_bytes,
     kinds,
     merges_bytes,
     ordered_merges,
@@ -43,33 +43,31 @@ from tokkit_plugins.plaintext.lists import (
     require_settings,
     vocab_bytes,
 )
-from tokkit_plugins.plaintext.neighbours import require_agreement
 from tokkit_plugins.plaintext.owner import open_in_tokenizers
-from tokkit_plugins.plaintext.settings import CONFIG, Settings, config_of, fixed
+from tokkit_plugins.plaintext.settings import (
+    absent_roles,
+    beside_vocabulary,
+    class_of,
+    with_settings,
+    with_special,
+)
 
-_GPT2_ROLES = dict.fromkeys(("bos_token", "eos_token", "unk_token"), "<|endoftext|>")
-_ROBERTA_ROLES = {
-    **dict.fromkeys(("bos_token", "cls_token"), "<s>"),
-    **dict.fromkeys(("eos_token", "sep_token"), "</s>"),
-    **{f"{role}_token": f"<{role}>" for role in ("unk", "pad", "mask")},
-}
-_ROBERTA_FAMILIES = ("roberta", "bart", "longformer", "led")
-_FAMILIES = (None, "gpt2", "gpt_neo", "gptj", "codegen", "qwen2", *_ROBERTA_FAMILIES)
+_GPT2, _ROBERTA = named_class("GPT2Tokenizer"), named_class("RobertaTokenizer")
+_FAMILIES = ("gpt2", "roberta", "qwen2", "qwen3.5")
 _PARTNERS = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gpt2Options(LoadOptions):
+class Gpt2Options(PrefixOptions):
     """What the two files do not hold. An option left out is taken from tokenizer_config.json."""
 
     split: str | None = None
     """The name of a known pattern. By default, GPT-2's."""
-    prefix_space: bool | None = None
-    """By default, false."""
     special_tokens: tuple[str, ...] = ()
     """Pieces that are special, besides <|endoftext|>."""
 
     def validate(self) -> None:
+        super().validate()
         if self.split is not None:
             Pattern.named(self.split)
 
@@ -81,6 +79,10 @@ class Gpt2Format(Format):
     file_names = (*_PARTNERS, *_PARTNERS.values())
     folder_rank = 60
     options = Gpt2Options
+    applies_settings = True
+
+    def companions(self, name: str) -> Sequence[str]:
+        return [path.name for path in _pair_of(Path(name))]
 
     def find(self, folder: Path) -> list[Path]:
         for vocab, merges in _PARTNERS.items():
@@ -115,15 +117,16 @@ class Gpt2Format(Format):
                         f"{merges_path}, line {number}: the merge needs {piece!r}, which is not in "
                         f"{vocab_path.name}. One file is damaged, or they are not a pair."
                     )
-        settings = Settings(vocab_path.parent)
-        family = settings.family()
-        if family not in _FAMILIES and request.options.split is None:
+        folder = ModelFolder(vocab_path.parent)
+        known = class_of(folder, request.is_folder)
+        if known and known.family not in _FAMILIES and request.options.split is None:
             raise ConfigError(
-                f"By the settings beside it, {request.path} belongs to a tokenizer of the kind "
-                f"{family!r}, which may not split text as GPT-2 does. Load its tokenizer.json, or "
+                f"By the settings beside it, {request.path} belongs to {known.name}, which may "
+                "not split text as GPT-2 does. Load its tokenizer.json, or "
                 'name the pattern, as in split="gpt2". On the command line: --load-set split=gpt2'
             )
-        spec = _build(MergeBpe(vocab, tuple(merges.values())), request.options, settings, family)
+        model = MergeBpe(vocab, tuple(merges.values()))
+        spec = _build(model, request.options, folder, request.is_folder)
         if orphan := _piece_without_merge(spec):
             raise FormatError(
                 f"{merges_path} has no merge for {orphan!r} of {vocab_path.name}. "
@@ -138,31 +141,23 @@ class Gpt2Format(Format):
             prefix_space=_has_prefix_space(spec),
             special_tokens=tuple(t for t in spec.special_tokens if t != "<|endoftext|>"),
         )
-        files: dict[Path, bytes] = {}
-        config = _config(spec) if request.is_folder else {}
-        if config:
-            files[vocab_path.with_name(CONFIG)] = json_bytes(config)
+        alone = _build(model, options, ModelFolder(None), False)
+        if piece := _piece_without_merge(replace(alone, added_tokens=spec.added_tokens)):
+            raise cannot_hold("gpt2", f"no merge makes {piece!r}, which would read as a cut file")
+        if options.prefix_space and not request.is_folder:
+            raise cannot_hold("gpt2", "its prefix space needs a config file, so name a folder")
+        build = partial(_build, model, replace(options, prefix_space=None))
+        files, differences = beside_vocabulary(request, _config(spec), build, alone)
         files[merges_path] = merges_bytes("gpt2", "0.2", model.merges)
         files[vocab_path] = vocab_bytes(model.vocab)
-        settings = Settings(vocab_path.parent, config)
-        reread = _build(model, options, settings, settings.family() if config else None)
-        if piece := _piece_without_merge(reread):
-            raise cannot_hold("gpt2", f"no merge makes {piece!r}, which would read as a cut file")
-        if options.prefix_space and not config:
-            raise cannot_hold("gpt2", "its prefix space needs a config file, so name a folder")
-
-        def read_under(settings: Settings) -> Spec:
-            return _build(model, replace(options, prefix_space=None), settings, settings.family())
-
-        require_agreement(vocab_path, config, spec, reread, read_under)
         return Written(
             files=files,
-            differences=list(losses(spec, reread)),
-            load_options=None if config else {"special_tokens": options.special_tokens},
+            differences=differences,
+            load_options=None if request.is_folder else {"special_tokens": options.special_tokens},
         )
 
     def known_differences(self) -> Sequence[Difference]:
-        return LOSSES
+        return (*LOSSES, FOLDER_SETTINGS)
 
     def open_with_owner(self, request: ReadRequest) -> Owner | None:
         spec = self.read(request)
@@ -190,53 +185,40 @@ def _pair_of(path: Path) -> tuple[Path, Path]:
     return path, path.with_name(f"{path.stem}-merges.txt")
 
 
-def _build(model: MergeBpe, options: Gpt2Options, settings: Settings, family: str | None) -> Spec:
-    is_roberta = family in _ROBERTA_FAMILIES
-    roles = settings.roles(_ROBERTA_ROLES if is_roberta else _GPT2_ROLES, model.vocab)
-    added = settings.added_tokens(model.vocab, [*roles.values(), *options.special_tokens])
-    prefix_space = options.prefix_space
-    if prefix_space is None:
-        prefix_space = settings.get("add_prefix_space", bool, False)
+def _build(model: MergeBpe, options: Gpt2Options, folder: ModelFolder, is_folder: bool) -> Spec:
+    folder = folder.overridden(add_prefix_space=options.wants_prefix)
+    named = class_of(folder, is_folder)
+    known = named if named and named.family in _FAMILIES else _GPT2
+    normalizers, splitters = class_stages(known.family, folder) or ((), ())
+    if options.split is not None:
+        split = Split(Pattern.named(options.split))
+        splitters = tuple(split if isinstance(stage, Split) else stage for stage in splitters)
+    if not is_folder:  # here the space goes before the text, where Qwen's class gives each word one
+        splitters = tuple(sorted(splitters, key=lambda stage: stage != PrefixSpace()))
     template = Template()
-    text_a, text_b = TemplatePart("A"), TemplatePart("B")
-    if is_roberta:
-        start, end = fixed(added, roles.get("cls_token")), fixed(added, roles.get("sep_token"))
+    if known.family == "roberta":
         template = Template(
-            (start, text_a, end),
-            (start, text_a, end, end, text_b, end),
-            trim_offsets=settings.get("trim_offsets", bool, True),
-            keep_prefix_space=prefix_space,
+            trim_offsets=folder.get("trim_offsets", bool, True),
+            keep_prefix_space=PrefixSpace() in splitters,
         )
-        if "mask_token" not in settings.values and "added_tokens_decoder" not in settings.values:
-            added = tuple(_swallow_space(token, "<mask>") for token in added)
-    elif settings.get("add_bos_token", bool) or settings.get("add_eos_token", bool):
-        before, after = (
-            [fixed(added, roles.get(role))] if settings.get(f"add_{role}", bool) else []
-            for role in ("bos_token", "eos_token")
-        )
-        single = (*before, text_a, *after)
-        template = Template(single, (*single, *before, text_b, *after))
-    is_qwen = family == "qwen2"
-    split = Split(Pattern.named(options.split or ("qwen2" if is_qwen else "gpt2")))
-    return Spec(
+        # As in RoBERTa's own tokenizer.json. transformers 5 does not do it for these two files.
+        is_stated = is_folder or folder.lists_tokens or "mask_token" in folder.roles
+        known = replace(known, mask_takes_space=not is_stated)
+    spec = Spec(
         model,
-        added_tokens=added,
-        normalizers=(UnicodeForm("nfc"),) if is_qwen else (),
-        splitters=(*([PrefixSpace()] if prefix_space else []), split, ByteLevel()),
+        normalizers=normalizers,
+        splitters=splitters,
         template=template,
         decoders=(ByteLevelDecoder(),),
-        metadata=settings.metadata(roles),
     )
-
-
-def _swallow_space(token: AddedToken, content: str) -> AddedToken:
-    return replace(token, lstrip=True) if token.content == content else token
+    spec = with_settings(spec, folder, known, is_folder, is_assumed=known is _GPT2)
+    return with_special(spec, options.special_tokens)
 
 
 def _piece_without_merge(spec: Spec) -> str | None:
     """A piece that training would have made from two others, and that no merge makes."""
-    model, split = spec.model, spec.splitters[-2]
-    assert isinstance(model, MergeBpe) and isinstance(split, Split)
+    model, split = spec.model, next(s for s in spec.splitters if isinstance(s, Split))
+    assert isinstance(model, MergeBpe)
     made = {left + right for left, right in model.merges}
     added = {token.content for token in spec.added_tokens}
     longest = max(map(len, made), default=1)
@@ -295,20 +277,21 @@ def _model_of(spec: Spec) -> MergeBpe:
 
 
 def _config(spec: Spec) -> dict[str, Any]:
-    config = {
-        "tokenizer_class": "GPT2Tokenizer",
-        "add_prefix_space": _has_prefix_space(spec),
-        # Null, or transformers would append <|endoftext|> to a vocabulary that lacks it.
-        **{role: None for role, token in _GPT2_ROLES.items() if token not in spec.special_tokens},
-        **config_of(spec),
-    }
+    """The class whose template is the spec's, and the keys that make it build this tokenizer."""
+    known, flags = _GPT2, {"add_bos_token": False, "add_eos_token": False}
+    config: dict[str, Any] = {}
     special = {token: content for content, token in spec.special_tokens.items()}
-    layout = [special.get(i) for part in spec.template.single for i in part.ids or [-1]]
-    match layout:
+    match [special.get(i) for part in spec.template.single for i in part.ids or [-1]]:
         case ["<s>", None, "</s>"]:
-            roles = {r: t if t in spec.special_tokens else None for r, t in _ROBERTA_ROLES.items()}
-            config |= {**roles, "tokenizer_class": "RobertaTokenizer"}
+            known = _ROBERTA
+            config = {"cls_token": "<s>", "sep_token": "</s>"}
             config["trim_offsets"] = spec.template.trim_offsets
         case [str(start), None]:
-            config |= {"bos_token": start, "add_bos_token": True}
-    return config
+            config = {"bos_token": start, "add_bos_token": True}
+    return {
+        "tokenizer_class": known.name,
+        "add_prefix_space": _has_prefix_space(spec),
+        **flags,
+        **absent_roles(spec, known),
+        **config,
+    }

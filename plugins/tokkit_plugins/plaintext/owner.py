@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tokkit import Spec
-from tokkit.plugin import Owner
-from tokkit_plugins.plaintext.settings import FLAGS
+from tokkit.plugin import FLAGS, Owner
 
 
 def open_in_tokenizers(spec: Spec, build: Callable[[Any], Any]) -> Owner | None:

@@ -37,7 +37,7 @@ from tokkit_plugins.plaintext.lists import (
     require_settings,
     vocab_bytes,
 )
-from tokkit_plugins.plaintext.settings import Settings
+from tokkit_plugins.plaintext.settings import with_special
 
 _END = "</w>"
 _UNKNOWNS = ("<unk>", "[UNK]")
@@ -71,6 +71,9 @@ class SubwordNmtFormat(Format):
     folder_rank = 90
     options = CodesOptions
 
+    def companions(self, name: str) -> Sequence[str]:
+        return [_vocab_path(Path(name)).name]
+
     def read(self, request: ReadRequest) -> Spec:
         path, options = request.path, request.options
         version, numbered = read_merges(path)
@@ -98,7 +101,7 @@ class SubwordNmtFormat(Format):
                 )
         else:
             vocab = _number(merges, is_fused, options)
-        return _build(vocab, merges, is_fused, options, path)
+        return _build(vocab, merges, is_fused, options)
 
     def write(self, request: WriteRequest) -> Written:
         spec, model, path = request.spec, request.spec.model, request.path
@@ -119,7 +122,7 @@ class SubwordNmtFormat(Format):
             raise cannot_hold(self.name, f"a merge uses {found[1]!r} before any makes it")
         if piece := _piece_without_merge(spec.pieces, merges, options.special_tokens):
             raise cannot_hold(self.name, f"no merge makes {piece!r}")
-        reread = _build(spec.pieces, merges, is_fused, options, path)
+        reread = _build(spec.pieces, merges, is_fused, options)
         return Written(
             files={
                 _vocab_path(path): vocab_bytes(spec.pieces),
@@ -210,19 +213,14 @@ def _number(merges: list[Merge], is_fused: bool, options: CodesOptions) -> tuple
 
 
 def _build(
-    vocab: tuple[str | None, ...],
-    merges: list[Merge],
-    is_fused: bool,
-    options: CodesOptions,
-    path: Path,
+    vocab: tuple[str | None, ...], merges: list[Merge], is_fused: bool, options: CodesOptions
 ) -> Spec:
     unknown = _unknown_of(vocab)
     roles = {"unk_token": unknown} if unknown else {}
-    settings = Settings(path.parent, {})
-    return Spec(
+    spec = Spec(
         MergeBpe(vocab, tuple(merges), unknown=unknown, suffix=_END, separate_suffix=not is_fused),
-        added_tokens=settings.added_tokens(vocab, [*roles.values(), *options.special_tokens]),
         splitters=_splitters(),
         decoders=(SuffixDecoder(_END),),
-        metadata=settings.metadata(roles),
+        metadata={"roles": roles} if roles else {},
     )
+    return with_special(spec, [*roles.values(), *options.special_tokens])

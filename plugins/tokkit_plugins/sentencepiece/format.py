@@ -2,24 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tokkit import ConfigError, FormatError, Spec
 from tokkit.plugin import (
+    FOLDER_SETTINGS,
     LOSSES,
     SENTENCEPIECE_DIFFERENCES,
     Difference,
     Format,
     LoadOptions,
+    ModelFolder,
     Owner,
     ReadRequest,
     Template,
     TemplatePart,
     WriteRequest,
     Written,
+    file_or_model,
     losses,
+    named_class,
     read_bytes,
+    unfit,
     with_sentencepiece_stages,
 )
+from tokkit_plugins.sentencepiece import marian
+from tokkit_plugins.sentencepiece.model_classes import as_class_builds
 from tokkit_plugins.sentencepiece.reading import read_model
 from tokkit_plugins.sentencepiece.writing import model_of, role_pieces, serialize, vocab_listing
 
@@ -37,18 +45,35 @@ class SentencePieceFormat(Format):
 
     name = "sentencepiece"
     suffixes = (".model", ".spm")
+    file_names = (
+        *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model"),
+        *("sentencepiece.model", marian.SOURCE),
+    )
     folder_rank = 20
     options = SentencePieceOptions
+    applies_settings = True
+
+    def find(self, folder: Path) -> list[Path]:
+        if _is_marian(folder):
+            return [folder / marian.SOURCE]
+        return sorted(path for suffix in self.suffixes for path in folder.glob(f"[!.]*{suffix}"))
+
+    def companions(self, name: str) -> Sequence[str]:
+        return (marian.SOURCE, marian.VOCAB) if name.endswith(".spm") else ()
 
     def read(self, request: ReadRequest) -> Spec:
-        spec = read_model(read_bytes(request.path))
-        options = request.options
-        ends: dict[str, tuple[int, ...]] = {"bos": (), "eos": ()}
-        for role in [role for role in ends if getattr(options, f"add_{role}", False)]:
-            if (piece := spec.metadata["roles"].get(f"{role}_token")) is None:
-                raise ConfigError(f"{request.path} has no {role} piece. Leave out add_{role}.")
-            ends[role] = (spec.model.ids[piece],)
-        return replace(spec, template=_template(**ends)) if any(ends.values()) else spec
+        path = request.path
+
+        def as_model(own: Spec, folder: ModelFolder) -> Spec:
+            known = folder.tokenizer_class
+            assert known is not None
+            if known.family == "marian":
+                return _with_ends(marian.read_marian(path, folder, known), request)
+            return _with_ends(as_class_builds(own, folder, known), request)
+
+        assumed = named_class("MarianTokenizer") if _is_marian(path.parent) else None
+        own = _with_ends(read_model(read_bytes(path)), request)
+        return file_or_model(own, request, as_model, assumed)
 
     def write(self, request: WriteRequest) -> Written:
         spec = request.spec
@@ -62,6 +87,14 @@ class SentencePieceFormat(Format):
             for role, end in {"bos": single[:1], "eos": single[-1:]}.items()
         }
         reread = replace(spec, template=_template(**ends))
+        folder = ModelFolder(request.path.parent)
+        is_described = request.is_folder or request.path.name in self.file_names
+        if (
+            is_described
+            and folder.tokenizer_class
+            and not (folder.path / "tokenizer.json").exists()
+        ):
+            differences = [*differences, unfit(folder, "transformers builds its own pipeline.")]
         return Written(
             files={listing: vocab_listing(message), request.path: serialize(message)},
             differences=[*differences, *losses(spec, reread)],
@@ -69,7 +102,8 @@ class SentencePieceFormat(Format):
         )
 
     def known_differences(self) -> Sequence[Difference]:
-        return (*SENTENCEPIECE_DIFFERENCES, *(d for d in LOSSES if d.name == "template-not-stored"))
+        template = (d for d in LOSSES if d.name == "template-not-stored")
+        return (*SENTENCEPIECE_DIFFERENCES, *template, FOLDER_SETTINGS)
 
     def open_with_owner(self, request: ReadRequest) -> Owner:
         import sentencepiece
@@ -82,6 +116,22 @@ class SentencePieceFormat(Format):
             library=f"sentencepiece {sentencepiece.__version__}",
             encode_batch=lambda texts: processor.encode(list(texts)),
         )
+
+
+def _is_marian(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in (marian.SOURCE, marian.VOCAB))
+
+
+def _with_ends(spec: Spec, request: ReadRequest) -> Spec:
+    """`spec` with the ends that the options ask for, beside those that its template has."""
+    wanted = [role for role in ("bos", "eos") if getattr(request.options, f"add_{role}", False)]
+    single = spec.template.single
+    ends = {"bos": single[0].ids, "eos": single[-1].ids}
+    for role in (missing := [role for role in wanted if not ends[role]]):
+        if (piece := spec.metadata["roles"].get(f"{role}_token")) is None:
+            raise ConfigError(f"{request.path} has no {role} piece. Leave out add_{role}.")
+        ends[role] = (spec.special_tokens[piece],)
+    return replace(spec, template=_template(**ends)) if missing else spec
 
 
 def _template(bos: tuple[int, ...], eos: tuple[int, ...]) -> Template:

@@ -16,6 +16,7 @@ from tokkit.plugin import (
     Difference,
     Format,
     LoadOptions,
+    ModelFolder,
     Owner,
     Pattern,
     RankBpe,
@@ -23,6 +24,8 @@ from tokkit.plugin import (
     Split,
     WriteRequest,
     Written,
+    around_vocabulary,
+    file_or_model,
     losses,
     pieces_by_id,
     read_text,
@@ -77,6 +80,7 @@ class TiktokenFormat(Format):
     suffixes = (".tiktoken",)
     folder_rank = 80
     options = RankOptions
+    applies_settings = True
 
     def read(self, request: ReadRequest) -> Spec:
         ranks = _read_ranks(request.path)
@@ -87,7 +91,8 @@ class TiktokenFormat(Format):
                 'Give split="gpt2", "cl100k", "o200k", "llama3" or "qwen2", or a regex in '
                 "split_pattern. On the command line: --load-set split=cl100k"
             )
-        return _build(ranks, pattern, request.options.special_tokens, request.path)
+        spec = _build(ranks, pattern, request.options.special_tokens, request.path)
+        return file_or_model(spec, request, _with_settings)
 
     def write(self, request: WriteRequest) -> Written:
         encoding = encoding_of(request.spec)
@@ -150,6 +155,15 @@ def _build(
         splitters=(split, ByteLevel()),
         decoders=(ByteLevelDecoder(),),
     )
+
+
+def _with_settings(spec: Spec, folder: ModelFolder) -> Spec:
+    """The classes that read rank files take each added token's id as it is written."""
+    known = folder.tokenizer_class
+    assert known is not None
+    if known.family not in ("generic", "unknown") or folder.get("add_prefix_space", bool):
+        raise ConfigError(f"tokkit cannot apply the settings of {known.name} to a rank file.")
+    return around_vocabulary(spec, folder, known, as_written=True)
 
 
 def _read_ranks(path: Path) -> dict[bytes, int]:

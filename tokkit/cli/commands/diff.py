@@ -52,7 +52,7 @@ def command(
     for item in load_set or ():
         name = item.partition("=")[0].strip().replace("-", "_")
         takes = [
-            name in field_types(locate(*side)[0].options)
+            name in field_types(locate(*side).format.options)
             for side in zip((a, b), formats, strict=True)
         ]
         for own, is_for in zip(settings, _for_each(takes), strict=True):

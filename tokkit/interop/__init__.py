@@ -1,0 +1,1 @@
+"""What tokkit knows of other libraries, where more than one plugin needs it."""
