@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from tokkit.contracts.algorithm import Progress, ignore_progress
 from tokkit.errors import ConfigError
+from tokkit.terminal import printable
 
 Listener = Callable[[Progress], None]
 
@@ -26,10 +27,10 @@ def listening(progress: bool | Listener) -> Iterator[Listener]:
 
 @contextmanager
 def _bars() -> Iterator[Listener]:
-    from rich import console, markup, progress
+    from rich import console, progress
 
     columns = (
-        progress.TextColumn("{task.description}"),
+        progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
@@ -40,7 +41,7 @@ def _bars() -> Iterator[Listener]:
 
         def show(event: Progress) -> None:
             if event.task not in tasks:
-                tasks[event.task] = bars.add_task(markup.escape(event.task), total=event.total)
+                tasks[event.task] = bars.add_task(printable(event.task), total=event.total)
             bars.update(tasks[event.task], completed=event.done, total=event.total)
 
         yield show

@@ -61,6 +61,30 @@ def test_bars_show_on_a_terminal_and_escapes_in_text_do_not(tokenizer, tmp_path)
     assert on_terminal(["decode", "t.tokkit", "ids"], "stdout") == b"\\x1b[2J\r\n"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare {0}.tokkit --text {0} --lm --html {0}.html",
+        "train bpe {0} --vocab-size 330 --special-token {0} --trace -o {0}.model",
+        "convert {0}.tokkit {0}.json --verify {0}",
+        "diff {0}.tokkit t.tokkit {0}",
+        "explain {0}.tokkit {0}",
+        "pack {0}.tokkit {0} -o {0}.packed",
+        "similar {0}.tokkit {0} --query {0}",
+        "lm {0}.tokkit {0} --score {0} --generate 1 --prompt {0} -o {0}.arpa",
+        "encode {0}.gone",
+        "list {0}",
+    ],
+)
+def test_escapes_in_names_and_texts_never_reach_the_terminal(tokenizer, tmp_path, line):
+    name = "a\x1b]0;title\x07\u202e[red]"
+    tokenizer.save(f"{name}.tokkit")
+    (tmp_path / name).write_text("\n".join([*support.corpus()[:40], name, name]), encoding="utf-8")
+    shown = on_terminal(line.format(name).split(), "stdout", stderr=subprocess.STDOUT).decode()
+    assert "title" in shown and "\x1b]" not in shown and "\x07" not in shown
+    assert "\u202e" not in shown or line.startswith("list")  # typer words that one
+
+
 # Stands for a library that trains for minutes and never looks for signals.
 DEAF = """
 import hashlib, tokkit, tokkit.cli
