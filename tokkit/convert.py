@@ -1,7 +1,6 @@
 """Writes a tokenizer in another format, and checks the result against the original."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,10 +12,11 @@ from tokkit import inputs
 from tokkit.conformance.probes import fixture_texts
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
-from tokkit.files import write_files
+from tokkit.files import writable, write_files
 from tokkit.loading import read_spec
 from tokkit.saving import destination, warn_if_shadowed
 from tokkit.spec import Spec
+from tokkit.temporary import scratch_folder
 from tokkit.tokenizer import Tokenizer
 
 __all__ = ["Comparison", "Conversion", "convert"]
@@ -82,8 +82,10 @@ def convert(
     spec = tokenizer.spec
     chosen, path, is_folder = destination(target, format)
     written = chosen.write(WriteRequest(spec=spec, path=path, is_folder=is_folder))
+    for file in written.files:
+        writable(file)  # before the comparison, which may be long
     options = {key: value for key, value in (written.load_options or {}).items() if value != ()}
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         copies = {
             Path(scratch, os.path.relpath(p, path.parent)): d for p, d in written.files.items()
         }

@@ -3,13 +3,15 @@
 import json
 import os
 import stat
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from tokkit.errors import FormatError, TokkitError
+from tokkit.errors import ConfigError, FormatError, TokkitError
 from tokkit.limits import MAX_TOKENIZER_FILE_BYTES
+from tokkit.temporary import temporary
 
 # What a failed download leaves under a tokenizer's name.
 _IMPOSTORS = {
@@ -19,8 +21,31 @@ _IMPOSTORS = {
 }
 
 
+class _Hook:
+    """Lets the command line hear of each file, and refuse it by raising."""
+
+    def __init__(self, name: str) -> None:
+        self._listener: ContextVar[Callable[[Path], None]] = ContextVar(name)
+
+    def __call__(self, path: Path) -> None:
+        if listener := self._listener.get(None):
+            listener(path)
+
+    @contextmanager
+    def calling(self, listener: Callable[[Path], None]) -> Iterator[None]:
+        token = self._listener.set(listener)
+        try:
+            yield
+        finally:
+            self._listener.reset(token)
+
+
+before_reading, before_writing = _Hook("before_reading"), _Hook("before_writing")
+
+
 def read_bytes(path: Path) -> bytes:
     """A tokenizer file's content. An empty, oversized or stand-in file is a `FormatError`."""
+    before_reading(path)
     try:
         if path.stat().st_size > MAX_TOKENIZER_FILE_BYTES:
             raise FormatError(
@@ -71,29 +96,58 @@ def read_json(path: Path, **hooks: Callable[[Any], Any]) -> Any:
         raise FormatError(f"{path}: {error}") from None
 
 
-def write_files(files: Mapping[Path, bytes]) -> None:
-    """Write every file aside, then rename each into place, in the order given."""
-    aside: dict[Path, Path] = {}
-    path = Path()
+def writable(path: Path) -> Path:
+    """The file that writing to `path` replaces, links followed. Raises if that may not be done."""
+    before_writing(path)
     try:
-        for path, data in files.items():
-            if path.is_dir():
-                raise TokkitError(f"Cannot write {path}: it is a folder. Choose another name.")
-            if path.exists() and not path.is_file():
-                raise TokkitError(f"Cannot write {path}: it is not a regular file.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            aside[path] = path.with_name(f".{os.urandom(6).hex()}.tokkit-tmp")
-            with aside[path].open("xb") as file:
-                if path.exists():
-                    with suppress(OSError):  # some file systems have no modes
-                        aside[path].chmod(stat.S_IMODE(path.stat().st_mode))
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-        for path, temporary in aside.items():
-            temporary.replace(path)
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return Path(os.path.realpath(path))
+    except NotADirectoryError:
+        file = next((parent for parent in path.parents if parent.exists()), path.parent)
+        raise ConfigError(f"Cannot write {path}: {file} is not a folder.") from None
     except OSError as error:
         raise TokkitError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        for temporary in aside.values():
-            temporary.unlink(missing_ok=True)
+    if stat.S_ISDIR(mode):
+        raise ConfigError(f"Cannot write {path}: it is a folder. Choose another name.")
+    if not stat.S_ISREG(mode):
+        raise ConfigError(f"Cannot write {path}: it is not a regular file.")
+    refuse_read_only(path)
+    return Path(os.path.realpath(path))
+
+
+def refuse_read_only(path: Path) -> None:
+    """A rename would replace it regardless. The mode counts too, since root may write anything."""
+    if os.path.exists(path) and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise ConfigError(
+            f"Cannot write {path}: it is read-only. Choose another name, or make it writable."
+        )
+
+
+def write_files(files: Mapping[Path, bytes]) -> None:
+    """Write every file aside, then rename each into place, in the order given."""
+    names: dict[Path, Path] = {}
+    for path in files:
+        if (other := names.setdefault(writable(path), path)) != path:
+            raise ConfigError(f"Cannot write {path}: it is the same file as {other}. Remove one.")
+    with ExitStack() as cleanup:
+        aside: dict[Path, Path] = {}
+        try:
+            for target, path in names.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                name = f".{os.urandom(6).hex()}.tokkit-tmp"
+                aside[target] = cleanup.enter_context(temporary(target.with_name(name)))
+                _write_new(aside[target], files[path], like=target)
+            for target in names:
+                aside[target].replace(target)
+        except OSError as error:
+            raise TokkitError(f"Cannot write {names[target]}: {error.strerror}.") from None
+
+
+def _write_new(path: Path, data: bytes, *, like: Path) -> None:
+    with path.open("xb") as file:
+        with suppress(OSError):  # there may be no such file, and some file systems have no modes
+            path.chmod(stat.S_IMODE(like.stat().st_mode))
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())

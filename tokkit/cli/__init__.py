@@ -2,13 +2,13 @@
 
 import sys
 
-from tokkit.cli.process import end_on_interrupt, flush_output, use_utf8
+from tokkit.cli.process import end_on_signals, flush_output, use_utf8
 
 
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its status."""
     use_utf8()
-    end_on_interrupt()
+    end_on_signals()
     try:
         from tokkit.cli.app import run
 

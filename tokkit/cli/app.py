@@ -6,13 +6,16 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import tokkit
 from tokkit.cli.output import note
+from tokkit.cli.paths import guarding
 from tokkit.errors import TokkitError, unknown_name
+from tokkit.saving import as_path
 
 # Each is the function `command` of the module of that name in tokkit.cli.commands.
 COMMANDS = (
@@ -99,7 +102,10 @@ def _guarded(command: Callable[..., int | None], on_closed_pipe: int) -> Callabl
     @functools.wraps(command)
     def guarded(**arguments: Any) -> None:
         try:
-            status = command(**arguments) or 0
+            # A shell leaves the ~ of --html=~/a.html as it is.
+            arguments |= {k: as_path(v) for k, v in arguments.items() if isinstance(v, Path)}
+            with guarding(command, arguments):
+                status = command(**arguments) or 0
             sys.stdout.flush()
         except BrokenPipeError:
             status = on_closed_pipe

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import tokkit
+from tokkit.cli.paths import Reads, Writes, reading_inputs, text_files
 from tokkit.errors import ConfigError
 from tokkit.loading import locate, read_spec
 from tokkit.records import Record, field_types
@@ -21,14 +22,18 @@ _OWN_FLAGS = {
     "backend": "--backend",
 }
 _SHOWN_OPTIONS = 1000
-_FILES = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
+FILES_HELP = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
 
 Source = Annotated[
-    str, Argument(metavar="TOKENIZER", help="A file, a folder, or hf://org/name[@revision].")
+    str,
+    Argument(metavar="TOKENIZER", help="A file, a folder, or hf://org/name[@revision]."),
+    Reads(),
 ]
 Algorithm = Annotated[str, Argument(metavar="ALGORITHM", help="Such as bpe or unigram.")]
-Files = Annotated[list[str], Argument(metavar="FILE", help=_FILES)]
-OptionalFiles = Annotated[list[str] | None, Argument(metavar="FILE", help=_FILES)]
+Files = Annotated[list[str], Argument(metavar="FILE", help=FILES_HELP), Reads(text_files)]
+OptionalFiles = Annotated[
+    list[str] | None, Argument(metavar="FILE", help=FILES_HELP), Reads(text_files)
+]
 
 Backend = Annotated[
     str, Option("--backend", metavar="NAME", help="The backend. `tokkit list` shows them.")
@@ -61,7 +66,9 @@ Encoding = Annotated[
 ]
 WholeFile = Annotated[bool, Option("--whole-file", help="Read each file as one text.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Html = Annotated[Path | None, Option("--html", metavar="PATH", help="Also write an HTML page.")]
+Html = Annotated[
+    Path | None, Option("--html", metavar="PATH", help="Also write an HTML page."), Writes()
+]
 Threads = Annotated[
     int | None, Option("--threads", metavar="N", help="Threads to use. Default: every core.")
 ]
@@ -92,6 +99,7 @@ def allowed_special(given: list[str] | None) -> Any:
     return "all" if given and "all" in given else tuple(given or ())
 
 
+@reading_inputs()
 def open_tokenizer(
     source: str,
     *,

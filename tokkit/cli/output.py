@@ -2,13 +2,10 @@
 
 import json
 import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tokkit.corpus.sources import Source
-from tokkit.errors import ConfigError
 from tokkit.files import write_files
 from tokkit.progress import Listener, listening
 from tokkit.terminal import printable
@@ -52,21 +49,6 @@ def stream_progress() -> AbstractContextManager[Listener]:
     On a terminal, or through a pipe to one, they would mix with the output.
     """
     return listening(sys.stdout.seekable() and not sys.stdout.isatty())
-
-
-def check_output(path: Path, inputs: Iterable[Source] = ()) -> None:
-    """Refuse now, before a long job, a file that could not or should not be written."""
-    if path.is_dir():
-        raise ConfigError(f"Cannot write {path}: it is a folder. Choose another name.")
-    if path.exists() and any(source.path and path.samefile(source.path) for source in inputs):
-        raise ConfigError(f"Cannot write {path}: it is part of the input. Choose another name.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir():
-        raise ConfigError(f"Cannot write {path}: {folder} is not a folder.")
-    try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def write_html(path: Path, page: str) -> None:

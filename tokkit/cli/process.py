@@ -1,4 +1,4 @@
-"""Sets up the process of a command: its output streams, and Ctrl-C."""
+"""Sets up the process of a command: its output streams, and the signals that stop it."""
 
 import io
 import os
@@ -7,6 +7,8 @@ import socket
 import sys
 import threading
 import time
+
+from tokkit.temporary import ENDING_SIGNALS, remove_all
 
 _GRACE_SECONDS = 0.6
 _SHOW_CURSOR = b"\x1b[?25h\n"
@@ -27,22 +29,26 @@ def flush_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def end_on_interrupt() -> None:
-    """End the process soon after Ctrl-C, even inside a library that never looks for signals.
+def end_on_signals() -> None:
+    """End soon after Ctrl-C or SIGTERM, even inside a library that never looks for signals.
 
-    `KeyboardInterrupt` gets a moment to unwind first. Files are written aside and renamed, so
-    an abrupt end harms none.
+    The main thread gets a moment to unwind first. Files are written aside and renamed, so an
+    abrupt end harms none.
     """
+    ending = [number for number in ENDING_SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
+    for number in ending:  # not one that nohup has set aside
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
     receiver, sender = socket.socketpair()
     sender.setblocking(False)
     signal.set_wakeup_fd(sender.detach(), warn_on_full_buffer=False)
 
     def watch() -> None:
-        while receiver.recv(1) != bytes([signal.SIGINT]):
+        while (number := receiver.recv(1)[0]) not in (signal.SIGINT, *ending):
             pass
         time.sleep(_GRACE_SECONDS)
+        remove_all()
         if os.isatty(2):
             os.write(2, _SHOW_CURSOR)  # a progress bar hides it
-        os._exit(130)
+        os._exit(128 + number)
 
     threading.Thread(target=watch, name="tokkit-interrupt", daemon=True).start()

@@ -1,27 +1,30 @@
 """What `check` and `diff` share: opening tokenizers and texts, and showing the report."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from tokkit.cli import options
-from tokkit.cli.output import check_output, note, print_json, write_html
+from tokkit.cli.output import note, print_json, write_html
+from tokkit.cli.paths import Writes, reading_inputs
 from tokkit.conformance.report import Report
 from tokkit.conformance.sides import Source, run_on
 from tokkit.corpus.reader import Corpus
-from tokkit.errors import ConfigError
 from tokkit.files import write_files
 from tokkit.loading import locate, read_spec
 from tokkit.progress import listening
 from tokkit.registry import registry
 
-Junit = Annotated[Path | None, Option("--junit", metavar="PATH", help="Also write JUnit XML.")]
+Junit = Annotated[
+    Path | None, Option("--junit", metavar="PATH", help="Also write JUnit XML."), Writes()
+]
 Seed = Annotated[int, Option("--seed", metavar="N", help="The seed of the probes and samples.")]
 
 
+@reading_inputs()
 def open_source(path: str, backend: str, format: str | None, load_set: list[str] | None) -> Source:
     """As `options.open_tokenizer`, but known differences go to the report, not to a warning."""
     registry.get("backend", backend)
@@ -29,20 +32,6 @@ def open_source(path: str, backend: str, format: str | None, load_set: list[str]
     settings = options.parse_settings(load_set, found.options, flag="--load-set")
     keywords = settings if format is None else {"format": format, **settings}
     return Source(run_on(read_spec(found, file, settings), backend), path, keywords)
-
-
-def check_outputs(
-    paths: Sequence[Path | None], corpus: Corpus | None, *read: Path | str | None
-) -> None:
-    """Refuse, before any work, to write over an input or over another output."""
-    taken = [Path(path).resolve() for path in read if path]
-    for path in filter(None, paths):
-        check_output(path, corpus.sources if corpus else ())
-        if path.resolve() in taken:
-            raise ConfigError(
-                f"{path} is named twice, so writing it would lose data. Choose another."
-            )
-        taken.append(path.resolve())
 
 
 def run_and_show(

@@ -1,46 +1,47 @@
 """What `extend` and `prune` share: their output files, and their report."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from tokkit.cli.output import check_output, print_json
+from tokkit.cli.output import print_json
+from tokkit.cli.paths import Writes, add_companions, main_file
 from tokkit.cli.trained_output import save_trained
-from tokkit.errors import ConfigError
+from tokkit.contracts.format import WriteRequest
+from tokkit.errors import UnsupportedError
 from tokkit.files import write_files
 from tokkit.saving import destination
 from tokkit.terminal import printable
 from tokkit.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from tokkit.corpus.reader import Corpus
     from tokkit.vocab import Extended, Pruned
 
 ID_MAP_VERSION = 1
 
-Output = Annotated[str, Option("--output", "-o", metavar="OUT", help="The file to write.")]
+Output = Annotated[
+    str, Option("--output", "-o", metavar="OUT", help="The file to write."), Writes(main_file)
+]
 
 
 class Resizing:
     """Made before the work, to refuse files that could not be written after it."""
 
-    def __init__(
-        self, source: str, corpus: "Corpus", output: str, format: str | None, id_map: Path | None
-    ) -> None:
-        self._output, self._format, self._id_map = output, format, id_map
-        self._target = destination(output, format)[1]
-        check_output(self._target, corpus.sources)
-        if id_map is not None:
-            check_output(id_map, corpus.sources)
-            if id_map.resolve() in (self._target.resolve(), Path(source).resolve()):
-                raise ConfigError("--id-map and a tokenizer name the same file. Change --id-map.")
+    def __init__(self, old: Tokenizer, output: str, name: str | None, id_map: Path | None) -> None:
+        self._old, self._output, self._format, self._id_map = old, output, name, id_map
+        format, self._target, is_folder = destination(output, name)
+        # The result will have the same files. If the format refuses it, `save_trained` keeps it.
+        with suppress(UnsupportedError):
+            request = WriteRequest(spec=old.spec, path=self._target, is_folder=is_folder)
+            add_companions(format.write(request).files, self._target)
 
-    def finish(self, old: Tokenizer, result: "Extended | Pruned", ids: str, as_json: bool) -> None:
+    def finish(self, result: "Extended | Pruned", ids: str, as_json: bool) -> None:
         """Save the result, with its attribute `ids` as the id map, and say what changed."""
-        new, before, after = result.tokenizer, result.before, result.after
+        old, new, before, after = self._old, result.tokenizer, result.before, result.after
         save_trained(new, self._output, self._format)
         if self._id_map is not None:
             fingerprints = {"old_fingerprint": old.fingerprint, "new_fingerprint": new.fingerprint}

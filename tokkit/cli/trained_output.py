@@ -1,9 +1,10 @@
 """Where a trained tokenizer goes, so that a wrong choice of format costs no training run."""
 
 import itertools
+import os
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,8 @@ from typing import Any
 import tokkit
 from tokkit import saving
 from tokkit.bundled import fixture_path
-from tokkit.cli.output import check_output
+from tokkit.cli.paths import add_companions
 from tokkit.contracts.format import WriteRequest, Written
-from tokkit.corpus.sources import Source
 from tokkit.errors import TokkitError, UnsupportedError
 
 _OWN_FORMAT = "tokkit"
@@ -23,11 +23,7 @@ _MINIATURE_MERGES = 20
 
 
 def check_trained_output(
-    output: str | Path,
-    name: str | None,
-    algorithm: str,
-    settings: Mapping[str, Any],
-    inputs: Sequence[Source],
+    output: str | Path, name: str | None, algorithm: str, settings: Mapping[str, Any]
 ) -> None:
     """Refuse now a file that could not be written, or a format that could not hold the result.
 
@@ -35,10 +31,9 @@ def check_trained_output(
     a miniature with the same settings.
     """
     format, target, is_folder = saving.destination(output, name)
-    check_output(target, inputs)
     if format.name != _OWN_FORMAT and (spec := _miniature(algorithm, settings)):
-        for path in format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder)).files:
-            check_output(path, inputs)
+        written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
+        add_companions(written.files, target)
 
 
 def _miniature(algorithm: str, settings: Mapping[str, Any]) -> tokkit.Spec | None:
@@ -63,6 +58,6 @@ def save_trained(tokenizer: tokkit.Tokenizer, output: str | Path, name: str | No
         target = saving.destination(output, name)[1]
         endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
         paths = (target.with_name(f"{target.stem}{ending}.tokkit") for ending in endings)
-        kept = next(path for path in paths if not path.exists())
+        kept = next(path for path in paths if not os.path.lexists(path))
         tokenizer.save(kept)
         raise UnsupportedError(f"{error} The trained tokenizer is kept in {kept}.") from None

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import tokkit
 from tokkit import inputs
@@ -22,6 +21,7 @@ from tokkit.contracts.check import Check, CheckRequest
 from tokkit.errors import ConfigError, InputError, unknown_name
 from tokkit.progress import Listener, listening
 from tokkit.registry import registry
+from tokkit.temporary import scratch_folder
 from tokkit.tokenizer import Tokenizer
 
 _TRACED_PROBES = 1_500
@@ -55,8 +55,8 @@ def check(
     named = None if backends is None else chosen("backend", backends)
     pinned = None if against is None else golden.read(against)
     recorder = None if record is None else golden.Recorder(source.tokenizer, record)
-    with TemporaryDirectory(prefix="tokkit-") as folder, listening(progress) as listener:
-        suite = Suite(source, checks, named, chosen("format", formats), Path(folder), listener)
+    with scratch_folder() as folder, listening(progress) as listener:
+        suite = Suite(source, checks, named, chosen("format", formats), folder, listener)
         probes = suite.run_probes(seed)
         if recorder:
             recorder.add(probes)

@@ -19,7 +19,7 @@ from tokkit.conformance.sampling import batches
 from tokkit.conformance.sides import Source, version_of
 from tokkit.contracts.check import Finding, StageName
 from tokkit.errors import ConfigError, FormatError
-from tokkit.files import read_json, write_files
+from tokkit.files import read_json, writable, write_files
 from tokkit.inputs import check_text
 from tokkit.limits import MAX_TOKENIZER_FILE_BYTES
 from tokkit.records import Record
@@ -80,6 +80,7 @@ class Recorder:
         self._path = as_path(path)
         self._lines: list[str] = []
         self._size = 0
+        writable(self._path)  # before the checks, which may be long
         if self._path.is_file() and self._path.stat().st_size and not _is_golden(self._path):
             raise ConfigError(f"{path} exists and is not a golden file. Choose another name.")
 

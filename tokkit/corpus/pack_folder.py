@@ -18,7 +18,7 @@ from tokkit.corpus.manifest import (
     read_manifest,
 )
 from tokkit.errors import ConfigError, TokkitError
-from tokkit.files import write_files
+from tokkit.files import writable, write_files
 from tokkit.records import field_types
 
 
@@ -80,8 +80,9 @@ def _difference(before: Plan, now: Plan) -> str:
 
 def begin(folder: Path, manifest: Manifest) -> None:
     """Mark the folder unfinished, before any shard is touched."""
+    finished = writable(folder / MANIFEST)
     write_files({folder / JOURNAL: manifest.to_journal()})
-    (folder / MANIFEST).unlink(missing_ok=True)
+    finished.unlink(missing_ok=True)
 
 
 def record(folder: Path, shard: Shard) -> None:

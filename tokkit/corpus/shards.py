@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokkit.corpus.manifest import File, Plan, Shard, sha256_of
+from tokkit.files import writable
+from tokkit.temporary import temporary
 
 PARTIAL = ".partial"
 Rows = tuple[NDArray[Any], NDArray[np.int64]]
@@ -63,7 +65,8 @@ class _ArrayFile:
 
     def __init__(self, path: Path, dtype: str) -> None:
         self.length = 0
-        self._path, self._partial = path, path.with_name(path.name + PARTIAL)
+        self._name, self._path, self._cleanup = path.name, writable(path), ExitStack()
+        self._partial = self._cleanup.enter_context(temporary(Path(f"{self._path}{PARTIAL}")))
         self._dtype = np.dtype(dtype).newbyteorder("<")
         self._file = self._partial.open("wb")
         self._write_header()
@@ -80,12 +83,13 @@ class _ArrayFile:
         os.fsync(self._file.fileno())
         self._file.close()
         self._partial.replace(self._path)
-        return File(name=self._path.name, bytes=size, sha256=sha256_of(self._path))
+        self._cleanup.close()
+        return File(name=self._name, bytes=size, sha256=sha256_of(self._path))
 
     def discard(self) -> None:
         with suppress(OSError):  # a full disk refuses the last flush too
             self._file.close()
-        self._partial.unlink(missing_ok=True)
+        self._cleanup.close()
 
     def _write_header(self) -> None:
         header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self.length,)}

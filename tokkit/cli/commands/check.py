@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from tokkit.cli import options, reporting
+from tokkit.cli.paths import Reads, Writes
 from tokkit.conformance.checking import check
 from tokkit.corpus.reader import Corpus
 
@@ -24,10 +25,14 @@ def command(
         list[str] | None, Option("--skip", metavar="CHECK", help="Leave out a check. Repeat it.")
     ] = None,
     record: Annotated[
-        Path | None, Option("--record", metavar="FILE", help="Store the ids as a golden file.")
+        Path | None,
+        Option("--record", metavar="FILE", help="Store the ids as a golden file."),
+        Writes(),
     ] = None,
     against: Annotated[
-        Path | None, Option("--against", metavar="FILE", help="Verify the ids of a golden file.")
+        Path | None,
+        Option("--against", metavar="FILE", help="Verify the ids of a golden file."),
+        Reads(),
     ] = None,
     from_format: options.From = None,
     load_set: options.LoadSet = None,
@@ -41,7 +46,6 @@ def command(
 ) -> int:
     """Cross-check a tokenizer on every backend and format, with fixtures, probes and FILEs."""
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file) if files else None
-    reporting.check_outputs([html, junit, record], corpus, source, against)
     tokenizer = reporting.open_source(source, (backends or ["native"])[0], from_format, load_set)
     if backends and len(set(backends)) == 1:
         backends = [*backends, "reference"]

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokkit.cli import options
-from tokkit.cli.output import check_output, print_json, print_table, write_html
+from tokkit.cli.output import print_json, print_table, write_html
+from tokkit.cli.paths import Reads, text_files
 from tokkit.corpus.reader import Corpus
 from tokkit.corpus.sources import find_sources
 from tokkit.terminal import printable
@@ -14,9 +15,13 @@ TAKE_SEVERAL = ("--text",)
 
 
 def command(
-    sources: Annotated[list[str], Argument(metavar="TOKENIZER", help="The tokenizers to compare.")],
+    sources: Annotated[
+        list[str], Argument(metavar="TOKENIZER", help="The tokenizers to compare."), Reads()
+    ],
     files: Annotated[
-        list[str], Option("--text", metavar="FILE...", help="The files to measure on, a row each.")
+        list[str],
+        Option("--text", metavar="FILE...", help="The files to measure on, a row each."),
+        Reads(text_files),
     ],
     lm: Annotated[
         bool, Option("--lm", help="Add a language model's bits per byte on held-out texts.")
@@ -34,8 +39,6 @@ def command(
     from tokkit.vocab.comparison import compare
 
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    if html:
-        check_output(html, corpus.sources)
     tokenizers = {
         s: options.open_tokenizer(s, backend=backend, from_format=from_format, load_set=load_set)
         for s in sources

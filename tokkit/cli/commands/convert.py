@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from tokkit.cli import options
 from tokkit.cli.output import print_json, print_lines, print_table
+from tokkit.cli.paths import Reads, Writes, main_file, text_files
 from tokkit.display import quoted
-from tokkit.saving import destination
 from tokkit.terminal import printable
 
 if TYPE_CHECKING:
@@ -20,12 +20,15 @@ _SHOWN_CHARACTERS, _SHOWN_IDS = 80, 12
 def command(
     source: options.Source,
     target: Annotated[
-        str, Argument(metavar="TARGET", help="The file to write or, with --format, a folder.")
+        str,
+        Argument(metavar="TARGET", help="The file to write or, with --format, a folder."),
+        Writes(main_file),
     ],
     format: options.Format = None,
     verify: Annotated[
         list[str] | None,
         Option("--verify", metavar="FILE", help="Compare ids on this text too. Repeat it."),
+        Reads(text_files),
     ] = None,
     from_format: options.From = None,
     load_set: options.LoadSet = None,
@@ -38,7 +41,6 @@ def command(
     from tokkit.convert import convert
     from tokkit.corpus import read_texts
 
-    destination(target, format)
     texts = (
         read_texts(verify, field=field, encoding=encoding, whole_file=whole_file) if verify else ()
     )

@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from tokkit.cli import options
-from tokkit.cli.output import check_output, print_json
-from tokkit.corpus.counting import count_corpus, holds_counts
+from tokkit.cli.output import print_json
+from tokkit.cli.paths import Writes
+from tokkit.corpus.counting import count_corpus
 from tokkit.corpus.engines import Engine
 from tokkit.corpus.reader import Corpus
 from tokkit.errors import InputError
@@ -19,7 +20,9 @@ def command(
     algorithm: options.Algorithm,
     files: options.Files,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="OUT", help="The file to write, such as a.counts.")
+        Path,
+        Option("--output", "-o", metavar="OUT", help="The file to write, such as a.counts."),
+        Writes(),
     ],
     settings: options.Set = None,
     field: options.Field = None,
@@ -35,8 +38,6 @@ def command(
     bars_wanted, threads = chosen.pop("progress", True), chosen.pop("threads", threads)
     engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    # A running total may be both read and written.
-    check_output(output, [source for source in corpus.sources if not holds_counts(source)])
     with listening(bars_wanted) as bars:
         counts = count_corpus(algorithm, corpus, chosen, engine, bars)
     if not counts:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from tokkit.cli import options
 from tokkit.cli.output import print_lines, to_json
+from tokkit.cli.paths import Reads, text_files
 from tokkit.corpus.lines import Lines, check_encoding, read_lines
 from tokkit.corpus.sources import find_sources
 from tokkit.errors import InputError
@@ -21,7 +22,9 @@ _ROW = re.compile(rf"(?:{_ID}(?:(?:\s*+,\s*+|\s++){_ID})*+)?")
 def command(
     source: options.Source,
     files: Annotated[
-        list[str] | None, Argument(metavar="FILE", help="Lines of ids: 1 2 3, or [1, 2, 3].")
+        list[str] | None,
+        Argument(metavar="FILE", help="Lines of ids: 1 2 3, or [1, 2, 3]."),
+        Reads(text_files),
     ] = None,
     skip_special_tokens: Annotated[
         bool, Option("--skip-special-tokens", help="Leave special tokens out of the text.")

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokkit.cli import options, reporting
+from tokkit.cli.paths import Reads
 from tokkit.conformance.diffing import diff
 from tokkit.corpus.reader import Corpus
 from tokkit.loading import locate
@@ -18,8 +19,8 @@ _NAME, _FORMAT, _SETTING = (partial(Option, metavar=m) for m in ("NAME", "FORMAT
 
 
 def command(
-    a: Annotated[str, Argument(metavar="A", help=_TOKENIZER)],
-    b: Annotated[str, Argument(metavar="B", help=_TOKENIZER)],
+    a: Annotated[str, Argument(metavar="A", help=_TOKENIZER), Reads()],
+    b: Annotated[str, Argument(metavar="B", help=_TOKENIZER), Reads()],
     files: options.OptionalFiles = None,
     backend: options.Backend = "native",
     backend_a: Annotated[str | None, _NAME(help="The backend of A alone.")] = None,
@@ -40,7 +41,6 @@ def command(
 ) -> int:
     """Say how two tokenizers differ: the first stage, the smallest input, and how often."""
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file) if files else None
-    reporting.check_outputs([html, junit], corpus, a, b)
     shared = _for_each(
         [not formats_named_like(Path(path)) and Path(path).is_file() for path in (a, b)]
     )

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from tokkit.cli import options
+from tokkit.cli.paths import Writes
 from tokkit.cli.resizing import Output, Resizing
 from tokkit.training.options import MarkedSpaceOptions
 
@@ -23,7 +24,7 @@ def command(
         float, Option(metavar="SHARE", help="The share of the characters that must have a piece.")
     ] = MarkedSpaceOptions.character_coverage,
     id_map: Annotated[
-        Path | None, Option(metavar="PATH", help="Write each new id's old ids, as JSON.")
+        Path | None, Option(metavar="PATH", help="Write each new id's old ids, as JSON."), Writes()
     ] = None,
     format: options.Format = None,
     backend: options.Backend = "native",
@@ -41,10 +42,10 @@ def command(
     from tokkit.vocab import extend
 
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    job = Resizing(source, corpus, output, format, id_map)
     old = options.open_tokenizer(
         source, backend=backend, from_format=from_format, load_set=load_set
     )
+    job = Resizing(old, output, format, id_map)
     with listening(True) as bars:
         result = extend(
             old,
@@ -55,4 +56,4 @@ def command(
             threads=threads,
             progress=bars,
         )
-    job.finish(old, result, "old_ids", as_json)
+    job.finish(result, "old_ids", as_json)

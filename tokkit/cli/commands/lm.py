@@ -8,7 +8,8 @@ from typer import Option
 
 from tokkit import stats
 from tokkit.cli import options
-from tokkit.cli.output import check_output, print_json, print_table
+from tokkit.cli.output import print_json, print_table
+from tokkit.cli.paths import Reads, Writes, text_files
 from tokkit.corpus.reader import Corpus
 from tokkit.corpus.sources import find_sources
 from tokkit.errors import ConfigError
@@ -32,7 +33,9 @@ def command(
     ] = None,
     discount: Annotated[float | None, Option(metavar="D", help="For kneser_ney.")] = None,
     test: Annotated[
-        list[str] | None, Option(metavar="FILE...", help="Report perplexity on these files.")
+        list[str] | None,
+        Option(metavar="FILE...", help="Report perplexity on these files."),
+        Reads(text_files),
     ] = None,
     score: Annotated[
         list[str] | None, Option(metavar="TEXT", help="Report this sentence's probability.")
@@ -46,7 +49,7 @@ def command(
     max_tokens: Annotated[int, Option(metavar="N", min=1, help="The most to draw for one.")] = 100,
     seed: options.Seed = 0,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="Write an ARPA file.")
+        Path | None, Option("--output", "-o", metavar="OUT", help="Write an ARPA file."), Writes()
     ] = None,
     field: options.Field = None,
     encoding: options.Encoding = None,
@@ -60,8 +63,6 @@ def command(
     if prompt and not generate:
         raise ConfigError("--prompt begins the texts of --generate N. Give both, or neither.")
     corpus = Corpus([*files, *(test or ())], field=field, encoding=encoding, whole_file=whole_file)
-    if output:
-        check_output(output, corpus.sources)
     tok = options.open_tokenizer(
         source, backend=backend, from_format=from_format, load_set=load_set
     )

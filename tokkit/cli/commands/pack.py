@@ -1,22 +1,36 @@
 """`tokkit pack`: a corpus as shards of ids, ready to train a model on."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from tokkit.cli import options
 from tokkit.cli.output import print_json
+from tokkit.cli.paths import Arguments, Reads, Writes, text_files
 from tokkit.corpus.engines import Engine
 from tokkit.corpus.reader import Corpus
 from tokkit.progress import listening
 from tokkit.terminal import printable
 
 
+def _not_packed(value: Any, arguments: Arguments) -> list[Any]:
+    """`pack` does not read what an earlier run left in its folder, and refuses anything else."""
+    folder = arguments["output"].resolve()
+    files = text_files(value, arguments)
+    return [file for file in files if not isinstance(file, Path) or file.parent.resolve() != folder]
+
+
 def command(
     source: options.Source,
-    files: options.Files,
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    files: Annotated[
+        list[str], Argument(metavar="FILE", help=options.FILES_HELP), Reads(_not_packed)
+    ],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="DIR", help="The folder to write."),
+        Writes(is_folder=True),
+    ],
     end_token: Annotated[
         str | None, Option(metavar="TOKEN", help="A token to put after each text, such as </s>.")
     ] = None,

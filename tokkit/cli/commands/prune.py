@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from tokkit.cli import options
+from tokkit.cli.paths import Writes
 from tokkit.cli.resizing import Output, Resizing
 
 
@@ -17,7 +18,7 @@ def command(
     ],
     output: Output,
     id_map: Annotated[
-        Path | None, Option(metavar="PATH", help="Write each kept id's new id, as JSON.")
+        Path | None, Option(metavar="PATH", help="Write each kept id's new id, as JSON."), Writes()
     ] = None,
     format: options.Format = None,
     backend: options.Backend = "native",
@@ -35,12 +36,12 @@ def command(
     from tokkit.vocab import prune
 
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    job = Resizing(source, corpus, output, format, id_map)
     old = options.open_tokenizer(
         source, backend=backend, from_format=from_format, load_set=load_set
     )
+    job = Resizing(old, output, format, id_map)
     with listening(True) as bars:
         result = prune(
             old, corpus.texts(bars), vocab_size=vocab_size, threads=threads, progress=bars
         )
-    job.finish(old, result, "new_ids", as_json)
+    job.finish(result, "new_ids", as_json)

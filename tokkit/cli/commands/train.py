@@ -1,13 +1,15 @@
 """`tokkit train`: text to a tokenizer file."""
 
 import dataclasses
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 import tokkit
 from tokkit.cli import options
-from tokkit.cli.output import check_output, note, print_json
+from tokkit.cli.output import note, print_json
+from tokkit.cli.paths import Arguments, Writes, main_file
 from tokkit.cli.trained_output import check_trained_output, save_trained
 from tokkit.contracts.algorithm import Progress, Summary
 from tokkit.contracts.format import Written
@@ -20,11 +22,22 @@ from tokkit.saving import destination
 from tokkit.terminal import printable
 
 
+def _trained_files(output: str, arguments: Arguments) -> list[Path]:
+    if arguments["sweep"] is None:
+        return main_file(output, arguments)
+    from tokkit.cli.commands.train_sweep import sized_outputs
+
+    paths = sized_outputs(output, arguments["sweep"]).values()
+    return [file for path in paths for file in main_file(path, arguments)]
+
+
 def command(
     algorithm: options.Algorithm,
     files: options.Files,
     output: Annotated[
-        str | None, Option("--output", "-o", metavar="OUT", help="The file to write.")
+        str | None,
+        Option("--output", "-o", metavar="OUT", help="The file to write."),
+        Writes(_trained_files),
     ] = None,
     vocab_size: Annotated[
         int | None, Option(metavar="N", help="Ids in all, with special and byte tokens.")
@@ -61,8 +74,6 @@ def command(
 
         if vocab_size is not None or trace or engine.name != "local":
             raise ConfigError("--sweep does not go with --vocab-size, --trace or --engine.")
-        if html:
-            check_output(html, corpus.sources)
         keywords |= {"threads": threads, "progress": bars_wanted}
         where: dict[str, Any] = {"output": output, "format": format, "html": html}
         return run_sweep(algorithm, corpus, sweep, keywords, as_json=as_json, **where)
@@ -71,7 +82,7 @@ def command(
     if html:
         raise ConfigError("--html draws the curve of --sweep. Give both, or neither.")
     target = destination(output, format)[1]
-    check_trained_output(output, format, algorithm, keywords, corpus.sources)
+    check_trained_output(output, format, algorithm, keywords)
     summaries: list[Summary] = []
     has_steps = False
     with listening(bars_wanted) as bars:

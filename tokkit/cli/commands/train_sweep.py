@@ -24,9 +24,9 @@ def run_sweep(
     as_json: bool,
 ) -> None:
     numbers = _parse_sizes(sizes)
-    paths = {size: _with_size(output, size) for size in numbers} if output else {}
+    paths = sized_outputs(output, sizes) if output else {}
     for path in paths.values():
-        check_trained_output(path, format, algorithm, settings, corpus.sources)
+        check_trained_output(path, format, algorithm, settings)
     result = sweep(algorithm, corpus.texts(), numbers, **settings)
     for size, tokenizer in zip(numbers, result.tokenizers, strict=True):
         if output:
@@ -61,6 +61,7 @@ def _parse_sizes(given: str) -> list[int]:
     return sorted(set(map(int, parts)))
 
 
-def _with_size(output: str, size: int) -> Path:
+def sized_outputs(output: str, sizes: str) -> dict[int, Path]:
+    """Where the tokenizer of each size goes."""
     path = Path(output).absolute() if Path(output).name in ("", "..") else Path(output)
-    return path.with_name(f"{path.stem}-{size}{path.suffix}")
+    return {n: path.with_name(f"{path.stem}-{n}{path.suffix}") for n in _parse_sizes(sizes)}

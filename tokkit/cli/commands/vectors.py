@@ -7,7 +7,8 @@ from typer import Option
 
 from tokkit import stats
 from tokkit.cli import options
-from tokkit.cli.output import check_output, note, print_json, print_table
+from tokkit.cli.output import note, print_json, print_table
+from tokkit.cli.paths import Writes
 from tokkit.corpus.reader import Corpus
 from tokkit.errors import ConfigError, InputError
 from tokkit.progress import listening
@@ -30,10 +31,12 @@ def command(
     ] = None,
     count: options.Count = 10,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="Write word2vec text.")
+        Path | None, Option("--output", "-o", metavar="OUT", help="Write word2vec text."), Writes()
     ] = None,
     plot: Annotated[
-        Path | None, Option(metavar="PATH", help="Draw a .png, .svg or .pdf in two dimensions.")
+        Path | None,
+        Option(metavar="PATH", help="Draw a .png, .svg or .pdf in two dimensions."),
+        Writes(),
     ] = None,
     field: options.Field = None,
     encoding: options.Encoding = None,
@@ -49,8 +52,6 @@ def command(
     if not (near or output or plot):
         raise ConfigError("Say what to do with the vectors: -o OUT, --near WORD or --plot PATH.")
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    for path in filter(None, (output, plot)):
-        check_output(path, corpus.sources)
     if plot:
         check_picture_name(plot)
     tok = options.open_tokenizer(
