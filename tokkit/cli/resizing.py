@@ -1,7 +1,6 @@
 """What `extend` and `prune` share: their output files, and their report."""
 
 import json
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +11,7 @@ from tokkit.cli.output import print_json
 from tokkit.cli.paths import Writes, add_companions, main_file
 from tokkit.cli.trained_output import save_trained
 from tokkit.contracts.format import WriteRequest
-from tokkit.errors import UnsupportedError
+from tokkit.errors import TokkitError
 from tokkit.files import write_files
 from tokkit.saving import destination
 from tokkit.terminal import printable
@@ -34,10 +33,13 @@ class Resizing:
     def __init__(self, old: Tokenizer, output: str, name: str | None, id_map: Path | None) -> None:
         self._old, self._output, self._format, self._id_map = old, output, name, id_map
         format, self._target, is_folder = destination(output, name)
-        # The result will have the same files. If the format refuses it, `save_trained` keeps it.
-        with suppress(UnsupportedError):
-            request = WriteRequest(spec=old.spec, path=self._target, is_folder=is_folder)
-            add_companions(format.write(request).files, self._target)
+        try:  # the result will have the same files as the old tokenizer
+            written = format.write(
+                WriteRequest(spec=old.spec, path=self._target, is_folder=is_folder)
+            )
+        except TokkitError:
+            return  # saving the result has the last word
+        add_companions(written.files, self._target)
 
     def finish(self, result: "Extended | Pruned", ids: str, as_json: bool) -> None:
         """Save the result, with its attribute `ids` as the id map, and say what changed."""
