@@ -41,8 +41,7 @@ def added_spellings(
 
 def unknown_run(spec: Spec) -> int | None:
     """The id of Unigram's unknown token, which is trimmed by the text that it stands for."""
-    unknown = spec.model.unknown if isinstance(spec.model, Unigram) else None
-    return None if unknown is None else spec.model.ids[unknown]
+    return spec.model.unknown_id if isinstance(spec.model, Unigram) else None
 
 
 class Encoder:

@@ -59,7 +59,7 @@ class Paths:
 
     def sample_in_kernel(self, pipeline: Any, text: str, alpha: float, seed: int) -> list[int]:
         model = self._model
-        unknown = len(model.vocab) if model.unknown is None else model.ids[model.unknown]
+        unknown = len(model.vocab) if model.unknown_id is None else model.unknown_id
         ids: list[int] = self._kernel.sample(pipeline, text, alpha, seed, unknown, self._ids)
         return ids
 

@@ -83,6 +83,9 @@ class Model(Stage):
     def validate(self) -> None:
         if len(self.vocab) > MAX_VOCAB_SIZE:
             raise ConfigError(f"The vocabulary is over the limit of {MAX_VOCAB_SIZE:,} ids.")
+        self._refuse_repeats()
+
+    def _refuse_repeats(self) -> None:
         if len(self.ids) != len(self.vocab) - self.vocab.count(None):
             repeated = Counter(p for p in self.vocab if p is not None).most_common(1)[0][0]
             raise ConfigError(f"The piece {repeated!r} is in the vocabulary twice.")

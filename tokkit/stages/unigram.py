@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tokkit.caching import cached_property
 from tokkit.errors import ConfigError, InputError
@@ -28,6 +29,21 @@ class Unigram(Model):
     """With byte fallback, whether a typed `<0x41>` matches that piece, as in tokenizers."""
     sentencepiece: PieceTypes | None = None
     """Selects sentencepiece's rules: its piece types, float32 sums and offsets."""
+    repeats: bool = False
+    """Whether a piece may be listed twice, as in tokenizers. Text matches only its last id."""
+
+    def to_json(self, *, defaults: bool = True) -> dict[str, Any]:
+        data = super().to_json(defaults=defaults)
+        return {key: value for key, value in data.items() if key != "repeats" or value}
+
+    def _refuse_repeats(self) -> None:
+        if not self.repeats or self.sentencepiece is not None:
+            super()._refuse_repeats()
+
+    @cached_property
+    def unknown_id(self) -> int | None:
+        """If the unknown piece is listed twice, its first id."""
+        return None if self.unknown is None else self.vocab.index(self.unknown)
 
     def validate(self) -> None:
         super().validate()
@@ -47,7 +63,10 @@ class Unigram(Model):
                 [*types.reserved(self, self.unknown, self.byte_fallback), *types.unused]
             )
         hides_bytes = self.byte_fallback and not self.match_byte_pieces
-        return frozenset(self.ids[p] for p in BYTE_PIECES if hides_bytes and p in self.ids)
+        hidden = [self.ids[p] for p in BYTE_PIECES if hides_bytes and p in self.ids]
+        if self.repeats:
+            hidden += [id for id, p in enumerate(self.vocab) if p and self.ids[p] != id]
+        return frozenset(hidden)
 
     @cached_property
     def edge_scores(self) -> Sequence[float]:

@@ -98,6 +98,11 @@ def _unigram(settings: Settings, is_byte_level: bool) -> Unigram:
     unknown = settings.count("unk_id", None)
     if unknown is not None and unknown >= len(pieces):
         raise ConfigError(f"unk_id is {unknown}, but there are only {len(pieces)} pieces.")
+    if unknown is not None and (first := pieces.index(pieces[unknown])) != unknown:
+        raise ConfigError(
+            f"unk_id is {unknown}, but that piece already has the id {first}. Give one of the two "
+            "another spelling."
+        )
     byte_fallback = settings.take("byte_fallback", bool, default=False)
     return Unigram(
         pieces,
@@ -105,6 +110,7 @@ def _unigram(settings: Settings, is_byte_level: bool) -> Unigram:
         unknown=None if unknown is None else pieces[unknown],
         byte_fallback=byte_fallback,
         match_byte_pieces=byte_fallback,
+        repeats=len(set(map(str, pieces))) < len(pieces),
     )
 
 

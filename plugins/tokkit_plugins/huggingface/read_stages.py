@@ -59,7 +59,8 @@ _SYNTAXES = {"fancy_regex": "fancy", "oniguruma": "fancy-oniguruma"}
 
 
 def _pattern(owner: Settings) -> Pattern:
-    with Settings(owner.take("pattern", dict), f"pattern of the {owner.where}") as pattern:
+    where = f"pattern of the {owner.where}"
+    with Settings(owner.take("pattern", dict), where, strict=True) as pattern:
         if "String" in pattern:
             return Pattern(pattern.take("String", str))
         regex = pattern.take("Regex", str, dict)
@@ -100,7 +101,6 @@ _NORMALIZERS: Readers = {
 
 
 def _metaspace(settings: Settings) -> Metaspace:
-    settings.ignore("str_rep")
     adds_space = settings.take("add_prefix_space", bool, default=True)
     scheme = settings.choose("prepend_scheme", _SCHEMES, "always" if adds_space else "never")
     if not adds_space and scheme != "never":
@@ -112,7 +112,6 @@ def _metaspace(settings: Settings) -> Metaspace:
 
 
 def _byte_level(settings: Settings) -> list[Splitter]:
-    settings.ignore("trim_offsets")  # only the post-processor of this name trims
     steps = [
         (PrefixSpace(), settings.take("add_prefix_space", bool)),
         (Split(Pattern.named("gpt2")), settings.take("use_regex", bool, default=True)),
@@ -153,11 +152,6 @@ _PIECE_NORMALIZERS: Readers = {
 }
 
 
-def _byte_level_decoder(settings: Settings) -> list[Decoder]:
-    settings.ignore("add_prefix_space", "trim_offsets", "use_regex")
-    return [ByteLevelDecoder()]
-
-
 def _metaspace_decoder(settings: Settings) -> list[Decoder]:
     metaspace = _metaspace(settings)
     return [MetaspaceDecoder(metaspace.marker, drop_first=metaspace.prepend != "never")]
@@ -166,7 +160,7 @@ def _metaspace_decoder(settings: Settings) -> list[Decoder]:
 _DECODERS: Readers = {
     "BPEDecoder": lambda s: [SuffixDecoder(s.take("suffix", str))],
     "ByteFallback": lambda s: [ByteFallbackDecoder()],
-    "ByteLevel": _byte_level_decoder,
+    "ByteLevel": lambda s: [ByteLevelDecoder()],
     "CTC": lambda s: [
         CtcDecoder(
             s.take("pad_token", str), s.take("word_delimiter_token", str), s.take("cleanup", bool)

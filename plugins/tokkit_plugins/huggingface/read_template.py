@@ -26,7 +26,6 @@ def read_template(data: object) -> Template:
     is_filled = False
     for kind, settings in components(data, "post_processor", _KINDS):
         if kind in ("ByteLevel", "RobertaProcessing"):
-            settings.ignore("use_regex")
             keep_prefix_space = settings.take("add_prefix_space", bool)
             trims += [keep_prefix_space] * settings.take("trim_offsets", bool)
         if kind == "TemplateProcessing":
@@ -106,7 +105,6 @@ def _spelled_out(settings: Settings) -> Template:
     ids_of = {}
     for name, entry in settings.take("special_tokens", dict, default={}).items():
         with Settings(entry, f"template's special token {reprlib.repr(name)}") as special:
-            special.ignore("id", "tokens")
             ids_of[name] = special.take("ids", list)
     single, pair = (
         tuple(_part(item, ids_of) for item in settings.take(key, list))
@@ -116,7 +114,8 @@ def _spelled_out(settings: Settings) -> Template:
 
 
 def _part(data: object, ids_of: dict[str, Any]) -> TemplatePart:
-    with Settings(data, "template item") as item:
+    is_version_two = isinstance(data, dict) and ("seq" in data) != ("ids" in data)
+    with Settings(data, "template item", strict=not is_version_two) as item:
         if "seq" in item:
             return TemplatePart(item.choose("seq", ("A", "B")), type_id=item.count("type_id", 0))
         if "ids" in item:

@@ -59,7 +59,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
     """The spec of a parsed file, with the metadata of the files in `folder`."""
-    with Settings(document, "file") as file:
+    with Settings(document, "file", strict=True) as file:
         generation: Generation = file.choose("version", OWNERS, "1.0")
 
         def stages(section: str) -> list[Any]:
@@ -77,7 +77,7 @@ def read_document(document: dict[str, Any], folder: Path | None = None) -> Spec:
             if generation is NEW and settings.take("byte_level", bool, default=False):
                 splitters.append(ByteLevel())
                 # 1.0 runs such a model on bytes, and heeds neither of these.
-                settings.ignore("byte_fallback")
+                settings.take("byte_fallback", bool, default=False)
                 decoders = [ByteLevelDecoder()]
             metadata["dropout"] = settings.take("dropout", float, int, default=None)
             model = read_model(settings, is_byte_level=splitters[-1:] == [ByteLevel()])
@@ -133,13 +133,12 @@ def _added_tokens(entries: list[Any], model: Model) -> tuple[AddedToken, ...]:
     """tokenizers ignores the ids written: a token is in the model, or takes the next free id."""
     tokens: dict[str, AddedToken] = {}
     written: dict[int, str] = {}
-    next_id = len(model.ids)
+    next_id = len(model.vocab) - model.vocab.count(None)
     for entry in entries:
         with Settings(entry, "added token") as settings:
             content, written_id = settings.take("content", str), settings.count("id")
             settings.where = f"added token {reprlib.repr(content)}"
             flags = {flag: settings.take(flag, bool) for flag in _FLAGS}
-            settings.take("control", bool, default=False)  # a label that tokenizers never reads
         if not content:
             continue
         in_model = model.vocab[written_id] if written_id < len(model.vocab) else None
@@ -161,7 +160,7 @@ def _padding(data: object) -> dict[str, Any] | None:
     with Settings(data, "padding") as settings:
         strategy = settings.take("strategy", str, dict)
         if strategy != "BatchLongest":
-            with Settings(strategy, "padding strategy") as fixed:
+            with Settings(strategy, "padding strategy", strict=True) as fixed:
                 fixed.count("Fixed")
         return {
             "strategy": strategy,

@@ -1,4 +1,4 @@
-"""Strict access to the objects of a tokenizer.json."""
+"""Checked access to the objects of a tokenizer.json."""
 
 import reprlib
 from collections.abc import Collection, Iterator, Mapping
@@ -22,19 +22,22 @@ _UPGRADE = "If a newer tokenizers wrote the file, upgrade tokkit."
 
 
 class Settings:
-    """One JSON object. Leaving its `with` block refuses any key that was not taken."""
+    """One JSON object. A key that is not taken is ignored, as in tokenizers.
 
-    def __init__(self, data: object, where: str) -> None:
+    Where tokenizers refuses such a key, `strict` does too, on leaving the `with` block.
+    """
+
+    def __init__(self, data: object, where: str, *, strict: bool = False) -> None:
         if not isinstance(data, dict):
             raise ConfigError(f"The {where} must be an object, not {reprlib.repr(data)}.")
         self.where = where
-        self._left = dict(data)
+        self._left, self._strict = dict(data), strict
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
-        if error is None and self._left:
+        if error is None and self._strict and self._left:
             names = ", ".join(map(reprlib.repr, list(self._left)[:5]))
             raise ConfigError(
                 f"The {self.where} has a setting that tokkit does not know: {names}. {_UPGRADE}"
@@ -83,11 +86,6 @@ class Settings:
             )
         return choices[value] if isinstance(choices, Mapping) else value
 
-    def ignore(self, *keys: str) -> None:
-        """Accept keys that are known to have no effect here."""
-        for key in keys:
-            self._left.pop(key, None)
-
 
 # Early files left out "type". tokenizers then tells the component by a key that only it has.
 _TYPE_BY_KEY = {
@@ -121,6 +119,22 @@ MEMBERS = {
 """The key under which a Sequence holds its members, for each section."""
 
 
+# Whatever its type, 0.23 takes a post-processor for the first of these whose keys it has.
+_SHAPES = {
+    "RobertaProcessing": ("cls", "sep", "trim_offsets", "add_prefix_space"),
+    "BertProcessing": ("cls", "sep"),
+}
+
+
+def _refuse_disguise(kind: str, settings: Settings) -> None:
+    shapes = (shape for shape, keys in _SHAPES.items() if all(key in settings for key in keys))
+    if (shape := next(shapes, kind)) != kind:
+        raise ConfigError(
+            f"The {settings.where} has the settings of {shape} ({', '.join(_SHAPES[shape])}), "
+            "and tokenizers 0.23 runs it as one. Correct its type or its settings."
+        )
+
+
 def components(
     data: object, section: str, known: Collection[str], *, depth: int = 0
 ) -> Iterator[tuple[str, Settings]]:
@@ -132,6 +146,8 @@ def components(
         kinds = [*known, *["Sequence"] * (section in MEMBERS)]
         kind = settings.choose("type", kinds, *implied[:1])
         settings.where = f"{kind} {section}"
+        if section == "post_processor":
+            _refuse_disguise(kind, settings)
         if kind == "Sequence":
             if depth == MAX_NESTING:
                 raise ConfigError(

@@ -86,7 +86,8 @@ def _renumbered(spec: Spec, model: Model) -> list[AddedToken]:
             outside.append(token)
         elif model.ids[token.content] != token.id:
             refuse(f"{token.content!r} under two ids, {model.ids[token.content]} and {token.id}")
-    in_order = all(token.id == at for at, token in enumerate(outside, len(model.ids)))
+    size = len(model.vocab) - model.vocab.count(None)
+    in_order = all(token.id == at for at, token in enumerate(outside, size))
     return [] if in_order else outside
 
 

@@ -43,7 +43,7 @@ def _id(model: Model, piece: str | None) -> int:
 
 def _fallback(model: MergeBpe | Unigram | SentencePieceModel) -> Any:
     byte_ids = [_id(model, piece) for piece in BYTE_PIECES] if model.byte_fallback else []
-    return load_kernel().Fallback(_id(model, model.unknown), byte_ids)
+    return load_kernel().Fallback(id_or_none(model.unknown_id), byte_ids)
 
 
 def _merge_bpe(model: MergeBpe, setting: _Setting) -> Any:
