@@ -11,6 +11,10 @@ class ConfigError(TokkitError, ValueError):
     """A name, option or setting is wrong."""
 
 
+class LoadOptionError(ConfigError):
+    """A sound file needs a load option, or does not fit one that was given."""
+
+
 class FormatError(TokkitError, ValueError):
     """A tokenizer file, or another stored file, is missing, damaged or too new."""
 

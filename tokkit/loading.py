@@ -9,7 +9,7 @@ from typing import Any
 
 from tokkit import hub
 from tokkit.contracts.format import Format, ReadRequest
-from tokkit.errors import ConfigError, FormatError
+from tokkit.errors import ConfigError, FormatError, LoadOptionError
 from tokkit.registry import registry
 from tokkit.saving import as_path, format_for
 from tokkit.spec import Spec
@@ -77,7 +77,7 @@ def read_spec(format: Format, path: Path, options: dict[str, Any]) -> Spec:
     try:
         with _collector_paused():
             return format.read(ReadRequest(path=path, options=checked))
+    except LoadOptionError:
+        raise
     except ConfigError as error:
-        if str(path) in str(error):
-            raise  # the reader itself asks for an option
         raise FormatError(f"{path}: {error}") from None

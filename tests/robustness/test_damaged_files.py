@@ -108,3 +108,12 @@ def test_an_unknown_unicode_version_is_refused_at_once():
     for stage in p.Punctuation(unicode=99), p.Split(replace(p.Pattern.named("gpt2"), unicode=99)):
         with pytest.raises(tokkit.ConfigError, match="99"):
             Spec(MODEL, splitters=[stage])
+
+
+@pytest.mark.parametrize("name", ["a", "e", "zzz"])
+@pytest.mark.parametrize("format", ["sentencepiece", "huggingface"])
+def test_the_kind_of_error_does_not_depend_on_the_name(tmp_path, monkeypatch, name, format):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text('{"model": {"type": "Damaged"}}')
+    with pytest.raises(tokkit.FormatError, match=f"^{name}: "):
+        tokkit.load(name, format=format)

@@ -71,7 +71,10 @@ class Format(ABC):
 
     @abstractmethod
     def read(self, request: ReadRequest) -> Spec:
-        """A `ConfigError` from building the spec is reported as a `FormatError` of this file."""
+        """A `ConfigError` from building the spec is reported as a `FormatError` of this file.
+
+        Raise `LoadOptionError` where the fault lies in the options.
+        """
 
     @abstractmethod
     def write(self, request: WriteRequest) -> Written:

@@ -28,7 +28,7 @@ from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, WriteRequest, Written
 from tokkit.contracts.losses import LOSSES as LOSSES
 from tokkit.contracts.losses import losses as losses
-from tokkit.errors import missing_extra
+from tokkit.errors import LoadOptionError, missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
 from tokkit.inputs import batches as batches
@@ -147,6 +147,7 @@ __all__ = [
     "Format",
     "Join",
     "Layout",
+    "LoadOptionError",
     "LoadOptions",
     "Lookup",
     "Lowercase",

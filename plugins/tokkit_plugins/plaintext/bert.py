@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tokkit import ConfigError, FormatError, Spec
+from tokkit import FormatError, Spec
 from tokkit.plugin import (
     LOSSES,
     CleanControls,
     Difference,
     Format,
+    LoadOptionError,
     LoadOptions,
     Lowercase,
     Normalizer,
@@ -99,7 +100,7 @@ class BertFormat(Format):
                 "a BERT vocabulary, or its unknown token must be named with unknown=."
             )
         if options.lowercase is None:
-            raise ConfigError(
+            raise LoadOptionError(
                 f"{path} does not say whether text is lowercased, which decides ids. Give "
                 "lowercase=True for an uncased model or lowercase=False for a cased one. "
                 "On the command line: --load-set lowercase=true"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tokkit import ConfigError, FormatError, Spec
+from tokkit import FormatError, Spec
 from tokkit.plugin import (
     BYTE_ALPHABET,
     LOSSES,
@@ -14,6 +14,7 @@ from tokkit.plugin import (
     ByteLevelDecoder,
     Difference,
     Format,
+    LoadOptionError,
     LoadOptions,
     MergeBpe,
     Owner,
@@ -118,7 +119,7 @@ class Gpt2Format(Format):
         settings = Settings(vocab_path.parent)
         family = settings.family()
         if family not in _FAMILIES and request.options.split is None:
-            raise ConfigError(
+            raise LoadOptionError(
                 f"By the settings beside it, {request.path} belongs to a tokenizer of the kind "
                 f"{family!r}, which may not split text as GPT-2 does. Load its tokenizer.json, or "
                 'name the pattern, as in split="gpt2". On the command line: --load-set split=gpt2'

@@ -9,6 +9,7 @@ from tokkit.plugin import (
     SENTENCEPIECE_DIFFERENCES,
     Difference,
     Format,
+    LoadOptionError,
     LoadOptions,
     Owner,
     ReadRequest,
@@ -46,7 +47,7 @@ class SentencePieceFormat(Format):
         ends: dict[str, tuple[int, ...]] = {"bos": (), "eos": ()}
         for role in [role for role in ends if getattr(options, f"add_{role}", False)]:
             if (piece := spec.metadata["roles"].get(f"{role}_token")) is None:
-                raise ConfigError(f"{request.path} has no {role} piece. Leave out add_{role}.")
+                raise LoadOptionError(f"{request.path} has no {role} piece. Leave out add_{role}.")
             ends[role] = (spec.model.ids[piece],)
         return replace(spec, template=_template(**ends)) if any(ends.values()) else spec
 

@@ -15,6 +15,7 @@ from tokkit.plugin import (
     ByteLevelDecoder,
     Difference,
     Format,
+    LoadOptionError,
     LoadOptions,
     Owner,
     Pattern,
@@ -82,7 +83,7 @@ class TiktokenFormat(Format):
         ranks = _read_ranks(request.path)
         pattern = request.options.pattern()
         if pattern is None:
-            raise ConfigError(
+            raise LoadOptionError(
                 f"{request.path} does not hold the regex that splits text, which decides ids. "
                 'Give split="gpt2", "cl100k", "o200k", "llama3" or "qwen2", or a regex in '
                 "split_pattern. On the command line: --load-set split=cl100k"
@@ -138,7 +139,7 @@ def _build(
     for content, token in special:
         is_that_byte = len(content) == 1 and ranks.get(content.encode()) == token
         if token < len(vocab) and vocab[token] is not None and not is_that_byte:
-            raise ConfigError(
+            raise LoadOptionError(
                 f"The special token {content!r} cannot have the id {token}, which "
                 f"{path} gives to {vocab[token]!r}. Ids from {len(vocab)} are free."
             )
