@@ -5,31 +5,38 @@ from dataclasses import replace
 from functools import partial
 
 from tokkit.contracts.difference import Difference, Mismatch
+from tokkit.engine.decoding import Detokenizer
+from tokkit.engine.encoding import Encoder
 from tokkit.spec import Spec
 from tokkit.stages.added_tokens import AddedToken
-
-
-def _only_special_ids_differ(mismatch: Mismatch) -> bool:
-    spec = mismatch.spec
-    fixed = {*spec.special_tokens.values(), *(i for part in spec.template.single for i in part.ids)}
-    expected, actual = (
-        [token for token in ids if token not in fixed]
-        for ids in (mismatch.expected, mismatch.actual)
-    )
-    return expected == actual
 
 
 def _holds_any(text: str, contents: Iterable[str]) -> bool:
     return any(content.lower() in text.lower() for content in contents)
 
 
-def _decodes_as(reread: Spec, mismatch: Mismatch) -> bool:
-    from tokkit.engine.decoding import Detokenizer
+def _encodes_as(reread: Spec, mismatch: Mismatch) -> bool:
+    allowed = [mismatch.allowed_special]
+    if mismatch.allowed_special >= mismatch.spec.special_tokens.keys():
+        allowed.append(frozenset(reread.special_tokens))  # "all" covers those that the files add
+    encoders = (Encoder(reread, tokens) for tokens in allowed)
+    answers = (encoder.segment(mismatch.text, mismatch.add_special_tokens) for encoder in encoders)
+    return any([match[0] for match in matches] == list(mismatch.actual) for matches in answers)
 
+
+def _has_template_of(reread: Spec, mismatch: Mismatch) -> bool:
+    """Whether the answer is the spec's own ids for the text, inside the other template."""
+    own = Encoder(mismatch.spec, mismatch.allowed_special).segment(mismatch.text, False)
+    predicted = [token for token, _, _ in reread.template.apply(own)]
+    return mismatch.add_special_tokens and predicted == list(mismatch.actual)
+
+
+def _decodes_as(reread: Spec, mismatch: Mismatch) -> bool:
     decoded = Detokenizer(reread).decode(mismatch.ids, mismatch.skip_special_tokens)
     return bool(mismatch.actual == decoded)
 
 
+# These excuse nothing until `losses` gives each its test, from the spec read back.
 _LIBRARY = "the tiktoken, gpt2, bert and subword-nmt formats"
 _ADDED_TOKENS = Difference(
     name="added-tokens-not-stored",
@@ -37,7 +44,7 @@ _ADDED_TOKENS = Difference(
     aspect="ids",
     library=_LIBRARY,
     example="<added>",
-    explains=lambda m: _holds_any(m.text, (token.content for token in m.spec.added_tokens)),
+    explains=lambda mismatch: False,
 )
 _TEMPLATE = Difference(
     name="template-not-stored",
@@ -45,7 +52,7 @@ _TEMPLATE = Difference(
     aspect="ids",
     library=_LIBRARY,
     example="a",
-    explains=lambda m: m.aspect == "ids" and m.add_special_tokens and _only_special_ids_differ(m),
+    explains=lambda mismatch: False,
 )
 _DECODERS = Difference(
     name="decoders-not-stored",
@@ -53,7 +60,7 @@ _DECODERS = Difference(
     aspect="decoded",
     library=_LIBRARY,
     example="a b",
-    explains=lambda mismatch: False,  # `losses` gives it a test, from the spec read back
+    explains=lambda mismatch: False,
 )
 
 LOSSES = (_ADDED_TOKENS, _TEMPLATE, _DECODERS)
@@ -74,9 +81,9 @@ def losses(spec: Spec, reread: Spec) -> Iterator[Difference]:
             _ADDED_TOKENS,
             cause=f"The files do not keep added tokens such as {changed[0]!r} as they are.",
             example=changed[0],
-            explains=lambda mismatch: _holds_any(mismatch.text, changed),
+            explains=lambda m: _holds_any(m.text, changed) and _encodes_as(reread, m),
         )
     if template(spec) != template(reread):
-        yield _TEMPLATE
+        yield replace(_TEMPLATE, explains=partial(_has_template_of, reread))
     if spec.decoders != reread.decoders:
         yield replace(_DECODERS, explains=partial(_decodes_as, reread))

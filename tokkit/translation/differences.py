@@ -87,8 +87,8 @@ ADDED_TOKENS = _known(
     "added-token-matching",
     "ids",
     "a<sep>b",
-    "sentencepiece has no added tokens. Its user-defined symbols take no flags and start no new "
-    "text, and its control pieces are never matched after normalizing.",
+    "sentencepiece has no added tokens. Its pieces take no flags, its user-defined symbols start "
+    "no new text, and its control pieces are never matched after normalizing.",
 )
 WHOLE_PIECES = _known(
     "piece-taken-whole",

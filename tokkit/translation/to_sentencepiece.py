@@ -68,6 +68,12 @@ class _Translation:
         )
         self.kept = [token for token in spec.added_tokens if token.special or not folds]
         self.folded = [token for token in spec.added_tokens if not token.special and folds]
+        # A file holds a special token as a control piece, which has no flags.
+        self.flagged = [t for t in self.kept if folds and (t.lstrip or t.rstrip or t.single_word)]
+        if folds:
+            self.kept = [
+                replace(t, lstrip=False, rstrip=False, single_word=False) for t in self.kept
+            ]
 
     def run(self) -> tuple[Spec, Found]:
         self._type_added_tokens()
@@ -103,7 +109,7 @@ class _Translation:
         for token in self.folded:
             self._set_type(token.id, self.user_defined)
         late = [t for t in self.kept if t.normalized and spec.normalizers]
-        if changed := [*self.folded, *late]:
+        if changed := [*self.folded, *late, *self.flagged]:
             has_one = typed(token.content for token in changed)
 
             def may_hold_one(mismatch: Mismatch) -> bool:

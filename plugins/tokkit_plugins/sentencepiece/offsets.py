@@ -4,10 +4,21 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from tokkit import Spec
-from tokkit.plugin import BYTE_PIECES, Lookup, Match, Unigram, Whitespace
+from tokkit.plugin import BYTE_PIECES, Aligned, Lookup, Match, Unigram, Whitespace
 
 MARKER = "▁"
 _BYTE_PIECES = frozenset(BYTE_PIECES)
+
+
+def _marks_first_space(spec: Spec) -> bool:
+    """Whether the marker of a text that starts with a space stands for that space."""
+    text = Aligned.of(" a")
+    for normalizer in spec.normalizers:
+        text = normalizer.normalize(text)
+    words = [text]
+    for splitter in spec.splitters:
+        words = [part for word in words if word for part in splitter.split(word)]
+    return any(word.text.startswith(MARKER) and word.span(0, 1) == (0, 1) for word in words)
 
 
 class Aligner:
@@ -21,10 +32,14 @@ class Aligner:
         self._shares_runs = isinstance(spec.model, Unigram)
         self._hides_bytes = not getattr(spec.model, "match_byte_pieces", False)
         self._keeps_typed_marker = MARKER * 2 in processor.normalize(f"a{MARKER * 2}a")
+        self._marks_first_space = _marks_first_space(spec)
         self.unknown: int = processor.unk_id()
 
     def segment(self, text: str) -> list[Match]:
         normalized, places = self._processor.normalize(text, with_offsets=True)
+        if self._marks_first_space and normalized.startswith(MARKER) and (at := places[0]):
+            # sentencepiece drops the spaces at the start, and then adds a marker of its own.
+            places[0] -= MARKER in self._processor.normalize(f"a{text[at - 1]}a")[1:]
         matches = []
         for id, start, end in self._ranges(text, normalized):
             first, last = places[start], places[end - 1]
