@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tokkit import hub
 from tokkit.contracts.format import Format, ReadRequest
-from tokkit.errors import ConfigError, FormatError
+from tokkit.errors import ConfigError, FormatError, LoadOptionError
 from tokkit.interop.transformers_files.applying import require_no_change
 from tokkit.registry import registry
 from tokkit.saving import as_path, format_for
@@ -95,7 +95,7 @@ def read_spec(location: Location, options: dict[str, Any]) -> Spec:
         if is_folder and not format.applies_settings:
             require_no_change(spec, path)
         return spec
+    except LoadOptionError:
+        raise
     except ConfigError as error:
-        if str(path) in str(error):
-            raise  # the reader itself asks for an option
         raise FormatError(f"{path}: {error}") from None

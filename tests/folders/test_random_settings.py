@@ -113,8 +113,8 @@ def outcome_of(rng, path, name):
         try:
             with warnings.catch_warnings(action="error", category=DifferenceWarning):
                 tok.save(f"{saved}/", format=format)
-        except (TokkitError, DifferenceWarning):
-            assert format != "huggingface" or name == "Marian"
+        except (TokkitError, DifferenceWarning) as error:
+            assert format != "huggingface" or name == "Marian", error
             continue
         again, peer_again = tokkit.load(saved), auto(saved)
         for text, ids in zip(texts, expected, strict=True):

@@ -27,7 +27,7 @@ from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, Wri
 from tokkit.contracts.format import PrefixOptions as PrefixOptions
 from tokkit.contracts.losses import LOSSES as LOSSES
 from tokkit.contracts.losses import losses as losses
-from tokkit.errors import missing_extra
+from tokkit.errors import LoadOptionError, missing_extra
 from tokkit.files import read_bytes, read_json, read_text
 from tokkit.hooks import hookimpl
 from tokkit.inputs import batches as batches
@@ -161,6 +161,7 @@ __all__ = [
     "Format",
     "Join",
     "Layout",
+    "LoadOptionError",
     "LoadOptions",
     "Lookup",
     "Lowercase",

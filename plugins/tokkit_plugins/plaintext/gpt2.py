@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tokkit import ConfigError, FormatError, Spec
+from tokkit import FormatError, Spec
 from tokkit.plugin import (
     BYTE_ALPHABET,
     FOLDER_SETTINGS,
@@ -15,6 +15,7 @@ from tokkit.plugin import (
     ByteLevelDecoder,
     Difference,
     Format,
+    LoadOptionError,
     MergeBpe,
     ModelFolder,
     Owner,
@@ -120,7 +121,7 @@ class Gpt2Format(Format):
         folder = ModelFolder(vocab_path.parent)
         known = class_of(folder, request.is_folder)
         if known and known.family not in _FAMILIES and request.options.split is None:
-            raise ConfigError(
+            raise LoadOptionError(
                 f"By the settings beside it, {request.path} belongs to {known.name}, which may "
                 "not split text as GPT-2 does. Load its tokenizer.json, or "
                 'name the pattern, as in split="gpt2". On the command line: --load-set split=gpt2'

@@ -9,6 +9,7 @@ from tokkit import ConfigError, FormatError, Spec
 from tokkit.plugin import (
     AddedToken,
     Difference,
+    LoadOptionError,
     ModelFolder,
     TokenizerClass,
     WriteRequest,
@@ -47,7 +48,7 @@ def with_special(spec: Spec, contents: Iterable[str]) -> Spec:
     tokens = {token.content: token for token in spec.added_tokens}
     for content in contents:
         if content not in tokens and content not in spec.model.ids:
-            raise ConfigError(f"The special token {content!r} has no id in the vocabulary.")
+            raise LoadOptionError(f"The special token {content!r} has no id in the vocabulary.")
         token = tokens.get(content) or AddedToken(spec.model.ids[content], content)
         tokens[content] = replace(token, special=True)
     return replace(spec, added_tokens=tuple(tokens.values()))

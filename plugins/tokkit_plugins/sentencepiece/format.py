@@ -11,6 +11,7 @@ from tokkit.plugin import (
     SENTENCEPIECE_DIFFERENCES,
     Difference,
     Format,
+    LoadOptionError,
     LoadOptions,
     ModelFolder,
     Owner,
@@ -129,7 +130,7 @@ def _with_ends(spec: Spec, request: ReadRequest) -> Spec:
     ends = {"bos": single[0].ids, "eos": single[-1].ids}
     for role in (missing := [role for role in wanted if not ends[role]]):
         if (piece := spec.metadata["roles"].get(f"{role}_token")) is None:
-            raise ConfigError(f"{request.path} has no {role} piece. Leave out add_{role}.")
+            raise LoadOptionError(f"{request.path} has no {role} piece. Leave out add_{role}.")
         ends[role] = (spec.special_tokens[piece],)
     return replace(spec, template=_template(**ends)) if missing else spec
 

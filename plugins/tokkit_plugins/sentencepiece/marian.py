@@ -74,6 +74,6 @@ def read_marian(path: Path, folder: ModelFolder, known: TokenizerClass) -> Spec:
     if "model_max_length" not in folder.config:
         folder = folder.overridden(model_max_length=512)
     spec = around_vocabulary(spec, folder, known)
-    if any(token.single_word for token in spec.added_tokens):
-        raise ConfigError("tokkit cannot apply single_word to a Marian model's added tokens.")
+    if flagged := [t for t in spec.added_tokens if t.lstrip or t.rstrip or t.single_word]:
+        raise ConfigError(f"tokkit cannot apply the flags of {flagged[0].content!r} as Marian does.")
     return spec

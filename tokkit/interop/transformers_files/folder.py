@@ -139,7 +139,7 @@ class ModelFolder:
             entries = self.get("added_tokens_decoder", dict, {})
             tokens = [self._token(entry, id) for id, entry in entries.items()]
         else:
-            special = {t.content for t in (*self.roles.values(), *(self.extras or ())) if t}
+            special = {t.content for t in (*map(self.roles.get, ROLES), *(self.extras or ())) if t}
             # transformers normalizes these, but a text must not give their ids all the same.
             also = {token.content for token in self.old_extras or ()}
             tokens = [

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from tokkit.errors import ConfigError
+from tokkit.errors import ConfigError, LoadOptionError
 from tokkit.interop.transformers_files.classes import TokenizerClass
 from tokkit.interop.transformers_files.folder import ModelFolder
 from tokkit.spec import Spec
@@ -140,7 +140,7 @@ def with_prefix_space(
         return spec
     if wanted and not schemes:
         if (escape := Replace(Pattern(" "), MARKER)) not in normalizers:
-            raise ConfigError("add_prefix_space does not apply: its pieces do not mark spaces.")
+            raise LoadOptionError("add_prefix_space does not apply: its pieces do not mark spaces.")
         normalizers.insert(normalizers.index(escape), Prepend(MARKER))
     scheme = on if wanted else off
     return replace(

@@ -64,7 +64,8 @@ def with_added_tokens(
     """
     of_file = {token.content: token for token in spec.added_tokens}
     tokens = dict(of_file)
-    next_id = max([len(spec.model.ids), *(token.id + 1 for token in spec.added_tokens)])
+    size = len(spec.model.vocab) - spec.model.vocab.count(None)
+    next_id = max([size, *(token.id + 1 for token in spec.added_tokens)])
 
     def add(token: AddedToken, written: int | None = None) -> None:
         nonlocal next_id
