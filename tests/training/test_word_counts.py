@@ -4,7 +4,9 @@ import pytest
 
 import support
 import tokkit
-from tokkit.plugin import WordCounts
+from tokkit.cli.app import run
+from tokkit.plugin import Layout, Options, TrainRequest, WordCounts, count_words, learn_wordpieces
+from tokkit.registry import registry
 
 SAMPLE = support.FIXTURES / "formats" / "words-1.counts"
 SAMPLE_TEXTS = ["the cat\u2028 the 고양이", 'the "cat"\n']
@@ -16,7 +18,7 @@ def test_the_sample_of_version_1(tmp_path):
         *[("▁the", 3), ("▁cat\u2028", 1), ("▁고양이", 1), ('▁"cat"\n', 1)]
     ]
     assert (words.texts, words.bytes) == (2, 34)
-    assert words == WordCounts.from_texts("bpe", SAMPLE_TEXTS)
+    assert words == WordCounts.from_texts("bpe", SAMPLE_TEXTS, escape_marker=False)
     words.save(tmp_path / "again.counts")
     assert (tmp_path / "again.counts").read_bytes() == SAMPLE.read_bytes()
 
@@ -60,9 +62,62 @@ def test_counts_add_up_in_order_and_pickle():
 def test_another_pipeline_is_refused():
     words = WordCounts.from_texts("bbpe", ["a b"], split="gpt2")
     with pytest.raises(tokkit.ConfigError, match=r"gpt2.*o200k"):
-        tokkit.train("bbpe", words, merges=1)
+        tokkit.train("bbpe", words, merges=1, split="o200k")
     with pytest.raises(tokkit.ConfigError, match="lowercase"):
         words + WordCounts.from_texts("bbpe", ["a"], split="gpt2", lowercase=True)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "options"),
+    [
+        ("bpe", {"escape_marker": False, "normalize": "nfkc", "lowercase": True}),
+        ("bbpe", {"split": "gpt2", "lowercase": True}),
+        ("bbpe", {"split_pattern": r" ?\w+"}),
+        ("wordpiece", {"normalize": "nfd"}),
+    ],
+)
+def test_training_takes_the_recorded_pipeline(algorithm, options):
+    words = WordCounts.from_texts(algorithm, support.corpus(), **options)
+    expected = tokkit.train(algorithm, support.corpus(), vocab_size=1500, **options)
+    assert tokkit.train(algorithm, words, vocab_size=1500).spec == expected.spec
+
+
+def test_counts_of_another_algorithm_or_against_an_option_are_refused():
+    with pytest.raises(tokkit.ConfigError, match="another pipeline"):
+        tokkit.train("bbpe", WordCounts.load(SAMPLE), merges=1)
+    with pytest.raises(tokkit.ConfigError, match="option that differs is escape_marker"):
+        tokkit.train("bpe", WordCounts.load(SAMPLE), merges=1, escape_marker=True)
+
+
+@pytest.mark.parametrize(
+    ("command", "fingerprint"),  # as the release that wrote the counts trained them
+    [
+        ("bpe --set lowercase=true --vocab-size 282", "v1-ab999715fd550bf6ec21cf4c9f4e5abd"),
+        ("bpe --vocab-size 282", "v1-ab999715fd550bf6ec21cf4c9f4e5abd"),
+        ("unigram --set lowercase=true --vocab-size 282", "v1-e087dbe181615ad585e214a6827ae738"),
+        ("bpe more.txt --set lowercase=true --vocab-size 290", "v1-3f16664de1d413fb3c0f08939976d"),
+    ],
+)
+def test_stored_counts_train_the_same_tokenizer(command, fingerprint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "The lower cats ▁▂▃ sat\nthe newest cat▁s sat lowest\n고양이 and The widest cat\n"
+    (tmp_path / "more.txt").write_text(text, encoding="utf-8")
+    counts = SAMPLE.with_name("lowercased-1.counts")
+    assert run(["train", *command.split(), str(counts), "-o", "t.tokkit"]) == 0
+    assert tokkit.load("t.tokkit").fingerprint.startswith(fingerprint)
+
+
+def test_learn_wordpieces_takes_the_plain_options():
+    request = TrainRequest(
+        algorithm=registry.get("algorithm", "wordpiece"),
+        texts=["hug hugs bug bugs"],
+        vocab_size=13,
+        options=Options(),
+    )
+    expected = tokkit.train("wordpiece", request.texts, vocab_size=13).spec.pieces
+    assert (
+        learn_wordpieces(request, count_words(request), Layout(request, expected[:5])) == expected
+    )
 
 
 def test_byte_level_words_must_spell_bytes():

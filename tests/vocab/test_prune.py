@@ -1,4 +1,5 @@
 import re
+import string
 from collections import Counter
 from dataclasses import replace
 from functools import cache
@@ -116,6 +117,36 @@ def test_templates_padding_and_added_tokens_follow():
 def test_a_word_vocabulary_keeps_its_commonest_words():
     tok = tokkit.train("word", ["a b c d"])
     assert set(prune(tok, ["d d b b b c"], vocab_size=3).tokenizer.vocab) >= {"b", "d"}
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("bbpe", "ranks")])
+def test_printable_ascii_stays(kind):
+    old = english(kind)
+    new = prune(old, ["a"], vocab_size=least_size(old, ["a"])).tokenizer
+    words = [word for char in string.printable[:94] for word in (char, f"a{char}a", f"a{char}")]
+    assert new.decode_batch(new.encode_batch(words)) == old.decode_batch(old.encode_batch(words))
+    assert {"z", "##z"} & old.vocab.keys() <= new.vocab.keys()
+
+
+@pytest.mark.parametrize("algorithm", ["bpe", "unigram", "wordpiece", "char"])
+@pytest.mark.parametrize("keep", ["나다", ["나", "다"], ["다나"]])
+def test_keep_names_more_characters(algorithm, keep):
+    options = {"byte_fallback": False} if algorithm in ("bpe", "unigram") else {}
+    old = support.trained(algorithm, **options)
+    size = least_size(old, ["a"]) + 8
+    for named, comes_back in ((), False), (keep, True):
+        new = prune(old, ENGLISH, vocab_size=size, keep=named).tokenizer
+        assert (new.decode(new.encode("나다")) == "나다") == comes_back
+
+
+def test_keep_names_pieces_and_texts():
+    old = english("bpe")
+    size = least_size(old, ["a"]) + 12
+    new = prune(old, ["a"], vocab_size=size, keep=["▁the", "which"]).tokenizer
+    pieces = [[token.piece for token in tok.segment("the which")] for tok in (old, new)]
+    assert pieces[0] == pieces[1]
+    with pytest.raises(tokkit.ConfigError, match="keep names '나', which the tokenizer cannot"):
+        prune(english("wordpiece"), TEXTS, vocab_size=600, keep="나")
 
 
 def test_mistakes():

@@ -37,6 +37,11 @@ def test_extend(capsys):
     }
 
 
+def test_prune_keeps_what_is_named():
+    assert run([*PRUNE, "--keep", "Ġthe", "--keep", " and"]) == 0
+    assert {"Ġthe", "Ġand"} <= tokkit.load("new.tokkit").vocab.keys()
+
+
 def test_prune(capsys):
     assert run([*PRUNE, "--id-map", "map.json", "--json"]) == 0
     result = prune(english("bbpe"), KOREAN, vocab_size=300)

@@ -11,8 +11,8 @@ _INTRODUCTION = """\
 # Known differences
 
 A backend or format is exact for a tokenizer, or differs from it in the ways named here, or does not
-support it. Each difference applies only to some tokenizers. One that changes ids emits a
-`DifferenceWarning` from `load`, `with_backend` or `save`.
+support it. Each difference applies only to some tokenizers. One that changes ids, or corrupts an
+added token's text, emits a `DifferenceWarning` from `load`, `with_backend` or `save`.
 
 `tokkit check` reports these as `known` and still passes, unless it is run with `--strict`. Each
 excuses only the answers that its own test accepts. See [conformance](conformance.md).

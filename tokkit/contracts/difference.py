@@ -40,19 +40,27 @@ class Difference:
     name: str
     cause: str
     aspect: Aspect
-    """The first thing that differs. Only a difference in ids emits `DifferenceWarning`."""
+    """The first thing that differs. A difference in ids emits `DifferenceWarning`."""
     library: str
     """The library and the versions in which it was seen."""
     example: str
     """A minimal input."""
     explains: Callable[[Mismatch], bool] = field(compare=False)
+    corrupts_text: bool = False
+    """Whether ordinary ids decode to wrong characters, which emits the warning too."""
+
+    @property
+    def warns(self) -> bool:
+        return self.aspect == "ids" or self.corrupts_text
 
 
 def warn_of(differences: Iterable[Difference], subject: str) -> None:
-    """Emit one `DifferenceWarning` if any of the differences changes ids."""
-    causes = [f"{item.name}: {item.cause}" for item in differences if item.aspect == "ids"]
-    if causes:
-        warn_caller(f"{subject} gives other ids for some texts. " + " ".join(causes))
+    """Emit one `DifferenceWarning` if any of the differences changes ids or corrupts text."""
+    if grave := [item for item in differences if item.warns]:
+        changes_ids = any(item.aspect == "ids" for item in grave)
+        effect = "gives other ids for some texts" if changes_ids else "decodes some tokens wrongly"
+        causes = " ".join(f"{item.name}: {item.cause}" for item in grave)
+        warn_caller(f"{subject} {effect}. {causes}")
 
 
 def warn_caller(message: str) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, groupby
+from pathlib import Path
 from typing import Any
 
 from tokkit.corpus.engines import Chunk, Engine, chunk_of, texts_in
@@ -12,6 +13,9 @@ from tokkit.corpus.reader import Corpus
 from tokkit.corpus.sources import Source
 from tokkit.errors import ConfigError, InputError
 from tokkit.progress import Listener
+from tokkit.registry import registry
+from tokkit.training.counts_file import read_pipeline
+from tokkit.training.recorded_options import with_recorded_options
 from tokkit.training.word_counts import WordCounts
 
 
@@ -30,6 +34,9 @@ def count_corpus(
     algorithm: str, corpus: Corpus, options: Mapping[str, Any], engine: Engine, progress: Listener
 ) -> WordCounts:
     """The words that training would find, in the order first seen, whatever the engine."""
+    if first := next(filter(holds_counts, corpus.sources), None):
+        recorded = read_pipeline(Path(str(first)))
+        options = with_recorded_options(registry.get("algorithm", algorithm), options, recorded)
     nothing = WordCounts.from_texts(algorithm, [], **options)  # checks the options first
     if engine.name == "local" and not any(map(holds_counts, corpus.sources)):
         texts = corpus.texts(progress)

@@ -77,6 +77,7 @@ from tokkit.stages.pattern import Pattern
 from tokkit.stages.ranks import can_be_word as can_be_word
 from tokkit.stages.ranks import merges_from_ranks as merges_from_ranks
 from tokkit.stages.ranks import ranks_from_merges as ranks_from_merges
+from tokkit.stages.rejoining import RejoinDecoder
 from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
@@ -95,6 +96,11 @@ from tokkit.stages.splitters import (
     WordRuns,
 )
 from tokkit.stages.template import Template, TemplatePart
+from tokkit.stages.typed_marker import ESCAPE_MARKER as ESCAPE_MARKER
+from tokkit.stages.typed_marker import RESTORE_DENORMALIZER as RESTORE_DENORMALIZER
+from tokkit.stages.typed_marker import RESTORE_MARKER as RESTORE_MARKER
+from tokkit.stages.typed_marker import restores_marker as restores_marker
+from tokkit.stages.typed_marker import with_marker_restored as with_marker_restored
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
 from tokkit.training.alphabet import choose_alphabet
@@ -173,6 +179,7 @@ __all__ = [
     "Punctuation",
     "RankBpe",
     "ReadRequest",
+    "RejoinDecoder",
     "Replace",
     "ReplaceDecoder",
     "RunRequest",

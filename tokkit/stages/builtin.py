@@ -1,7 +1,16 @@
 """Registers the core's stage kinds."""
 
 from tokkit.hooks import hookimpl
-from tokkit.stages import bpe, decoders, lookup, normalizers, splitters, unigram, wordpiece
+from tokkit.stages import (
+    bpe,
+    decoders,
+    lookup,
+    normalizers,
+    rejoining,
+    splitters,
+    unigram,
+    wordpiece,
+)
 from tokkit.stages.base import Stage
 from tokkit.stages.sentencepiece import decoders as sentencepiece_decoders
 from tokkit.stages.sentencepiece import models as sentencepiece_models
@@ -15,6 +24,7 @@ _MODULES = (
     unigram,
     lookup,
     decoders,
+    rejoining,
     sentencepiece_normalizers,
     sentencepiece_models,
     sentencepiece_decoders,

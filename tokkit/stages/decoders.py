@@ -96,6 +96,24 @@ class ReplaceDecoder(PieceDecoder):
             done = end
         return self.replacement.join([*kept, piece[done:]])
 
+    def start(self, place: Place) -> DecoderRun:
+        streams = place.after_fuse and self.pattern.dialect == "literal" and self.pattern.source
+        return _FusedReplaceRun(self, place) if streams else super().start(place)
+
+
+class _FusedReplaceRun(DecoderRun):
+    """Holds back only what could be the start of the literal."""
+
+    decoder: ReplaceDecoder
+
+    def push(self, piece: str) -> list[str]:
+        literal = self.decoder.pattern.source
+        *parts, last = "".join([*self.held, piece]).split(literal)
+        starts = range(max(len(last) - len(literal) + 1, 0), len(last) + 1)
+        final = next(at for at in starts if literal.startswith(last[at:]))
+        self.held = [last[final:]]
+        return [self.decoder.replacement.join([*parts, last[:final]])]
+
 
 @dataclass(frozen=True)
 class MetaspaceDecoder(PieceDecoder):

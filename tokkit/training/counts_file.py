@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -33,17 +34,33 @@ def write_counts(words: WordCounts, path: Path) -> None:
 
 
 def read_counts(path: Path) -> WordCounts:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            header = _header(file.readline(_LONGEST_HEADER), path)
-            counts = dict(_rows(file))
+    with _opened(path) as (header, lines):
+        counts = dict(_rows(lines))
         if len(counts) != header["words"]:
             raise ValueError(f"it has {len(counts):,} of its {header['words']:,} words")
-        pipeline = WordPipeline(
-            tuple(map(stage_from_json, header["normalizers"])),
-            tuple(map(stage_from_json, header["splitters"])),
-        )
-        return WordCounts(counts, pipeline, texts=int(header["texts"]), bytes=int(header["bytes"]))
+        texts, size = int(header["texts"]), int(header["bytes"])
+        return WordCounts(counts, _pipeline(header), texts=texts, bytes=size)
+
+
+def read_pipeline(path: Path) -> WordPipeline:
+    """The pipeline that a file records. Its words are not read."""
+    with _opened(path) as (header, _):
+        return _pipeline(header)
+
+
+def _pipeline(header: Any) -> WordPipeline:
+    return WordPipeline(
+        tuple(map(stage_from_json, header["normalizers"])),
+        tuple(map(stage_from_json, header["splitters"])),
+    )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, Iterator[str]]]:
+    """The header and the lines after it. Any fault in reading them becomes a `FormatError`."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield _header(file.readline(_LONGEST_HEADER), path), file
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror}.") from None
     except FormatError:

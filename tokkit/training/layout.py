@@ -13,6 +13,7 @@ DEFAULT_VOCAB_SIZE = 8000
 class Layout:
     """An algorithm's own special tokens, then the caller's, then the byte pieces, if any.
 
+    If the caller names one of its own, the caller's go first, so that their ids are as given.
     `needed` are pieces that the algorithm cannot do without, so none may be a special token.
     """
 
@@ -24,7 +25,8 @@ class Layout:
         byte_fallback: bool = False,
         needed: Sequence[str] = (),
     ) -> None:
-        specials = list(dict.fromkeys([*own, *request.special_tokens]))
+        given = request.special_tokens
+        specials = list(dict.fromkeys([*given, *own] if set(own) & set(given) else [*own, *given]))
         byte_pieces = BYTE_PIECES if byte_fallback else ()
         if clashes := {*needed, *byte_pieces}.intersection(specials):
             raise ConfigError(

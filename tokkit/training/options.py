@@ -19,6 +19,7 @@ class MarkedSpaceOptions(Options):
     byte_fallback: bool = True
     character_coverage: float = 0.9995
     split_digits: bool = False
+    escape_marker: bool = True
 
     def validate(self) -> None:
         super().validate()

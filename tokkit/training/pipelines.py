@@ -6,6 +6,8 @@ from tokkit.stages.decoders import ByteFallbackDecoder, Join, ReplaceDecoder, St
 from tokkit.stages.normalizers import Lowercase, Prepend, UnicodeForm
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.splitters import Metaspace
+from tokkit.stages.typed_marker import ESCAPE_MARKER, RESTORE_MARKER
+from tokkit.training.options import MarkedSpaceOptions
 
 
 def chosen_normalizers(options: Options) -> tuple[Normalizer, ...]:
@@ -21,13 +23,15 @@ def marked_spaces(
 
     The first `▁` comes from `Prepend`, which adds one even before a space, as sentencepiece does.
     """
+    escapes = not isinstance(options, MarkedSpaceOptions) or options.escape_marker
     return (
-        (*chosen_normalizers(options), Prepend("▁")),
+        (*([ESCAPE_MARKER] if escapes else []), *chosen_normalizers(options), Prepend("▁")),
         (Metaspace(prepend="never"),),
         (
             ReplaceDecoder(Pattern("▁"), " "),
             *([ByteFallbackDecoder()] if byte_fallback else []),
             Join(),
             StripDecoder(left=1),
+            *([RESTORE_MARKER] if escapes else []),
         ),
     )

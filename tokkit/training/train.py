@@ -13,6 +13,7 @@ from tokkit.progress import listening
 from tokkit.registry import registry
 from tokkit.tokenizer import Tokenizer
 from tokkit.training.options import parse_options, pipeline_of
+from tokkit.training.recorded_options import with_recorded_options
 from tokkit.training.word_counts import WordCounts
 
 
@@ -35,6 +36,8 @@ def train(
     trainer: Algorithm = registry.get("algorithm", algorithm)
     engine: Backend = registry.get("backend", backend)
     inputs.require_texts(texts)
+    if isinstance(texts, WordCounts):
+        options = with_recorded_options(trainer, options, texts.pipeline)
     chosen = parse_options(trainer, options)
     if isinstance(texts, WordCounts):
         texts.require_pipeline(pipeline_of(trainer, chosen))

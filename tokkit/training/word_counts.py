@@ -14,6 +14,7 @@ from tokkit.kernel import has_kernel, load_kernel
 from tokkit.limits import MAX_CORPUS_BYTES
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
 from tokkit.stages.splitters import ByteLevel
+from tokkit.stages.typed_marker import ESCAPE_MARKER
 
 
 class WordCounts(Mapping[str, int]):
@@ -75,9 +76,12 @@ class WordCounts(Mapping[str, int]):
         """Raise `ConfigError` unless the words were made by `wanted`."""
         if self.pipeline != wanted:
             ours, theirs = _describe(self.pipeline, wanted), _describe(wanted, self.pipeline)
+            hint = ""
+            if set(self.pipeline.normalizers) ^ set(wanted.normalizers) == {ESCAPE_MARKER}:
+                hint = " The option that differs is escape_marker."
             raise ConfigError(
                 f"These words were counted with another pipeline ({ours}) than is needed here "
-                f"({theirs}). Count again, with the same algorithm and options throughout."
+                f"({theirs}). Count again, with the same algorithm and options throughout.{hint}"
             )
 
     def __getitem__(self, word: str) -> int:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tokkit.contracts.algorithm import Progress, TrainRequest
 from tokkit.kernel import load_kernel
@@ -22,12 +23,13 @@ _ROUNDS = 3
 
 
 def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -> tuple[str, ...]:
-    """The whole vocabulary. The request's options need a `score`.
+    """The whole vocabulary. The score is "frequency", unless the options have a `score`.
 
     Many merges only pave the way to longer ones, and the longest-match rule then hardly uses
     them. So by frequency, too many pieces are learned and the least useful dropped.
     """
     options = request.options
+    score: Any = getattr(options, "score", "frequency")
     seen = {char if first else PREFIX + char for char, first, _ in words._places}
     task = MergeTask(
         alphabet=tuple(sorted(seen - layout.reserved, key=lambda s: (len(s), s))),
@@ -35,10 +37,10 @@ def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -
         prefix=PREFIX,
         max_length=min(options.max_piece_length or MAX_WORD_LENGTH, MAX_WORD_LENGTH),
         min_frequency=options.min_frequency,
-        score=options.score,
+        score=score,
     )
     room = layout.room(len(task.alphabet))
-    surplus = int(room * _SURPLUS) if options.score == "frequency" else 0
+    surplus = int(room * _SURPLUS) if score == "frequency" else 0
     merges = learn_merges(request, words, task, room + surplus)
     size = len(task.alphabet) + room
     surplus = sum(count >= _LEAST_SURPLUS_COUNT for count in merges.counts[room:])

@@ -1,6 +1,5 @@
 """The nearest spec that has none of sentencepiece's stages."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,11 +15,18 @@ from tokkit.stages.decoders import ByteFallbackDecoder, Join, ReplaceDecoder, St
 from tokkit.stages.lookup import Lookup
 from tokkit.stages.normalizers import Prepend, Replace
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.rejoining import escaped
 from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup, SentencePieceModel
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
 from tokkit.stages.sentencepiece.pieces import MARKER, PieceTypes
 from tokkit.stages.splitters import Metaspace, Split
+from tokkit.stages.typed_marker import (
+    ESCAPE_CHARSMAP,
+    ESCAPE_MARKER,
+    RESTORE_DENORMALIZER,
+    RESTORE_MARKER,
+)
 from tokkit.stages.unigram import Unigram
 from tokkit.translation import differences
 from tokkit.translation.differences import Found, always, bind, typed
@@ -87,7 +93,11 @@ def _normalizers(spec: Spec, stage: Normalizer, found: Found) -> list[Normalizer
     if stage.whitespace_as_suffix and stage.add_dummy_prefix:
         _refuse("a model that puts its dummy space last (treat_whitespace_as_suffix)")
     stages: list[Normalizer] = []
-    if stage.charsmap:
+    if stage.charsmap == ESCAPE_CHARSMAP:
+        stages.append(ESCAPE_MARKER)
+        if shielded := [symbol for symbol in stage.user_defined if MARKER in symbol]:
+            found.append((differences.SPACES, typed(shielded)))
+    elif stage.charsmap:
         rules: list[Normalizer] = [Precompiled(stage.charsmap)]
         found.append((differences.CHARSMAP, partial(rewrites_otherwise, spec, rules, stage)))
         stages += rules
@@ -143,7 +153,7 @@ def _model(
         return any(len(model.tokenize(Word(spec.pieces[id] or ""))) > 1 for id in new)
 
     found.append((differences.WHOLE_PIECES, takes_another))
-    source = "|".join(re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", symbol) for symbol in symbols)
+    source = "|".join(map(escaped, symbols))
     return replace(bpe, ignore_merges=True), [Split(Pattern(source, "oniguruma"))]
 
 
@@ -153,6 +163,8 @@ def _spells(spec: Spec, mismatch: Mismatch, pieces: list[str]) -> bool:
 
 
 def _decoders(stage: Decoder) -> list[Decoder]:
+    if stage == RESTORE_DENORMALIZER:
+        return [RESTORE_MARKER]
     if isinstance(stage, Denormalizer):
         _refuse("a model with a denormalizer")
     if not isinstance(stage, SentencePieceDecoder):

@@ -13,11 +13,13 @@ from tokkit.stages.added_tokens import AddedTokenMatcher
 from tokkit.stages.base import Normalizer, Splitter, Stage
 from tokkit.stages.characters import WHITESPACE
 from tokkit.stages.lookup import Lookup
-from tokkit.stages.normalizers import Lowercase, Prepend, Replace, Strip
+from tokkit.stages.normalizers import Lowercase, Nmt, Prepend, Replace, Strip
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.rejoining import is_prefix_remover
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
 from tokkit.stages.sentencepiece.pieces import MARKER
 from tokkit.stages.splitters import Digits, FixedLength, Metaspace, Whitespace
+from tokkit.stages.typed_marker import ESCAPE_MARKER, STAND_IN
 from tokkit.translation import differences
 from tokkit.translation.differences import Found
 from tokkit.translation.rules import TABULATED, charsmap_of, normalized
@@ -48,7 +50,11 @@ class Spacing:
 
 
 def spacing_of(spec: Spec) -> Spacing:
-    rest = list(spec.normalizers)
+    # Its tokens match after normalizing, which is a difference of its own.
+    rest = [stage for stage in spec.normalizers if not is_prefix_remover(stage)]
+    escapes_marker = rest[:1] == [ESCAPE_MARKER]
+    if escapes_marker:
+        del rest[0]
     tabulated: list[Normalizer] = []
     while rest and isinstance(rest[0], TABULATED):
         tabulated.append(rest.pop(0))
@@ -64,7 +70,7 @@ def spacing_of(spec: Spec) -> Spacing:
         swaps = (*_TO_SPACE, (MARKER, TYPED_MARKER)) if is_words else ()
         spacing = Spacing(SentencePieceNormalizer(b"", (), is_words, is_words, is_words))
     elif len(rest) == 1 and isinstance(rest[0], SentencePieceNormalizer) and not spec.splitters:
-        if not rewriters:
+        if not rewriters and not escapes_marker:
             return Spacing(rest[0])
         if rest[0].charsmap or rest[0].user_defined:
             refuse("it has one table of normalization rules, and nothing can come before it")
@@ -73,14 +79,17 @@ def spacing_of(spec: Spec) -> Spacing:
         spacing = _marked(spec, [*rest, *spec.splitters], rewriters)
         swaps = _TO_SPACE if Whitespace() in spec.splitters else ()
 
+    if escapes_marker:
+        if precompiled or MARKER in dict(swaps) or Nmt() in tabulated:
+            refuse("it has one table of normalization rules, and that has a rule for ▁ already")
+        swaps += ((MARKER, STAND_IN),)
     charsmap = precompiled.charsmap if precompiled else charsmap_of(tuple(tabulated), swaps)
     spacing.normalizer = replace(spacing.normalizer, charsmap=charsmap)
     spacing.rewrites = bool(rewriters)
     if not all(isinstance(stage, Lowercase) for stage in rewriters):
         known = differences.CHARSMAP if precompiled else differences.RULE_TABLE
-        spacing.found.append(
-            (known, partial(rewrites_otherwise, spec, rewriters, spacing.normalizer))
-        )
+        stages = [ESCAPE_MARKER, *rewriters] if escapes_marker else rewriters
+        spacing.found.append((known, partial(rewrites_otherwise, spec, stages, spacing.normalizer)))
     return spacing
 
 

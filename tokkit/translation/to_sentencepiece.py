@@ -13,12 +13,14 @@ from tokkit.stages.base import Decoder, Model
 from tokkit.stages.bpe import MergeBpe
 from tokkit.stages.byte_pieces import BYTE_PIECES
 from tokkit.stages.lookup import Lookup
+from tokkit.stages.rejoining import RejoinDecoder
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
 from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup, SentencePieceModel
 from tokkit.stages.sentencepiece.normalizers import SentencePieceNormalizer
 from tokkit.stages.sentencepiece.pieces import MARKER, PieceTypes
 from tokkit.stages.splitters import Digits, Metaspace
+from tokkit.stages.typed_marker import ESCAPE_CHARSMAP, RESTORE_DENORMALIZER, restores_marker
 from tokkit.stages.unigram import Unigram
 from tokkit.translation import differences
 from tokkit.translation.differences import Found, always, bind, typed
@@ -57,6 +59,7 @@ class _Translation:
         model: Any = spec.model
         types: PieceTypes | None = getattr(model, "sentencepiece", None)
         self.spec, self.spacing, self.found = spec, spacing, [*spacing.found]
+        self.folds = folds
         self.has_own_rules = types is not None
         self.is_words = isinstance(model, Lookup) and spacing.normalizer.add_dummy_prefix
         self.unknown: str | None = model.unknown
@@ -210,17 +213,23 @@ class _Translation:
         normalizer = self.spacing.normalizer
         symbols = tuple(self.vocab[id] for id in sorted(self.user_defined))
         folded = {self.vocab[token.id] for token in self.folded}
-        if normalizer.charsmap and set(symbols) - folded != set(normalizer.user_defined) - folded:
+        has_rules = normalizer.charsmap not in (b"", ESCAPE_CHARSMAP)
+        if has_rules and set(symbols) - folded != set(normalizer.user_defined) - folded:
             refuse("the normalizer and the model must have the same user-defined symbols")
         return replace(normalizer, user_defined=symbols)
 
     def _decoders(self, normalizer: SentencePieceNormalizer) -> tuple[Decoder, ...]:
-        own = self.spec.decoders
+        own = tuple(stage for stage in self.spec.decoders if not isinstance(stage, RejoinDecoder))
         surface = " " * self.is_words + (self.unknown or "")
         if own and isinstance(own[0], SentencePieceDecoder):
             surface = own[0].unknown_surface
         last = [decoder for decoder in own[-1:] if isinstance(decoder, Denormalizer)]
+        if restores_marker(own):
+            last = [RESTORE_DENORMALIZER]
         if self.is_words and any(TYPED_MARKER in piece for piece in self.vocab):
             last = [Denormalizer(compile_charsmap({TYPED_MARKER: MARKER}))]
         strip = normalizer.decoder_strip
-        return (SentencePieceDecoder(self.unknown, surface, self.byte_fallback, strip), *last)
+        decoder = SentencePieceDecoder(self.unknown, surface, self.byte_fallback, strip)
+        # A file has no place for this one, and needs none after a user-defined symbol.
+        first = [stage for stage in self.spec.decoders[:1] if isinstance(stage, RejoinDecoder)]
+        return (decoder, *last) if self.folds else (*first, decoder, *last)

@@ -1,11 +1,11 @@
 """Keeping the part of a vocabulary that a corpus needs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
 from tokkit import inputs
-from tokkit.contracts.algorithm import Progress
+from tokkit.contracts.algorithm import Progress, ignore_progress
 from tokkit.errors import ConfigError, UnsupportedError
 from tokkit.progress import listening
 from tokkit.spec import Spec
@@ -21,6 +21,8 @@ from tokkit.vocab.editing import apart_ids, padding_id, with_only
 from tokkit.vocab.growth import symbol_counts
 from tokkit.vocab.ranking import by_need
 from tokkit.vocab.sample import Sample, Tally
+
+_PRINTABLE_ASCII = "".join(map(chr, range(0x20, 0x7F)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,27 +41,31 @@ def prune(
     texts: Iterable[str] | Mapping[str, int],
     *,
     vocab_size: int,
+    keep: Iterable[str] = (),
     threads: int | None = None,
     progress: bool | Callable[[Progress], None] = False,
 ) -> Pruned:
     """Keep exactly `vocab_size` ids, in their old order: those that `texts` need most.
 
-    Added, special and byte tokens always stay, and so does every character of the texts.
+    Added, special and byte tokens always stay, and so do printable ASCII and every character of
+    the texts. `keep` names more: a string of characters, or a list of pieces and texts.
     """
     require_tokenizer(tokenizer, "tokenizer")
     spec, size = tokenizer.spec, inputs.positive_int(vocab_size, "vocab_size")
     _check_request(spec, size)
     with listening(progress) as listener:
+        always, parents = _always_kept(spec), parents_of(spec)
+        named = _with_ancestors(_named(tokenizer, keep), parents) - always
         sample = Sample(tokenizer, texts, threads, listener)
-        always = _always_kept(spec)
-        alphabet = _alphabet(sample) - always
-        if size < (least := len(always) + len(alphabet)):
+        alphabet = _alphabet(sample) - always - named
+        if size < (least := len(always) + len(named) + len(alphabet)):
             raise ConfigError(
                 f"vocab_size={size} is too small for the ids that must stay (special, added and "
-                f"byte tokens: {len(always):,}, characters of the texts: {len(alphabet):,}). "
+                f"byte tokens: {len(always):,}, printable ASCII and keep: {len(named):,}, "
+                f"other characters of the texts: {len(alphabet):,}). "
                 f"Use vocab_size={least} or more."
             )
-        kept, parents = always | alphabet, parents_of(spec)
+        kept = always | named | alphabet
         _fill(kept, by_need(sample, kept, size, parents), size, parents)
         new_ids = {old: new for new, old in enumerate(sorted(kept))}
         pruned = with_only(spec, new_ids)
@@ -102,15 +108,43 @@ def _alphabet(sample: Sample) -> set[int]:
     return {model.ids[symbol] for symbol, _ in symbol_counts(sample) if symbol in model.ids}
 
 
+def _named(tokenizer: Tokenizer, keep: Iterable[str]) -> set[int]:
+    """The ids of printable ASCII and of what `keep` names, characters at any place in a word."""
+    names = inputs.token_list(sorted(set(keep)) if isinstance(keep, str) else keep, "keep")
+    model = tokenizer.spec.model
+    ids = {tokenizer.vocab[name] for name in names if name in tokenizer.vocab}
+    texts = [name for name in names if name not in tokenizer.vocab or len(name) == 1]
+    for text, row in zip(texts, tokenizer.encode_batch(texts), strict=True):
+        if model.unknown_id in row and text not in tokenizer.vocab:
+            raise ConfigError(
+                f"keep names {text!r}, which the tokenizer cannot spell. Leave it out, or extend "
+                "the tokenizer first."
+            )
+        ids.update(row)
+    characters = {*_PRINTABLE_ASCII, *"".join(texts)}
+    if isinstance(model, Lookup | SentencePieceLookup):
+        return ids | {model.ids[char] for char in characters & model.ids.keys()}
+    words = [f"{char} {char * 3} a{char}a a{char}" for char in sorted(characters)]
+    return ids | _alphabet(Sample(tokenizer, words, 1, ignore_progress))
+
+
+def _with_ancestors(
+    ids: Iterable[int], parents: Parents, known: Set[int] = frozenset()
+) -> set[int]:
+    """`ids` and all that they are merged from, but for those `known`."""
+    found, pending = set(), list(ids)
+    while pending:
+        if (part := pending.pop()) not in known and part not in found:
+            found.add(part)
+            pending += parents.get(part, ())
+    return found
+
+
 def _fill(kept: set[int], wanted: Iterable[int], size: int, parents: Parents) -> None:
     """Add to `kept`, in order, each piece that fits with all that it is merged from."""
     for token in wanted:
         if len(kept) == size:
             return
-        needed, pending = set(), [token]
-        while pending:
-            if (part := pending.pop()) not in kept and part not in needed:
-                needed.add(part)
-                pending += parents.get(part, ())
+        needed = _with_ancestors([token], parents, kept)
         if len(kept) + len(needed) <= size:
             kept |= needed

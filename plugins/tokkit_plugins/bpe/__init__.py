@@ -25,7 +25,7 @@ from tokkit.plugin import (
 
 UNKNOWN = "<unk>"
 _SCRIPT_PIECE_LENGTH = 16  # part of sentencepiece's rule
-_CLASSIC = {"split": "whitespace", "byte_fallback": False}
+_CLASSIC = {"split": "whitespace", "byte_fallback": False, "escape_marker": False}
 
 
 @dataclass(frozen=True, kw_only=True)

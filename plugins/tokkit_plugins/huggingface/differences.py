@@ -30,6 +30,7 @@ class _Known:
     versions: tuple[str, ...] = ("0.23", "1.0")
     affects: Callable[[Spec, Generation], bool]
     is_at_play: Callable[[Mismatch], bool] = lambda mismatch: True
+    corrupts_text: bool = False
     is_predictable: bool = True
     """Whether a mismatch is excused only if copying the quirks gives exactly the same answer."""
 
@@ -40,6 +41,7 @@ class _Known:
             aspect=self.aspect,
             library=f"tokenizers {' and '.join(self.versions)}",
             example=self.example,
+            corrupts_text=self.corrupts_text,
             explains=partial(self._explains, generation),
         )
 
@@ -129,6 +131,7 @@ _KNOWN = (
         "which corrupts letters such as đ and é.",
         example="đi",
         aspect="decoded",
+        corrupts_text=True,
         affects=lambda spec, _: bool(quirks.misspelled_ids(spec)),
         is_at_play=_has_any(quirks.misspelled_ids),
     ),

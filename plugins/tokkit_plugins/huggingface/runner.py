@@ -6,6 +6,7 @@ from tokkit import Spec, UnsupportedError
 from tokkit.plugin import (
     BYTE_ALPHABET,
     BYTE_PIECES,
+    RESTORE_MARKER,
     ByteFallbackDecoder,
     CtcDecoder,
     DecodeRequest,
@@ -15,6 +16,8 @@ from tokkit.plugin import (
     Runner,
     Stream,
     StripDecoder,
+    restores_marker,
+    with_marker_restored,
 )
 from tokkit_plugins.huggingface import library, variants
 from tokkit_plugins.huggingface.generations import NEW, stray_piece
@@ -78,7 +81,9 @@ class HuggingFaceRunner(Runner):
                 text = self._allowing(None).decode(row, request.skip_special_tokens)
                 text = text.translate(variants.STAND_INS)
             results.append(text.encode("utf-8", "surrogateescape"))
-        return results
+        # Where its bytes were stand-ins, the library could not see an escaped `▁`.
+        restores = restores_marker(self._spec.decoders)
+        return list(map(with_marker_restored, results)) if restores else results
 
     def stream(self, request: DecodeRequest) -> Stream:
         if not _only_appends(self._spec):
@@ -106,7 +111,8 @@ def _only_appends(spec: Spec) -> bool:
     is_fused = False
     for decoder in spec.decoders:
         strips_start = isinstance(decoder, StripDecoder) and not decoder.right
-        if (is_fused and not strips_start) or getattr(decoder, "looks_ahead", False):
+        is_local = strips_start or decoder == RESTORE_MARKER
+        if (is_fused and not is_local) or getattr(decoder, "looks_ahead", False):
             return False
         is_fused |= decoder.fuses
     return True

@@ -50,6 +50,7 @@ _MARKED: dict[str, Accepts] = {
     "byte_fallback": _any,
     "character_coverage": lambda value: value == 1,
     "split_digits": _any,
+    "escape_marker": _any,
 }
 _MERGING: dict[str, Accepts] = {
     "min_frequency": _any,
@@ -177,8 +178,8 @@ def _bpe(job: _Job) -> Spec:
     mark = options.end_of_word or ""
     if mark and not options.fuse_end_of_word:
         raise _cannot_honour("end_of_word without fuse_end_of_word=True")
-    if mark and ("tie_break" in given or given.get("byte_fallback")):
-        raise _cannot_honour("tie_break or byte_fallback together with end_of_word")
+    if mark and ("tie_break" in given or given.get("byte_fallback") or given.get("escape_marker")):
+        raise _cannot_honour("tie_break, byte_fallback or escape_marker together with end_of_word")
     byte_fallback = options.byte_fallback and not mark
     layout = Layout(job.request, [_UNKNOWN], byte_fallback=byte_fallback, needed=[mark or "▁"])
     job.avoid(layout.reserved)

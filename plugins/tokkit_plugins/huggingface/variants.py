@@ -13,6 +13,7 @@ from tokkit.plugin import (
     Decoder,
     Join,
     Pattern,
+    RejoinDecoder,
     ReplaceDecoder,
     spell_bytes,
     spelled_bytes,
@@ -99,7 +100,10 @@ def _respelling(decoders: Sequence[Decoder]) -> Callable[[str], str] | None:
     if len(makers) != 1:
         return None if makers else str
     at = decoders.index(makers[0])
-    is_untouched = set(decoders[:at]) <= {ReplaceDecoder(Pattern("▁"), " ")}
+    is_untouched = all(
+        decoder == ReplaceDecoder(Pattern("▁"), " ") or isinstance(decoder, RejoinDecoder)
+        for decoder in decoders[:at]
+    )
     is_fused = makers[0].fuses or tuple(decoders[at + 1 : at + 2]) in ((), (Join(),))
     return _RESPELLINGS[makers[0]] if is_untouched and is_fused else None
 

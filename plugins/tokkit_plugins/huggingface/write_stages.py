@@ -24,6 +24,7 @@ from tokkit.plugin import (
     PrefixSpace,
     Prepend,
     Punctuation,
+    RejoinDecoder,
     Replace,
     ReplaceDecoder,
     Scripts,
@@ -198,6 +199,8 @@ def _as_it_runs(splitter: Splitter, generation: Generation) -> Splitter:
 def write_decoders(decoders: Sequence[Decoder], generation: Generation) -> Component | None:
     if tuple(decoders) == (Join(" "),):
         return None
+    if decoders and type(first := decoders[0]) is RejoinDecoder:
+        decoders = first.as_replacements(decoders[1:])
     members = [_write(decoder, generation) for decoder in decoders]
     return _sequence("decoder", members) or _component("Sequence", decoders=[])
 

@@ -2,11 +2,18 @@
 
 import codecs
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from tokkit import Spec, UnsupportedError
-from tokkit.plugin import Lookup, Stream, Whitespace
+from tokkit.plugin import (
+    Lookup,
+    RejoinDecoder,
+    Stream,
+    Whitespace,
+    restores_marker,
+    with_marker_restored,
+)
 from tokkit_plugins.sentencepiece.schema import PieceType
 
 _ANCHOR = "\U0010fffe"
@@ -33,16 +40,27 @@ class Speller:
                 piece.text = "▁".encode() * is_words + piece.text
                 if is_unknown:
                     copy.pieces.add(text=_unlike(taken).encode(), type=PieceType.UNKNOWN)
+        self.rejoined = _respell_rejoined(spec, copy)
         self._anchor_text = _unlike(taken)
         self._anchor = len(copy.pieces)
         copy.pieces.add(text=self._anchor_text.encode())
         self._processor = open_processor(copy)
-        self._has_denormalizer = message.HasField("denormalizer")
+        self._restores_marker = restores_marker(spec.decoders)
+        # That one rule is for one character, so it leaves earlier text and stray bytes alone.
+        self._has_denormalizer = message.HasField("denormalizer") and not self._restores_marker
         self.special = frozenset(spec.special_tokens.values())
 
     def decode(self, ids: list[int], *, after_text: bool = False) -> str:
+        if self.rejoined.isdisjoint(ids):
+            return self._decode(ids, after_text)
+        # What follows such a token was encoded as a text of its own, and is decoded as one.
+        ends = [at + 1 for at, id in enumerate(ids) if id in self.rejoined]
+        stretches = pairwise([0, *ends, len(ids)])
+        return "".join(self._decode(ids[a:b], after_text and a == 0) for a, b in stretches)
+
+    def _decode(self, ids: list[int], after_text: bool) -> str:
         if after_text:
-            return self.decode([self._anchor, *ids])[len(self._anchor_text) :]
+            return self._decode([self._anchor, *ids], False)[len(self._anchor_text) :]
         return self._processor.decode(ids) if ids else ""
 
     def decode_bytes(self, ids: list[int]) -> bytes:
@@ -59,12 +77,24 @@ class Speller:
                 data.extend(map(self._bytes.__getitem__, run))
             else:
                 data += self.decode(list(run), after_text=bool(data)).encode()
-        return bytes(data)
+        return with_marker_restored(bytes(data)) if self._restores_marker else bytes(data)
 
     def stream(self, skip_special_tokens: bool) -> Stream | None:
         """None if later ids can change earlier text."""
         skipped = self.special if skip_special_tokens else frozenset()
         return None if self._has_denormalizer else _Stream(self, self._bytes, skipped)
+
+
+def _respell_rejoined(spec: Spec, message: Any) -> frozenset[int]:
+    """Spell the tokens of the spec's `RejoinDecoder` as it does, and give their ids."""
+    first = next(iter(spec.decoders), None)
+    if not isinstance(first, RejoinDecoder):
+        return frozenset()
+    tokens = [token for token in spec.added_tokens if token.content in first.token_set]
+    for token in tokens:
+        if "▁" in token.content:
+            message.pieces[token.id].text = token.content.replace("▁", first.typed_marker).encode()
+    return frozenset(token.id for token in tokens)
 
 
 def _unlike(taken: set[bytes]) -> str:
@@ -91,7 +121,9 @@ class _Stream(Stream):
             self._character.decode(bytes([self._bytes_of[id]]))
         else:
             self._character.reset()
-        return self._release(len(self._held) - len(self._character.getstate()[0]))
+        text = self._release(len(self._held) - len(self._character.getstate()[0]))
+        self._has_begun &= id not in self._speller.rejoined
+        return text
 
     def finish(self) -> str:
         return self._release(len(self._held))

@@ -14,8 +14,11 @@ from typing import Any, NoReturn
 
 from tokkit import Spec, TokkitError, UnsupportedError
 from tokkit.plugin import (
+    ESCAPE_MARKER,
+    RESTORE_DENORMALIZER,
     Layout,
     Metaspace,
+    Normalizer,
     Progress,
     TrainRequest,
     Unigram,
@@ -36,7 +39,14 @@ _LEAST_COVERAGE = 0.98
 _SCORE_STEPS = 128
 _BATCH = 256
 
-_PASSED = ("lowercase", "split", "byte_fallback", "character_coverage", "split_digits")
+_PASSED = (
+    "lowercase",
+    "split",
+    "byte_fallback",
+    "character_coverage",
+    "split_digits",
+    "escape_marker",
+)
 _FIXED = {"min_frequency": (0, 1), "tie_break": ("sentencepiece",), "loss": ()}
 """The only values that sentencepiece honours of these options."""
 
@@ -45,6 +55,9 @@ _FIXED = {"min_frequency": (0, 1), "tie_break": ("sentencepiece",), "loss": ()}
 _SKIPPED, _BREAK = "\u2585", "\x1f"
 _LONG_RUN = re.compile(r"(?<![^ ])[^ ]{4097,}")
 _RUN = 4096
+_UNCOUNTED = "\0"
+_STAND_INS = {ord("\t"): 0xFDD1, ord(_SKIPPED): 0xFDD2}
+"""Noncharacters for the two characters that the trainer never learns."""
 
 
 def train(request: TrainRequest) -> Spec:
@@ -69,7 +82,9 @@ def train(request: TrainRequest) -> Spec:
     if failure:
         raise TokkitError(f"sentencepiece could not train on this text: {failure}")
 
-    spec = read_model(data)
+    spec = read_model(_with_own_characters(data) if name == "char" else data)
+    if _escapes_marker(request):
+        spec = replace(spec, decoders=(*spec.decoders, RESTORE_DENORMALIZER))
     if spec.pieces[: len(layout.pieces)] != layout.pieces:
         _refuse("these special tokens")
     if is_subword or request.vocab_size is not None:
@@ -115,10 +130,11 @@ def _settings(request: TrainRequest, layout: Layout) -> dict[str, Any]:
         "num_threads": request.threads,
         "minloglevel": 2,
         "unk_surface": UNKNOWN if name in _SUBWORDS else " " * (name == "word") + UNKNOWN,
+        "unk_id": layout.pieces.index(UNKNOWN),
         "bos_id": -1,
         "eos_id": -1,
     }
-    if control := [token.content for token in layout.added_tokens[1:]]:
+    if control := [token.content for token in layout.added_tokens if token.content != UNKNOWN]:
         settings["control_symbols"] = control
     if name not in _SUBWORDS:
         return settings | {"character_coverage": 1.0, "use_all_vocab": request.vocab_size is None}
@@ -133,12 +149,22 @@ def _settings(request: TrainRequest, layout: Layout) -> dict[str, Any]:
     }
 
 
+def _escapes_marker(request: TrainRequest) -> bool:
+    """The library writes spaces as `▁` in every model, so `word` and `char` need this too."""
+    return request.algorithm.name not in _SUBWORDS or request.options.escape_marker
+
+
+def _rewriters(request: TrainRequest) -> tuple[Normalizer, ...]:
+    chosen = chosen_normalizers(request.options)
+    return (ESCAPE_MARKER, *chosen) if _escapes_marker(request) else chosen
+
+
 def _charsmap(request: TrainRequest) -> bytes:
-    """The rules for `lowercase`, and for `word` those that make all whitespace part words."""
+    """The rules of `_rewriters`, and for `word` those that make all whitespace part words."""
     words = (Whitespace(), Metaspace()) if request.algorithm.name == "word" else ()
     pipeline = Spec(
         Unigram((UNKNOWN,), (0.0,), UNKNOWN),
-        normalizers=chosen_normalizers(request.options),
+        normalizers=_rewriters(request),
         splitters=words,
     )
     normalizer: Any = with_sentencepiece_stages(pipeline)[0].normalizers[0]
@@ -151,8 +177,23 @@ def _lines(request: TrainRequest) -> Iterator[str]:
 
     is_subword = request.algorithm.name in _SUBWORDS
     for text in each_text(request):
+        if request.algorithm.name == "char":  # no special token is spelled, no line end is last
+            text = "".join(char + _UNCOUNTED for char in text.translate(_STAND_INS))
         text = text.replace(_SKIPPED, _BREAK)
-        yield _LONG_RUN.sub(broken, text) if is_subword and len(text) > _RUN else text
+        if is_subword and len(text) > _RUN:
+            text = _LONG_RUN.sub(broken, text)
+        if is_subword and text.endswith(("\n", "\r")):
+            text += _UNCOUNTED  # or the trainer would strip the line end
+        yield text
+
+
+def _with_own_characters(data: bytes) -> bytes:
+    """A `char` model with the characters in place of their stand-ins."""
+    message = model_message().FromString(data)
+    originals = {chr(new).encode(): chr(old).encode() for old, new in _STAND_INS.items()}
+    for piece in message.pieces:
+        piece.text = originals.get(piece.text, piece.text)
+    return bytes(message.SerializeToString())
 
 
 def _run(request: TrainRequest, settings: dict[str, Any]) -> tuple[bytes, str]:
@@ -190,7 +231,7 @@ def _portable(spec: Spec, request: TrainRequest) -> Spec:
         # Sums of such scores are exact in float32 and float64, so all libraries break ties alike.
         scores = tuple(round(score * _SCORE_STEPS) / _SCORE_STEPS for score in model.scores)
         model = replace(model, scores=scores)
-    normalizers = (*chosen_normalizers(request.options), replace(normalizer, charsmap=b""))  # type: ignore[type-var]
+    normalizers = (*_rewriters(request), replace(normalizer, charsmap=b""))  # type: ignore[type-var]
     metadata = {"roles": spec.metadata["roles"]}
     with suppress(UnsupportedError):
         portable, differences = without_sentencepiece_stages(

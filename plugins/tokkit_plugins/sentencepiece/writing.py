@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tokkit import Spec
-from tokkit.plugin import BYTE_PIECES, ScoredBpe, Unigram
+from tokkit.plugin import BYTE_PIECES, RejoinDecoder, ScoredBpe, Unigram
 from tokkit_plugins.sentencepiece.schema import (
     MODEL_TYPES,
     ROLES,
@@ -21,7 +21,7 @@ def model_of(spec: Spec) -> Any:
     """The message for a spec that `with_sentencepiece_stages` gave."""
     model: Any = spec.model
     normalizer: Any = spec.normalizers[0]
-    decoders: Any = spec.decoders
+    decoders: Any = [stage for stage in spec.decoders if not isinstance(stage, RejoinDecoder)]
     message = model_message()()
     for piece, score in zip(model.vocab, _scores(model), strict=True):
         message.pieces.add(text=piece.encode(), score=score)

@@ -60,7 +60,7 @@ def _remarks(result: "Conversion") -> Iterator[str]:
     if result.owner is None and result.format != "tokkit":
         yield f"No installed library opens {result.format} files, so only tokkit has checked them."
     for difference in result.differences:
-        if difference.aspect == "ids":
+        if difference.warns:
             yield f"Known difference {difference.name}: {difference.cause}"
     if result.load_options:
         yield options.how_to_load(result.load_options)

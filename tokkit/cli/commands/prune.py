@@ -16,6 +16,10 @@ def command(
         int, Option(metavar="N", help="Ids to keep, with special and byte tokens.")
     ],
     output: Output,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="A piece, or a text with its characters, to keep. Repeat it."),
+    ] = None,
     id_map: Annotated[
         Path | None, Option(metavar="PATH", help="Write each kept id's new id, as JSON.")
     ] = None,
@@ -40,7 +44,8 @@ def command(
         source, backend=backend, from_format=from_format, load_set=load_set
     )
     with listening(True) as bars:
+        texts = corpus.texts(bars)
         result = prune(
-            old, corpus.texts(bars), vocab_size=vocab_size, threads=threads, progress=bars
+            old, texts, vocab_size=vocab_size, keep=keep or (), threads=threads, progress=bars
         )
     job.finish(old, result, "new_ids", as_json)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import Any, cast
+from typing import Any
 
 from tokkit.engine.decoding import Detokenizer
 from tokkit.kernel import load_kernel
@@ -11,6 +11,8 @@ from tokkit.spec import Spec
 from tokkit.stages import decoders as core
 from tokkit.stages.base import Decoder, Place
 from tokkit.stages.sentencepiece.decoders import SentencePieceDecoder, SentencePieceRun
+from tokkit.stages.sentencepiece.pieces import MARKER
+from tokkit.stages.typed_marker import STAND_IN, restores_marker, with_marker_restored
 
 # By exact type, since a subclass may change the rules.
 _SAME_EVERYWHERE = (core.ReplaceDecoder, core.StripDecoder, core.ByteLevelDecoder)
@@ -29,6 +31,10 @@ class TableDecoder:
     def __init__(self, spec: Spec, detokenizer: Detokenizer, head: Sequence[Decoder]) -> None:
         self._detokenizer = detokenizer
         self._rest = spec.decoders[len(head) :]
+        # It ends every default `bpe` and `unigram`, so it is spared the way through `_finish`.
+        self._restores_marker = restores_marker(self._rest)
+        if self._restores_marker:
+            self._rest = self._rest[:-1]
         strip = core.StripDecoder()
         if self._rest and type(self._rest[0]) is core.StripDecoder:
             strip, self._rest = self._rest[0], self._rest[1:]
@@ -54,10 +60,14 @@ class TableDecoder:
         def finish(data: bytes) -> str:
             return self._detokenizer.text_of(self._finish(data))
 
-        return cast(list[str], self._run(rows, skip_special_tokens, finish, bool(self._rest)))
+        texts: list[str] = self._run(rows, skip_special_tokens, finish, bool(self._rest))
+        return (
+            [text.replace(STAND_IN, MARKER) for text in texts] if self._restores_marker else texts
+        )
 
     def decode_bytes(self, rows: Sequence[Sequence[int]], skip_special_tokens: bool) -> list[bytes]:
-        return cast(list[bytes], self._run(rows, skip_special_tokens, self._finish, True))
+        results: list[bytes] = self._run(rows, skip_special_tokens, self._finish, True)
+        return list(map(with_marker_restored, results)) if self._restores_marker else results
 
     def _run(self, rows: Any, skip: bool, finish: Callable[[bytes], Any], always: bool) -> Any:
         return self._table.decode(rows if type(rows) is list else list(rows), skip, finish, always)

@@ -12,6 +12,7 @@ from tokkit.stages import normalizers as core
 from tokkit.stages.base import Normalizer
 from tokkit.stages.characters import WHITESPACE
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
+from tokkit.stages.typed_marker import ESCAPE_MARKER
 from tokkit.unicode import sets
 from tokkit.unicode.sets import Ranges
 
@@ -49,7 +50,8 @@ def _clean_controls(stage: core.CleanControls) -> Any:
 
 
 def _replace(stage: core.Replace, python: PythonStages) -> Any:
-    if (literal := literal_of(stage.pattern)) and len(literal) == 1:
+    # Few texts hold a typed `▁`, and a search that finds none copies nothing.
+    if (literal := literal_of(stage.pattern)) and len(literal) == 1 and stage != ESCAPE_MARKER:
         return _char_map({literal: stage.replacement})
     return load_kernel().replace(compile_finder(stage.pattern, python), stage.replacement)
 

@@ -15,6 +15,7 @@ from tokkit.engine.native.encoder import compile_encoder
 from tokkit.engine.reference import ReferenceRunner
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
+from tokkit.stages.rejoining import RejoinDecoder
 
 if TYPE_CHECKING:
     from tokkit.contracts.backend import Flat
@@ -57,18 +58,31 @@ class NativeRunner(ReferenceRunner):
         return [segment(text, request.add_special_tokens, False) for text in request.texts]
 
     def decode_batch(self, request: DecodeRequest) -> list[str]:
-        if self._decoder is None:
+        if self._decoder is None or self._needs_rejoining(request):
             return super().decode_batch(self._checked(request))
         return self._decoder.decode(request.rows, request.skip_special_tokens)
 
     def decode_bytes(self, request: DecodeRequest) -> list[bytes]:
-        if self._decoder is None:
+        if self._decoder is None or self._needs_rejoining(request):
             return super().decode_bytes(self._checked(request))
         return self._decoder.decode_bytes(request.rows, request.skip_special_tokens)
 
     @cached_property
     def _decoder(self) -> TableDecoder | None:
-        return compile_decoder(self.spec, self.detokenizer)
+        spec = replace(self.spec, decoders=self.spec.decoders[1:]) if self._rejoined else self.spec
+        return compile_decoder(spec, self.detokenizer)
+
+    @cached_property
+    def _rejoined(self) -> frozenset[int]:
+        """The ids that a first `RejoinDecoder` acts on. Rows without them do not need it."""
+        first = next(iter(self.spec.decoders), None)
+        if type(first) is not RejoinDecoder:
+            return frozenset()
+        pieces = self.detokenizer.pieces
+        return frozenset(id for id, piece in enumerate(pieces) if piece in first.token_set)
+
+    def _needs_rejoining(self, request: DecodeRequest) -> bool:
+        return bool(self._rejoined) and not all(map(self._rejoined.isdisjoint, request.rows))
 
     def _run(self, method: str, texts: Any, request: EncodeRequest) -> Any:
         run = getattr(self._compiled(request.allowed_special), method)

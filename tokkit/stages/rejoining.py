@@ -1,0 +1,101 @@
+"""The stages that keep the `▁` before each stretch of text from becoming a space after a token."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from tokkit.caching import cached_property
+from tokkit.stages.base import Decoder, DecoderRun, Place, Stage
+from tokkit.stages.decoders import ReplaceDecoder
+from tokkit.stages.normalizers import Replace
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.sentencepiece.pieces import MARKER
+
+_SEAM = "\ufdd1\ufdef"  # two noncharacters, which no real text holds in a row
+_ALTERNATION_LENGTH = 10_000  # well within the limit on a pattern's length
+_BEFORE_TOKEN = rf"\A{MARKER}(?="
+
+
+@dataclass(frozen=True)
+class RejoinDecoder(Decoder):
+    """Drops the `▁` that opens the text after each of `tokens`. It goes first among the decoders.
+
+    It also shields the tokens from those that follow: a `▁` in one becomes `typed_marker`, and one
+    that opens the text with a space gets a `▁`, for them to strip in its place.
+    """
+
+    kind = "rejoin_decoder"
+    tokens: tuple[str, ...]
+    typed_marker: str = MARKER
+
+    @cached_property
+    def token_set(self) -> frozenset[str]:
+        return frozenset(self.tokens)
+
+    def decode(self, pieces: list[str]) -> list[str]:
+        return list(map(self.decode_piece, pieces, [None, *pieces]))
+
+    def decode_piece(self, piece: str, previous: str | None) -> str:
+        if piece not in self.token_set:
+            return piece.removeprefix(MARKER) if previous in self.token_set else piece
+        piece = piece.replace(MARKER, self.typed_marker)
+        return MARKER + piece if previous is None and piece.startswith(" ") else piece
+
+    def start(self, place: Place) -> DecoderRun:
+        return DecoderRun(self, place) if place.after_fuse else _RejoinRun(self, place)
+
+    def as_replacements(self, following: Iterable[Decoder]) -> list[Decoder]:
+        """This decoder and those after it, for an engine that lacks this one.
+
+        Each token gets a seam at its end. Once all is fused, a seam goes with the space after it.
+        """
+        whole = _alternations(rf"\A{escaped(token)}" for token in self.tokens)
+        marks = {rf"(?<={any_token})\z": _SEAM for any_token in whole}
+        if any(token.startswith(" ") for token in self.tokens):
+            marks[rf"\A(?= [\s\S]*{_SEAM}\z)"] = _SEAM + " "
+        if any(MARKER in token for token in self.tokens):
+            marks[rf"{MARKER}(?=[\s\S]*{_SEAM}\z)"] = self.typed_marker
+        return [
+            *(ReplaceDecoder(Pattern(source, "oniguruma"), new) for source, new in marks.items()),
+            *following,
+            ReplaceDecoder(Pattern(_SEAM + " "), ""),
+            ReplaceDecoder(Pattern(_SEAM), ""),
+        ]
+
+
+class _RejoinRun(DecoderRun):
+    decoder: RejoinDecoder
+    previous: str | None = None
+
+    def push(self, piece: str) -> list[str]:
+        decoded, self.previous = self.decoder.decode_piece(piece, self.previous), piece
+        return [decoded]
+
+
+def prefix_removers(spellings: Iterable[str]) -> list[Replace]:
+    """The normalizers that take the opening `▁` off a text that starts with one of `spellings`."""
+    return [
+        Replace(Pattern(f"{_BEFORE_TOKEN}{any_token})", "oniguruma"), "")
+        for any_token in _alternations(map(escaped, spellings))
+    ]
+
+
+def is_prefix_remover(stage: Stage) -> bool:
+    return isinstance(stage, Replace) and stage.pattern.source.startswith(_BEFORE_TOKEN)
+
+
+def escaped(text: str) -> str:
+    """The regex for exactly this text."""
+    return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", text)
+
+
+def _alternations(regexes: Iterable[str]) -> Iterator[str]:
+    """`regexes` joined by `|`, in as many parts as their length asks for."""
+    joined = ""
+    for regex in regexes:
+        if joined and len(joined) + len(regex) > _ALTERNATION_LENGTH:
+            yield joined
+            joined = ""
+        joined = f"{joined}|{regex}" if joined else regex
+    if joined:
+        yield joined

@@ -1,0 +1,30 @@
+"""Keeps a typed `▁` apart from the `▁` that marks a space: the model sees U+FDD0 for it.
+
+Unicode reserves that noncharacter for such uses. A text that holds it gets `▁` back.
+"""
+
+from tokkit.stages.base import Decoder
+from tokkit.stages.decoders import ReplaceDecoder
+from tokkit.stages.normalizers import Replace
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.sentencepiece.charsmap import compile_charsmap
+from tokkit.stages.sentencepiece.decoders import Denormalizer
+from tokkit.stages.sentencepiece.pieces import MARKER
+
+STAND_IN = "\ufdd0"
+
+ESCAPE_MARKER = Replace(Pattern(MARKER), STAND_IN)
+RESTORE_MARKER = ReplaceDecoder(Pattern(STAND_IN), MARKER)
+
+# The same two, as a `.model` holds them.
+ESCAPE_CHARSMAP = compile_charsmap({MARKER: STAND_IN})
+RESTORE_DENORMALIZER = Denormalizer(compile_charsmap({STAND_IN: MARKER}))
+
+
+def restores_marker(decoders: tuple[Decoder, ...]) -> bool:
+    """Whether the last decoder is one of the two that bring a typed `▁` back."""
+    return decoders[-1:] in ((RESTORE_MARKER,), (RESTORE_DENORMALIZER,))
+
+
+def with_marker_restored(data: bytes) -> bytes:
+    return data.replace(STAND_IN.encode(), MARKER.encode())
