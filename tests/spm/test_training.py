@@ -59,7 +59,8 @@ def test_bpe_is_the_librarys_own():
     )
     peer = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     tok = train("bpe", vocab_size=1200)
-    assert tok.encode_batch(support.hard_texts()) == peer.encode(support.hard_texts())
+    escaped = [text.replace("▁", "\ufdd0") for text in support.hard_texts()]
+    assert tok.encode_batch(support.hard_texts()) == peer.encode(escaped)
     native = support.trained("bpe").spec
     for part in ("normalizers", "splitters", "decoders"):
         assert getattr(tok.spec, part) == getattr(native, part)

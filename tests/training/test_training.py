@@ -62,7 +62,7 @@ def test_wordpiece_has_berts_template():
 @pytest.mark.parametrize("algorithm", ["bpe", "bbpe"])
 def test_text_comes_back_and_each_piece_encodes_to_itself(algorithm):
     tok = support.trained(algorithm)
-    texts = [t for t in support.hard_texts() if algorithm == "bbpe" or "▁" not in t]
+    texts = [t for t in support.hard_texts() if algorithm == "bbpe" or "\ufdd0" not in t]
     assert tok.decode_batch(tok.encode_batch(texts)) == texts
     for piece in learned(tok):
         assert tok.spec.model.tokenize(Word(piece)) == [(tok.vocab[piece], 0, len(piece))]

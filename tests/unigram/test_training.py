@@ -88,7 +88,7 @@ def test_both_bounds_on_the_size_can_be_used(backend):
 
 def test_text_comes_back():
     tok = support.trained("unigram")
-    texts = [text for text in support.hard_texts() + support.corpus() if "▁" not in text]
+    texts = [text for text in support.hard_texts() + support.corpus() if "\ufdd0" not in text]
     assert tok.decode_batch(tok.encode_batch(texts)) == texts
 
 

@@ -52,6 +52,7 @@ def test_the_text_is_shown_after_each_stage():
     assert [(stage.stage, *stage.parts) for stage in stages] == [
         ("input", "A B<end>"),
         ("added_tokens", "A B", "<end>"),
+        ("replace", "A B", "<end>"),
         ("lowercase", "a b", "<end>"),
         ("prepend", "▁a b", "<end>"),
         ("metaspace", "▁a", "▁b", "<end>"),

@@ -101,7 +101,12 @@ def test_unigram_keeps_what_saves_tokens_and_not_what_is_common():
 
 def test_spare_room_goes_to_the_script_of_the_texts():
     new = prune(support.trained("unigram"), ["나는 간다"], vocab_size=400).tokenizer
-    assert not [piece for piece in new.spec.pieces[257:] if re.search("[a-z]", piece)]
+    assert [
+        piece
+        for piece in new.vocab
+        if re.search("[가-힣]", piece) and set(piece) - set("▁나는간다")
+    ]
+    assert not [piece for piece in new.spec.pieces[257:] if re.search("[a-z].|.[a-z]", piece)]
 
 
 def test_templates_padding_and_added_tokens_follow():

@@ -124,6 +124,11 @@ def test_more_tokens_than_one_pattern_holds(kind, tmp_path):
         assert_come_back(new.with_backend("huggingface"), [text])
 
 
+def test_saving_warns_of_the_space_after_a_control_piece(tmp_path):
+    with pytest.warns(tokkit.DifferenceWarning, match="decoder-rules"):
+        english("bpe").with_tokens(["<tool>"], special=True).save(tmp_path / "t.model")
+
+
 def test_a_stream_holds_nothing_back_after_a_token():
     new = english("bpe").with_tokens(["zorb"])
     assert "".join(map(new.decoder().push, new.encode("a zorb b, zorbs"))) == "a zorb b, zorbs"

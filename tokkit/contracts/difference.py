@@ -46,7 +46,7 @@ class Difference:
     example: str
     """A minimal input."""
     explains: Callable[[Mismatch], bool] = field(compare=False)
-    corrupts_text: bool = False
+    corrupts_text: bool = field(default=False, compare=False)
     """Whether ordinary ids decode to wrong characters, which emits the warning too."""
 
     @property

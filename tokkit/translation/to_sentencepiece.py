@@ -89,8 +89,14 @@ class _Translation:
         if not has_own_offsets or self.spec.template.trim_offsets or self.folded:
             self.found.append((differences.OFFSETS, always))
         if self.spec.decoders != target.decoders or len(self.spec.model.vocab) < len(self.vocab):
-            self.found.append((differences.DECODER, always))
+            known = replace(differences.DECODER, corrupts_text=self._spaces_control_pieces())
+            self.found.append((known, always))
         return target, self.found
+
+    def _spaces_control_pieces(self) -> bool:
+        """Whether a file would decode a space after a token where the spec decodes none."""
+        rejoined = (s.token_set for s in self.spec.decoders if isinstance(s, RejoinDecoder))
+        return self.folds and any(tokens & self.spec.special_tokens.keys() for tokens in rejoined)
 
     def _set_type(self, id: int, ids: set[int]) -> None:
         if self.vocab[id] not in self.reserved:

@@ -13,6 +13,7 @@ from tokkit.stages.bpe import MergeBpe, RankBpe
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
 from tokkit.stages.lookup import Lookup
 from tokkit.stages.sentencepiece.models import SentencePieceLookup, SentencePieceModel
+from tokkit.stages.splitters import FixedLength
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
 from tokkit.tokenizer import Tokenizer, require_tokenizer
@@ -122,9 +123,12 @@ def _named(tokenizer: Tokenizer, keep: Iterable[str]) -> set[int]:
             )
         ids.update(row)
     characters = {*_PRINTABLE_ASCII, *"".join(texts)}
-    if isinstance(model, Lookup | SentencePieceLookup):
-        return ids | {model.ids[char] for char in characters & model.ids.keys()}
     words = [f"{char} {char * 3} a{char}a a{char}" for char in sorted(characters)]
+    if isinstance(model, Lookup | SentencePieceLookup):  # a word is not spelled from characters
+        by_character = FixedLength(1) in tokenizer.spec.splitters or (
+            isinstance(model, SentencePieceLookup) and model.unit == "char"
+        )
+        return ids.union(*tokenizer.encode_batch(words)) if by_character else ids
     return ids | _alphabet(Sample(tokenizer, words, 1, ignore_progress))
 
 
