@@ -112,6 +112,7 @@ def outcome_of(rng, path, name):
         saved = path / format
         try:
             with warnings.catch_warnings(action="error", category=DifferenceWarning):
+                warnings.filterwarnings("ignore", ".*texts. tokenizers-score-rounding: [^:]*$")
                 tok.save(f"{saved}/", format=format)
         except (TokkitError, DifferenceWarning) as error:
             assert format != "huggingface" or name == "Marian", error

@@ -169,7 +169,8 @@ def test_the_files_beside_it_give_metadata(load_document, tmp_path):
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     document = bpe(added_tokens=[added(3, "</s>", special=True)])
     expected = {"roles": {"eos_token": "</s>"}, "model_max_length": 64, "chat_template": "old"}
-    assert load_document(document).spec.metadata == expected
+    as_loaded = {"transformers": {"add_bos_token": True, "model_max_length": 64}}
+    assert load_document(document).spec.metadata == expected | as_loaded
 
     (tmp_path / "chat_template.jinja").write_bytes(b"\xef\xbb\xbfnew\r\n")
     assert tokkit.load(tmp_path).spec.metadata["chat_template"] == "new\n"

@@ -70,6 +70,11 @@ class SentencePieceFormat(Format):
             assert known is not None
             if known.family == "marian":
                 return _with_ends(marian.read_marian(path, folder, known), request)
+            if known.family == "generic" and path.name != "tokenizer.model":
+                raise ConfigError(
+                    "The settings beside it name no class that reads it, and a model's class may "
+                    "move sentencepiece's ids. Add its tokenizer.json, or its tokenizer_class."
+                )
             return _with_ends(as_class_builds(own, folder, known), request)
 
         assumed = named_class("MarianTokenizer") if _is_marian(path.parent) else None

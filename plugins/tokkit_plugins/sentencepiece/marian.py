@@ -75,5 +75,5 @@ def read_marian(path: Path, folder: ModelFolder, known: TokenizerClass) -> Spec:
         folder = folder.overridden(model_max_length=512)
     spec = around_vocabulary(spec, folder, known)
     if flagged := [t for t in spec.added_tokens if t.lstrip or t.rstrip or t.single_word]:
-        raise ConfigError(f"tokkit cannot apply the flags of {flagged[0].content!r} as Marian does.")
+        raise ConfigError(f"tokkit cannot apply Marian's flags of {flagged[0].content!r}.")
     return spec

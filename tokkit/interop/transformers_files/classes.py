@@ -138,7 +138,7 @@ _TABLE = (
     (
         TokenizerClass(
             family="albert",
-            roles=_DEBERTA_V2.roles | _roles(unk="<unk>", pad="<pad>"),
+            roles={**_DEBERTA_V2.roles, **_roles(unk="<unk>", pad="<pad>")},
             template=_TYPED_PAIR,
             heeds=(*_PREFIX, "do_lower_case", "keep_accents"),
         ),

@@ -161,7 +161,7 @@ class ModelFolder:
         try:
             if not _is_token(entry):
                 raise ValueError("It has no text.")
-            given = {"content": entry} if isinstance(entry, str) else entry
+            given: Any = {"content": entry} if isinstance(entry, str) else entry
             flags = {flag: given[flag] for flag in FLAGS if given.get(flag) is not None}
             flags["special"] = is_role or flags.get("special", special)
             flags.setdefault("normalized", not flags["special"])
