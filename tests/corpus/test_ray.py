@@ -6,12 +6,16 @@ import subprocess
 import sys
 import tempfile
 from importlib.util import find_spec
+from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 import support
 from tokkit.cli.app import run
+from tokkit.corpus.ray_engine import ray_workers
 
 # Process ids of its own too, so that nothing outlives a scenario.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
@@ -48,3 +52,26 @@ def test_without_ray_the_extra_is_named(monkeypatch, tmp_path, capsys):
     corpus, output = str(support.FIXTURES / "corpus.txt"), str(tmp_path / "a.counts")
     assert run(["count", "bpe", corpus, "-o", output, "--engine", "ray"]) == 2
     assert "pip install '.[ray]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("address", "variable"),
+    [(None, "h:1"), ("local", ""), ("", ""), ("local://", ""), ("auto", "local")],
+)
+def test_every_address_that_starts_a_local_ray_is_guarded(monkeypatch, address, variable):
+    ray = mock.MagicMock()
+    for name in ("ray", "ray._private", "ray._private.node"):
+        monkeypatch.setitem(sys.modules, name, attrgetter(name)(SimpleNamespace(ray=ray)))
+    monkeypatch.setenv("RAY_ADDRESS", variable)
+    dashboard, seen = ray._private.node.Node.start_api_server, {}
+
+    def init(address, **options):
+        has_dashboard = ray._private.node.Node.start_api_server is dashboard
+        seen.update(os.environ, address=address, has_dashboard=has_dashboard, **options)
+
+    ray.init = init
+    with ray_workers(address, 2):
+        pass
+    assert seen["address"] == "local" and not seen["has_dashboard"]
+    assert seen["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == seen["RAY_USAGE_STATS_ENABLED"] == "0"
+    assert seen["resources"] == {"TPU": 0}

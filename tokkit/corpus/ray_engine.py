@@ -29,6 +29,7 @@ _jobs: dict[bytes, Any] = {}
 @contextmanager
 def ray_workers(address: str | None, cpus: int) -> Iterator["_RayWorkers"]:
     """Join the cluster at `address`, or start a local Ray with `cpus` workers."""
+    address = _cluster(address)
     with mock.patch.dict(os.environ, _LOCAL_SETTINGS if address is None else {}):
         try:
             import ray
@@ -39,6 +40,13 @@ def ray_workers(address: str | None, cpus: int) -> Iterator["_RayWorkers"]:
             yield _RayWorkers(ray)
         finally:
             ray.shutdown()
+
+
+def _cluster(address: str | None) -> str | None:
+    """The address to join, or None for each one at which Ray would start a cluster by itself."""
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
+    return None if not address or address.partition("://")[0] == "local" else address
 
 
 def _connect(ray: Any, address: str | None, cpus: int) -> None:
