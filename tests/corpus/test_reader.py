@@ -7,6 +7,7 @@ import lzma
 import re
 import sys
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
 import pytest
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 import support
 from tokkit import ConfigError, InputError, limits, read_texts
-from tokkit.corpus import InputWarning, sources
+from tokkit.corpus import InputWarning, archives, sources
 from tokkit.corpus.lines import read_lines
 from tokkit.corpus.reader import read_rows
 
@@ -26,7 +27,7 @@ COMPRESS = {
     ".gz": gzip.compress,
     ".xz": lzma.compress,
     ".bz2": bz2.compress,
-    ".zst": import_module(sources._ZSTD).compress,
+    ".zst": import_module(archives._ZSTD).compress,
 }
 
 
@@ -66,9 +67,10 @@ SAMPLES = {
         lambda text: text,
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r\r\n"),
         lambda text: text.removesuffix("\n"),
     ],
-    ids=["clean", "bom", "crlf", "no-last-newline"],
+    ids=["clean", "bom", "crlf", "cr-crlf", "no-last-newline"],
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(read, name, save):
     assert read(name, save(SAMPLES[name])) == ROWS
@@ -107,17 +109,36 @@ def test_a_utf8_mark_contradicts_another_encoding(read):
 
 def test_only_lf_and_crlf_end_a_line(read):
     text = "a\u2028b\x85c\x0cd\x0be\x1cf\rg\0h"
-    assert read("a.txt", f"{text}\n\n \r\n\ufeffz\n") == [text, "", " ", "\ufeffz"]
+    assert read("a.txt", f"{text}\n\n \r\nz\ufeff\n") == [text, "", " ", "z\ufeff"]
     assert read("a.tsv", f"id\ttext\n1\t{text}\n") == [text]
-    with pytest.warns(InputWarning, match="carriage return"):
-        assert read("a.txt", "a\rb\rc\r") == ["a\rb\rc\r"]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("end", ["", "\r", "\n", "\r\n", "\r\n\n"])
+def test_lines_that_end_in_a_carriage_return_alone_are_refused(read, name, end):
+    with pytest.raises(InputError, match="carriage return"):
+        read(name, SAMPLES[name].rstrip("\n").replace("\n", "\r") + end)
+
+
+@pytest.mark.parametrize("texts", [["a\rb"], ["a\rb\rc", "d"]])
+def test_as_many_carriage_returns_as_lines_get_a_warning(read, texts):
+    with pytest.warns(InputWarning, match="Carriage returns kept as text"):
+        assert read("a.txt", "\n".join(texts)) == texts
+
+
+def test_doubled_carriage_returns(read):
+    assert read("a.txt", "a\nb\r\r\nc\r") == ["a", "b", "c"]
+    assert read("a.tsv", "id\ttext\n1\ta\r\r\n2\tb\r") == ["a", "b"]
+    assert read("a.csv", table(["a\nb"]).replace("\n", "\r\r\n")) == ["a\nb"]
+    assert read("a.txt", "a\r\r\nb\r\r\n", whole_file=True) == ["a\nb\n"]
 
 
 @given(st.text("a한😀\r\n\ufeff"), st.integers(1, 5), st.sampled_from([None, "utf-16"]))
 def test_lines_do_not_depend_on_where_blocks_end(text, size, encoding):
     data = text.encode(encoding or "utf-8")
     blocks = [data[at : at + size] for at in range(0, len(data), size)]
-    expected = re.split("\r?\n", text.removeprefix("\ufeff"))
+    line_end = "\r*\n" if re.match("[^\n]*\r\r\n", text) else "\r?\n"
+    expected = re.split(line_end, text.removeprefix("\ufeff"))
     found = [line for lines in read_lines(blocks, "x", encoding) for line in lines.split()]
     assert found == (expected if expected[-1] else expected[:-1])
 
@@ -383,3 +404,103 @@ def test_a_damaged_later_stream_of_an_archive_is_refused(read, suffix):
 
 def test_an_indented_line_in_a_quoted_cell_is_no_row(read):
     assert read("a.tsv", 'id\ttext\n1\t"if a:\nb\n\tc"\n') == ["if a:\nb\n\tc"]
+
+
+CODE = "def f():\n\treturn 1"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [CODE, "if a:\n\tb\n  \tc", 'a:\n\tprint("b")', "a\nb\tc", "a\rb", "a:" + "\n\tb" * 3000],
+    ids=lambda text: text[:20],
+)
+@pytest.mark.parametrize("header", [("id", "text"), ("text", "id"), ("id", "text", "n")])
+def test_a_tsv_from_the_csv_module_keeps_each_cell_whole(read, text, header):
+    out, texts = io.StringIO(), ["first", text, "last"]
+    writer = csv.DictWriter(out, header, restval="7", delimiter="\t")
+    writer.writeheader()
+    writer.writerows({"text": text} for text in texts)
+    assert read("a.tsv", out.getvalue()) == texts
+
+
+def test_a_tsv_whose_sample_ends_inside_a_cell(read):
+    assert read("a.tsv", "id\ttext\n" + f'1\t"{CODE}"\n' * 1500) == [CODE] * 1500
+
+
+@pytest.mark.parametrize("content", ['kind\ttext\nx\t"a\ny\tb"\n', 'text\n"a\nb"\n'])
+def test_a_cell_that_could_be_two_rows_says_so(read, content):
+    with pytest.warns(InputWarning, match="quotes were kept"):
+        assert read("a.tsv", content) == ['"a', 'b"']
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"),
+    [
+        ("a.csv", "text\nHello,\n", 2),
+        ("a.csv", "text\na\n,\n", 3),
+        ("a.tsv", "text\na\nHello\t\n", 3),
+        ("a.csv", "id,text\n1,a\n2,Hello,\n", 3),
+        ("a.csv", "id,text\n1,Hello,\n2,b\n", 2),
+        ("a.csv", "text,label\na,1\nb, c,\n", 3),
+    ],
+)
+def test_a_delimiter_that_may_be_text_is_not_dropped(read, name, content, line):
+    with pytest.raises(InputError, match=f"line {line}: the row has .* double quotes"):
+        read(name, content)
+
+
+def test_a_spare_delimiter_after_every_row_is_counted(read):
+    with pytest.warns(InputWarning, match="spare last delimiter was dropped: 2"):
+        assert read("a.csv", "id,text\n1,a,\n2,b,\n") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "\ufeffa\n\ufeff\ufeffb, c\n"),
+        ("a.csv", '\ufefftext,id\na,1\n\ufeff"b, c",2\n'),
+        ("a.tsv", "\ufefftext\tid\na\t1\n\ufeffb, c\t2\n"),
+    ],
+)
+def test_the_mark_of_a_joined_file_is_no_text(read, name, content):
+    with pytest.warns(InputWarning, match="Byte order marks dropped.*: 1"):
+        assert read(name, content) == ["a", "b, c"]
+
+
+def test_joined_tables_whose_headers_differ(read):
+    with pytest.warns(InputWarning, match="Repeats of the header skipped: 1"):
+        assert read("a.csv", "id,text\n1,a\nID,Text\n2,b\n") == ["a", "b"]
+    with pytest.raises(InputError, match="line 3 repeats the header with its columns in another"):
+        read("a.csv", "id,text\n1,a\ntext,id\nb,2\n")
+    with pytest.warns(InputWarning, match="may repeat the header: 1"):
+        assert read("a.csv", "text\na\ntext\n") == ["a", "text"]
+
+
+def test_a_format_hidden_by_a_later_suffix_gets_a_warning(read):
+    with pytest.warns(InputWarning, match=r"have \.csv inside their names"):
+        read("a.csv.1", SAMPLES["a.csv"])
+    assert read("a.csv.1", SAMPLES["a.csv"], field="text") == ROWS
+
+
+def test_a_parquet_page_that_fails_its_checksum(read, tmp_path):
+    arrow, path = pytest.importorskip("pyarrow"), tmp_path / "b.parquet"
+    options = {"compression": "none", "write_statistics": False, "write_page_checksum": True}
+    import_module("pyarrow.parquet").write_table(arrow.table({"text": ["hello"]}), path, **options)
+    assert list(read_texts(path)) == ["hello"]
+    with pytest.raises(InputError, match=r"damaged.*checksum"):
+        read("a.parquet", path.read_bytes().replace(b"hello", b"jello"))
+
+
+def test_the_limit_of_the_csv_module_is_neither_used_nor_changed(tmp_path, request):
+    usual = csv.field_size_limit(50)
+    request.addfinalizer(lambda: csv.field_size_limit(usual))
+    path, text = tmp_path / "a.csv", "long " * 40_000
+    path.write_text(table([text] * 20))
+    unfinished = read_texts(path)
+    assert next(unfinished) == text
+    assert csv.field_size_limit() == 50
+    with ThreadPoolExecutor(3) as pool:
+        reading = [pool.submit(list, read_texts(path)) for _ in range(3)]
+        while not all(future.done() for future in reading):
+            assert csv.field_size_limit() == 50
+    assert [future.result() for future in reading] == [[text] * 20] * 3

@@ -9,6 +9,8 @@ from tokkit.errors import InputError, InputWarning
 
 Row = tuple[str, ...]
 
+MARKS_DROPPED = "Byte order marks dropped from the start of a line"
+
 _MOST_LISTED = 30
 
 

@@ -15,9 +15,9 @@ def json_rows(lines: Iterable[str], wanted: Wanted) -> Iterator[Row]:
     parse = json.JSONDecoder(strict=False).decode  # a typed tab in a string is just a tab
     for number, line in enumerate(lines, 1):
         try:
-            record = parse(line.removeprefix("\ufeff"))  # files that were joined keep their marks
+            record = parse(line.lstrip("\ufeff"))  # files that were joined keep their marks
         except (ValueError, RecursionError) as error:
-            if line.strip():
+            if line.lstrip("\ufeff").strip():
                 raise _not_json(error, line, wanted, number) from None
             wanted.tally.add("Blank rows skipped", wanted.place(number))
             continue

@@ -1,6 +1,7 @@
 """Turns a file's bytes into text, a block of whole lines at a time."""
 
 import codecs
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -13,12 +14,16 @@ COUNTS_MARK = b'{"tokkit_word_counts"'
 
 _SLICE_BYTES = 1 << 14
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_RETURNS_AND_FEED = re.compile(rb"\r(?<!\r\r)\r*+\n")  # tries each run of CRs once
 _UTF_16 = "is UTF-16, not UTF-8. Pass --encoding {}, or save it as UTF-8."
 # (offset, bytes) -> why a file that has them is no corpus. Some would decode without an error.
 _NOT_TEXT = {
     (0, b"version https://git-lfs"): "is a Git LFS pointer, not the file. Run `git lfs pull`.",
     (0, b"PK\x03\x04"): "is a zip archive or an Office file. Unpack it, or save it as CSV or text.",
     (0, b"PAR1\x15"): "is Parquet, which is read only from a file whose name ends in .parquet.",
+    (0, b"\x1f\x8b\x08"): "is compressed twice. Decompress it once.",
+    (0, b"\x04\x22\x4d\x18"): "is compressed with LZ4. Decompress it first.",
+    (0, b"7z\xbc\xaf"): "is a 7-Zip archive. Unpack it, and name the folder.",
     (0, b"%PDF-1."): "is a PDF file. Extract its text first.",
     (0, COUNTS_MARK): "holds word counts, which only train and count take, from a plain file.",
     (257, b"ustar\x00"): "is a tar archive. Unpack it, and name the folder.",
@@ -55,13 +60,14 @@ def check_encoding(encoding: str | None) -> None:
 def read_lines(
     blocks: Iterable[bytes], name: str, encoding: str | None, *, bytes_will_do: bool = False
 ) -> Iterator[Lines]:
-    """The lines of a file. Only LF and CRLF end one, and the last needs neither."""
+    """The lines of a file. LF, CRLF or CR CR LF ends one, and the last needs none."""
     number = 1
     for data in _whole_lines(_as_utf8(blocks, name, encoding)):
         if data is None:
             raise too_long(f"{name}, line {number},")
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n")
+        if number == 1:
+            doubles_returns = _doubles_returns(data)
+        data = _with_line_feeds(data, doubles_returns)
         if not data.endswith(b"\n"):
             data += b"\n"
         text = None
@@ -83,7 +89,27 @@ def read_whole(blocks: Iterable[bytes], name: str, encoding: str | None) -> str:
         characters += _characters(block)
         if characters > limits.MAX_TEXT_CHARACTERS:
             raise too_long(name)
-    return _decode(b"".join(parts).replace(b"\r\n", b"\n"), name, 1)
+    data = b"".join(parts)
+    return _decode(_with_line_feeds(data, _doubles_returns(data)), name, 1)
+
+
+def without_last_returns(data: bytes) -> bytes:
+    """Each line without the carriage returns at its end, however many."""
+    return _RETURNS_AND_FEED.sub(b"\n", data)
+
+
+def _doubles_returns(start: bytes) -> bool:
+    """Whether a file's first line ends in CR CR LF, as CRLF written in Windows' text mode does.
+
+    In any other file, a text may end a line of its own with CR.
+    """
+    return start[: start.find(b"\n") + 1].endswith(b"\r\r\n")
+
+
+def _with_line_feeds(data: bytes, doubles_returns: bool) -> bytes:
+    if doubles_returns:
+        return without_last_returns(data)
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
 def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes | None]:

@@ -22,7 +22,9 @@ def parquet_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     try:
         with (
             path.open("rb") as stream,
-            pyarrow.parquet.ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False) as file,
+            pyarrow.parquet.ParquetFile(
+                stream, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
+            ) as file,
         ):
             present = file.schema_arrow.names
             names = [present[column] for column in wanted.columns(present, wanted.name)]

@@ -10,7 +10,9 @@ from tokkit.corpus.fields import Row, Tally, Wanted
 from tokkit.corpus.json_lines import json_rows
 from tokkit.corpus.lines import Lines, check_encoding, read_lines, read_whole
 from tokkit.corpus.parquet import parquet_rows
+from tokkit.corpus.plain_text import plain_lines
 from tokkit.corpus.sources import Paths, Source, find_sources
+from tokkit.corpus.suffixes import FORMATS
 from tokkit.corpus.tables import HEADER_LINES, find_header, table_rows
 from tokkit.errors import ConfigError, InputError
 from tokkit.progress import Listener
@@ -19,15 +21,6 @@ Batch = Lines | list[str]
 """Up to about a megabyte of texts. Plain lines stay in one piece until someone needs them apart."""
 
 _DEFAULT_FIELD = "text"
-_FORMATS = {
-    ".jsonl": "json",
-    ".ndjson": "json",
-    ".json": "json",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".parquet": "parquet",
-}
 
 
 def read_texts(
@@ -71,16 +64,20 @@ class Corpus:
         if field is not None and whole_file:
             raise ConfigError("--whole-file reads no fields. Drop either it or --field.")
         check_encoding(encoding)
-        self.sources = find_sources(paths)
+        self.sources = find_sources(paths, whole_file=bool(whole_file))
         self.field, self.encoding, self.whole_file = field, encoding, bool(whole_file)
         # Beside files that have fields, a plain one is welcome. Alone, it is a mistake.
-        self._plain_is_fine = any(source.suffix in _FORMATS for source in self.sources)
+        self._plain_is_fine = any(source.suffix in FORMATS for source in self.sources)
 
     def part(self, sources: Iterable[Source]) -> "Corpus":
         """Some of the files, each read as it would be among the rest."""
         part = copy(self)
         part.sources = list(sources)
         return part
+
+    def found_by(self, paths: Paths) -> "Corpus":
+        """The part that some of the paths name."""
+        return self.part(find_sources(paths, whole_file=self.whole_file))
 
     def texts(self, progress: Listener = ignore_progress) -> Iterator[str]:
         return chain.from_iterable(map(texts_of, self.batches(progress)))
@@ -98,7 +95,7 @@ class Corpus:
             lines = read_lines(blocks, wanted.name, self.encoding, bytes_will_do=bytes_will_do)
             format, lines = _format(source, lines, self.field, self._plain_is_fine)
             if format is None:
-                yield from _plain(lines, wanted)
+                yield from plain_lines(source, lines, tally)
             else:
                 yield from inputs.batches(row[0] for row in _rows(source, format, lines, wanted))
         tally.warn()
@@ -134,8 +131,8 @@ def _format(
 
     The name decides. Where it does not, and a field is asked for, the first lines do.
     """
-    if source.suffix in _FORMATS or field is None:
-        return _FORMATS.get(source.suffix), lines
+    if source.suffix in FORMATS or field is None:
+        return FORMATS.get(source.suffix), lines
     seen: list[Lines] = []
     for block in lines:
         seen.append(block)
@@ -165,19 +162,6 @@ def _rows(source: Source, format: str, blocks: Iterator[Lines], wanted: Wanted) 
     if format == "json":
         return json_rows(lines, wanted)
     return table_rows(lines, wanted, is_tsv=format == "tsv")
-
-
-def _plain(blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Lines]:
-    """The lines themselves, with a word about a file that is likely not meant as plain text."""
-    block = None
-    for block in blocks:
-        if block.first == 1 and block.data.startswith(b'{"') and b'"text":' in block.data:
-            what = "Files read as plain text that look like JSON Lines (pass --field to parse them)"
-            wanted.tally.add(what, wanted.place(1))
-        yield block
-    if block and block.first == block.count == 1 and block.data.count(b"\r") > 1:
-        what = "Files read as one text because a carriage return alone ends no line"
-        wanted.tally.add(what, wanted.place(1))
 
 
 def _megabytes(size: int) -> int:

@@ -7,7 +7,6 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import check_output, print_json, print_table, write_html
 from tokkit.corpus.reader import Corpus
-from tokkit.corpus.sources import find_sources
 from tokkit.terminal import printable
 
 TAKE_SEVERAL = ("--text",)
@@ -40,7 +39,7 @@ def command(
         s: options.open_tokenizer(s, backend=backend, from_format=from_format, load_set=load_set)
         for s in sources
     }
-    texts = {name: corpus.part(find_sources(name)).texts() for name in files}
+    texts = {name: corpus.found_by(name).texts() for name in files}
     comparison = compare(tokenizers, texts, lm=lm, progress=True)
     if html:
         write_html(html, comparison.to_html())

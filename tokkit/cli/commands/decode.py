@@ -61,7 +61,9 @@ def _decode(tokenizer: Tokenizer, lines: Lines, name: str, skip: bool) -> list[s
 
 
 def _ids(line: str) -> list[int]:
-    row = line.strip()
+    row = line.strip().lstrip("\ufeff")  # files that were joined keep their marks
+    if "\r" in row:
+        raise InputError("A carriage return alone ends no line. Save the file with LF or CRLF.")
     if row.startswith("[") and row.endswith("]"):
         row = row[1:-1].strip()
     words = row.replace(",", " ").split()

@@ -10,7 +10,6 @@ from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import check_output, print_json, print_table
 from tokkit.corpus.reader import Corpus
-from tokkit.corpus.sources import find_sources
 from tokkit.errors import ConfigError
 from tokkit.progress import listening
 from tokkit.stats.escaping import readable
@@ -72,13 +71,13 @@ def command(
     if output:
         model._settings.require_backoff()  # before the counting, which may be long
     with listening(True) as bars:
-        model.fit(corpus.part(find_sources(files)).texts(bars))
+        model.fit(corpus.found_by(files).texts(bars))
     if output:
         model.save_arpa(output)
 
     result: dict[str, Any] = {"smoothing": name, "ngrams": model.counts}
     if test:
-        result["test"] = _measures(model.evaluate(corpus.part(find_sources(test)).texts()))
+        result["test"] = _measures(model.evaluate(corpus.found_by(test).texts()))
     if score:
         result["scores"] = [{"text": t, **_measures(model.evaluate([t]))} for t in score]
     if begun is not None:
