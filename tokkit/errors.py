@@ -28,7 +28,7 @@ class DifferenceWarning(UserWarning):
 
 
 class InputWarning(UserWarning):
-    """Rows of a corpus were skipped or filled in. The message counts them."""
+    """Files or rows of a corpus were skipped or filled in. The message names or counts them."""
 
 
 class PluginWarning(UserWarning):

@@ -71,7 +71,7 @@ def local_ray_survives_a_killed_worker():
     stage = KillsItsWorker(folder=os.getcwd())
     tokkit.Tokenizer(replace(spec, normalizers=(stage,))).save("t.tokkit")
     tokkit_ok("pack t.tokkit corpus.txt --shard-size 2000 -o here")
-    tokkit_ok(f"pack t.tokkit corpus.txt --shard-size 2000 -o ray {RAY}")
+    tokkit_ok(f"pack t.tokkit corpus.txt --shard-size 2000 -o ray {RAY} --ray-address local")
     assert content("ray") == content("here")
     hosts, _, processes = Path("killed").read_text().partition("\n")
     assert hosts and set(hosts.split()) <= LOOPBACK, hosts

@@ -70,7 +70,7 @@ def test_data_with_such_a_name_is_read():
         "train bpe data -o data/t1.json",
         "train bpe data -o data/t1.model",
         "train bbpe data -o data/t1.tiktoken",
-        "train wordpiece data -o data/bert/ --format bert --vocab-size 25",
+        "train wordpiece data -o data/bert/ --format bert --vocab-size 22",
         "train bbpe data -o data/hf/ --format huggingface",
         "count bpe data -o data/all.counts",
         "count bpe data -o data/words",

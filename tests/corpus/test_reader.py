@@ -504,3 +504,8 @@ def test_the_limit_of_the_csv_module_is_neither_used_nor_changed(tmp_path, reque
         while not all(future.done() for future in reading):
             assert csv.field_size_limit() == 50
     assert [future.result() for future in reading] == [[text] * 20] * 3
+
+
+def test_an_empty_text_from_a_row_of_totals_is_counted(read):
+    with pytest.warns(InputWarning, match=r"may be totals or units: 1 \(first at .*line 3"):
+        assert read("a.csv", "id,day,n,text\n1,Mon,2,a\nTotal,,2,\n") == ["a", ""]

@@ -73,12 +73,15 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
         rows = quoted_rows(body, header.last_line + 1, header, wanted)
     if is_tsv and header.delimiter == "\t" and len(header.names) > 1:
         rows = none_swallowed(rows, header, wanted)
-    for cells in _data(rows, header, wanted):
+    for number, cells, _ in _data(rows, header, wanted):
+        if not cells[columns[0]] and _lacks_several(cells, header):
+            what = "Empty texts from partly filled rows, which may be totals or units"
+            wanted.tally.add(what, wanted.place(number))
         yield tuple([cells[column] for column in columns])
 
 
-def _data(rows: Iterator[TableRow], header: Header, wanted: Wanted) -> Iterator[list[str]]:
-    """The cells of each row that is data. Any other row is counted or refused."""
+def _data(rows: Iterator[TableRow], header: Header, wanted: Wanted) -> Iterator[TableRow]:
+    """The rows that are data. Any other is counted or refused."""
     width, names = len(header.names), _loosely(header.names)
     first: TableRow | None = None
     for row in rows:
@@ -107,7 +110,11 @@ def _data(rows: Iterator[TableRow], header: Header, wanted: Wanted) -> Iterator[
             wanted.tally.add("Rows whose spare last delimiter was dropped", wanted.place(number))
         if had_mark:
             wanted.tally.add(MARKS_DROPPED, wanted.place(number))
-        yield cells
+        yield row
+
+
+def _lacks_several(cells: list[str], header: Header) -> bool:
+    return sum(1 for name, cell in zip(header.names, cells, strict=False) if name and not cell) > 1
 
 
 def _loosely(names: list[str]) -> list[str]:
