@@ -27,8 +27,8 @@ def test_each_class_with_a_lone_model_file(name, tmp_path):
     tok, peer = tokkit.load(folder), auto(folder)
     texts = [*hard_texts(), *corpus()[:200], ">>fra<< Hello", ">>xx<<"]
     assert [model_ids(tok, text) for text in texts] == peer(texts).input_ids
-    pair = tok.encode_padded(["one"], ["two"], add_special_tokens=True)
-    assert pair.ids.tolist() == peer(["one"], ["two"]).input_ids
+    pair = tok.encode_padded(["one"], pairs=["two"], pad_token=tok.spec.roles["eos_token"])
+    assert pair["input_ids"].tolist() == peer(["one"], ["two"]).input_ids
     tok.save(folder / "saved.tokkit")
     for again in tokkit.load(folder / "saved.tokkit"), pickle.loads(pickle.dumps(tok)):
         assert again.encode_batch(texts) == tok.encode_batch(texts)

@@ -33,7 +33,8 @@ def named_files(value: Any, arguments: Arguments) -> list[Path]:
 
 def text_files(value: Any, arguments: Arguments) -> list[Path | IO[Any]]:
     with warnings.catch_warnings(action="ignore"):  # the command gives them, when it reads
-        return [source.path or sys.stdin for source in find_sources(value)]
+        sources = find_sources(value, whole_file=bool(arguments.get("whole_file")))
+    return [source.path or sys.stdin for source in sources]
 
 
 def main_file(value: Any, arguments: Arguments) -> list[Path]:
