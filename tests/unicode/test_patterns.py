@@ -1,5 +1,6 @@
 import random
 import shlex
+from itertools import product
 
 import pytest
 import tiktoken
@@ -85,6 +86,57 @@ def test_classes_hold_the_peers_characters(pattern, dialect):
     assert replaced(pattern, dialect, text) == peer(pattern, dialect)(text)
 
 
+def repeats_with_gaps():
+    parts = ["{1,3}", "{2}?", "{,}", "+?", "*+"]
+    for flags, row, gap in product(["", "(?x)"], parts, [" ", "\f", "(?#c)", "#c\n"]):
+        for at in range(len(row) + 1):
+            yield f"{flags}a{row[:at]}{gap}{row[at:]}b?"
+
+
+def classes_with_odd_starts():
+    for start, rest in product(["[", "[^"], product(["]", "-", "a", "^", ""], repeat=3)):
+        yield f"{start}{''.join(rest)}]"
+
+
+def letters_in_groups():
+    parts = ["s", "(?:s)", "(s)", "s{1}", "(?:as)", "(?:[a]s)", "(?:)", "(?:t)", ""]
+    return ("(?i)" + "".join(row) + "x?" for row in product(parts, repeat=3))
+
+
+@pytest.mark.parametrize("dialect", SYNTAX)
+@pytest.mark.parametrize("kind", [repeats_with_gaps, classes_with_odd_starts, letters_in_groups])
+def test_fine_points_of_syntax_match_as_in_the_peer_or_are_refused(kind, dialect):
+    text = "aaaaab a{1, 3} a{ 2} a\fb ] - ^ _ ` -] a] ß aß ßs sß ßß ﬆ aﬆ sss st"
+    compared = refused = 0
+    for pattern in kind():
+        try:
+            run = peer(pattern, dialect)
+        except Exception:
+            continue
+        try:
+            assert replaced(pattern, dialect, text) == run(text), pattern
+            compared += 1
+        except ConfigError:
+            refused += 1
+    assert compared > 2 * refused
+
+
+@pytest.mark.parametrize("pattern", [r"(?x)\d{1, 3}", r"(?x)\d{ 2 } ?", "(?x)a+ ?", "[]-a]+"])
+def test_fine_points_of_syntax_match_as_in_tiktoken(pattern):
+    text = "1234567 aaa ]-a ^_` 1{1,3}"
+    words = [
+        text[start:end].encode() for start, end in patterns.find_all(pattern, "fancy", text, 16)
+    ]
+    parts = {text[start:end].encode() for start, end in product(range(len(text) + 1), repeat=2)}
+    ranks = {part: rank for rank, part in enumerate(sorted(parts - {b""}))}
+    encoding = tiktoken.Encoding("parts", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+    assert encoding.decode_tokens_bytes(encoding.encode_ordinary(text)) == words
+
+
+def test_oniguruma_joins_letters_across_groups_before_it_folds_them():
+    assert patterns.find_all("(?i)(?:s)(?:s)", "oniguruma", "aß", 16) == [(1, 2)]
+
+
 def test_classes_follow_the_unicode_version():
     found = [patterns.find_all(r"\p{L}", "fancy", "\U00010940", version) for version in (16, 17)]
     assert found == [[], [(0, 1)]]
@@ -143,6 +195,8 @@ def test_words_equal_tiktokens():
         (r"a\Kb", r"\\K is not supported"),
         ("(a)(?(1)b|c)", "conditional"),
         ("(|a)*", "match nothing first"),
+        ("(?:ab){1}?", "a repeat after a group's"),
+        ("(?i)(?:as)s", "letters that fold together"),
         ("((a{1000}){1000}){1000}", "unroll"),
         ("a{" + "9" * 5000 + "}", "repeat count"),
         ("(" * 5000, "nests deeper"),
@@ -167,3 +221,14 @@ def test_runaway_backtracking_is_stopped(pattern, text, monkeypatch):
     monkeypatch.setattr(matching, "SECONDS_PER_CHARACTER", 0)
     with pytest.raises(InputError, match="backtracks too much"):
         patterns.find_all(pattern + "|b", "fancy", text, 16)
+
+
+@pytest.mark.parametrize("pattern", [r"\w+", r"\w*", r"(?<!a)b", r"\w+\d"])
+def test_other_threads_time_is_not_counted(pattern, monkeypatch):
+    text = "ab bc " * 4000
+    expected = patterns.find_all(pattern, "fancy", text, 16)
+    # The process's clock runs out again and again, while this thread's stands still.
+    monkeypatch.setattr(matching, "SECONDS_PER_TEXT", 1e-5)
+    monkeypatch.setattr(matching, "SECONDS_PER_CHARACTER", 0)
+    monkeypatch.setattr(matching.time, "thread_time", lambda: 0.0)
+    assert patterns.find_all(pattern, "fancy", text, 16) == expected

@@ -93,17 +93,42 @@ class _Matcher:
         if not any(isinstance(node, tree.Backreference) for node in nodes):
             self.alphabet = _Alphabet(node.ranges for node in nodes if isinstance(node, tree.Chars))
         spell = _spell_plainly if self.alphabet is None else self.alphabet.spell
-        self.compiled = regex.compile(write(root, spell, text_end=r"\Z"), regex.VERSION0)
+        source = write(root, spell, text_end=r"\Z")
+        # Its cache has a lock that a fork could catch.
+        self.compiled = regex.compile(source, regex.VERSION0, cache_pattern=False)
 
     def find_all(self, text: str, seconds: float) -> list[Span]:
+        """Raises `TimeoutError` once this thread has spent `seconds` on the text.
+
+        `regex` counts the time of every thread, so a search that it stops early is taken up again.
+        """
         if self.alphabet is not None:
             text = text.translate(self.alphabet)
-        if not self.can_be_empty:
-            return [found.span() for found in self.compiled.finditer(text, timeout=seconds)]
-        # After an empty match `finditer` would try for a longer one in the same place.
         spans: list[Span] = []
+        allowance = 1.25  # the whole process's time for each second of this thread's
+        while True:
+            count, began = len(spans), time.thread_time()
+            try:
+                self._find_more(spans, text, seconds * allowance)
+                return spans
+            except TimeoutError:
+                spent = time.thread_time() - began
+                if spent >= seconds:
+                    raise
+                if len(spans) > count:
+                    seconds -= spent
+                else:
+                    allowance *= 2
+
+    def _find_more(self, spans: list[Span], text: str, seconds: float) -> None:
+        """Add the matches after `spans`, for `seconds` of the whole process's time."""
+        at = spans[-1][1] if spans else 0
+        if not self.can_be_empty:
+            for match in self.compiled.finditer(text, at, timeout=seconds):
+                spans.append(match.span())
+            return
+        # After an empty match `finditer` would try for a longer one in the same place.
         deadline = time.process_time() + seconds
-        at = 0
         while at <= len(text):
             if (left := deadline - time.process_time()) <= 0:
                 raise TimeoutError
@@ -113,7 +138,6 @@ class _Matcher:
             if not spans or spans[-1][1] < end:
                 spans.append((start, end))
             at = end + (start == end)
-        return spans
 
 
 def _spell_plainly(chars: tree.Chars) -> str:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 from tokkit.patterns import classes, folding, tree
 from tokkit.patterns.dialects import check_dialect
@@ -38,6 +39,11 @@ _UNSUPPORTED_GROUPS = {
     "(*": "a verb or callout",
 }
 
+# A str is a character that ignores case, and a list is a group that holds a plain row of items.
+# Neither is folded yet: Oniguruma joins neighbouring characters first, so (?i)s(?:s) matches ß.
+Item = Node | str | list[Node | str]
+_SEAM = ""  # between characters that Oniguruma may or may not join
+
 
 @lru_cache(maxsize=128)
 def parse(pattern: str, dialect: str, version: int) -> Node:
@@ -64,7 +70,7 @@ class _Parser(Reader):
     def whole(self) -> Node:
         if len(self.pattern) > MAX_LENGTH:
             self.refuse(f"it is longer than {MAX_LENGTH:,} characters")
-        node = self.alternatives()
+        node = self.fold(self.alternatives())
         if self.at < len(self.pattern):
             self.refuse("a ) closes nothing")
         if tree.unrolled_size(node, by_range=self.has_backreference) > MAX_UNROLLED_SIZE:
@@ -73,33 +79,36 @@ class _Parser(Reader):
             self.refuse("a backreference among both named and numbered groups is not supported")
         return node
 
-    def alternatives(self) -> Node:
+    def alternatives(self) -> Item:
         options = [self.branch()]
         while self.take(r"\|"):
             options.append(self.branch())
-        return choice(options)
+        return options[0] if len(options) == 1 else choice(map(self.fold, options))
 
-    def branch(self) -> Node:
-        # A str is a character that ignores case; neighbours are folded together.
+    def branch(self) -> list[Node | str]:
         items: list[Node | str] = []
         while self.skip_comments() < len(self.pattern) and not self.comes("|", ")"):
             if found := self.take(r"\(\?([a-zA-Z-]+)\)"):
                 self.set_flags(found[1])
                 if self.oniguruma:  # which reads a(?i)b|c as a(?i:b|c)
                     self.descend()
-                    items.append(self.alternatives())
+                    items.append(self.fold(self.alternatives()))
                     self.depth -= 1
             else:
-                items.append(self.repeats(self.atom()))
-        parts: list[Node] = []
-        for is_text, run in groupby(items, key=lambda item: isinstance(item, str)):
-            grouped = list(run)
-            parts += map(self.fold, ["".join(map(str, grouped))] if is_text else grouped)
-        return sequence(parts)
+                item = self.repeats(self.atom())
+                row = item if isinstance(item, list) else [item]
+                is_leading_group = self.oniguruma and not items and len(row) > 1
+                items += [_SEAM, *row, _SEAM] if is_leading_group else row
+        return items or [sequence([])]
+
+    def comments(self) -> str:
+        """The regex for any run of comments, and of the blanks that (?x) ignores."""
+        spaces = r"[ \t\n\r\f]" if self.oniguruma else r"[ \t\n\r]"
+        blank = rf"|{spaces}|#[^\n]*" if "x" in self.flags else ""
+        return rf"(?:\(\?#(?:[^\\)]|\\.)*\){blank})*+"
 
     def skip_comments(self) -> int:
-        blank = r"|[ \t\n\r]|#[^\n]*" if "x" in self.flags else ""
-        self.take(rf"(?:\(\?#(?:[^\\)]|\\.)*\){blank})*")
+        self.take(self.comments())
         return self.at
 
     def set_flags(self, letters: str) -> None:
@@ -109,21 +118,39 @@ class _Parser(Reader):
                 self.refuse(f"the flags (?{letters}) are not supported")
         self.flags = (self.flags | set(on)) - set(off)
 
-    def fold(self, item: Node | str) -> Node:
-        if not isinstance(item, str):
-            return item
-        if self.looking_behind:
-            return folding.letters(item, self.version)
-        return sequence(folding.letters_and_ligatures(item, self.version))
+    def fold(self, item: Item) -> Node:
+        parts: list[Node] = []
+        row = item if isinstance(item, list) else [item]
+        for is_text, run in groupby(row, key=lambda part: isinstance(part, str)):
+            grouped: list[Any] = list(run)
+            parts += [self.fold_text(grouped)] if is_text else grouped
+        return sequence(parts)
 
-    def repeats(self, item: Node | str) -> Node | str:
+    def fold_text(self, chars: list[str]) -> Node:
+        def folded(text: str) -> Node:
+            if self.looking_behind:
+                return folding.letters(text, self.version)
+            return sequence(folding.letters_and_ligatures(text, self.version))
+
+        joined = folded("".join(chars))
+        if joined != sequence(folded("".join(run)) for _, run in groupby(chars, _SEAM.__eq__)):
+            self.refuse("a group parts letters that fold together, as ss does with ß")
+        return joined
+
+    def repeats(self, item: Item) -> Item:
         depth = self.depth
         while bounds := self.bounds():
             self.descend()
             low, high, counted = bounds
-            body = self.fold(item)
+            if not self.oniguruma:
+                self.skip_comments()
             # In Oniguruma, {n}? and {n,m}+ are two repeats, one around the other.
             lazy = not (self.oniguruma and counted == "exact") and bool(self.take(r"\?"))
+            if self.oniguruma and low == high == 1:
+                if isinstance(item, list) and len(item) > 1 and self.bounds():
+                    self.refuse("a repeat after a group's {1} is not supported")
+                continue  # it drops such a repeat, and joins the characters around it
+            body = self.fold(item)
             if low != high and high != 1 and _prefers_empty(body):
                 self.refuse("it repeats something that tries to match nothing first")
             item = Repeat(body, low, high, lazy != ("U" in self.flags))
@@ -140,12 +167,14 @@ class _Parser(Reader):
         self.skip_comments()
         if found := self.take("[*+?]"):
             return int(found[0] == "+"), 1 if found[0] == "?" else None, ""
-        found = self.take(r"\{(?=,?[0-9])([0-9]*)(,?)([0-9]*)\}")
+        gap = "" if self.oniguruma else self.comments()
+        start = ",?[0-9]" if self.oniguruma else "[,0-9]"
+        found = self.take(rf"\{{{gap}(?={start})([0-9]*+){gap}(?:(,){gap}([0-9]*){gap})?\}}")
         if not found:
-            if not self.oniguruma and self.take(r"\{,\}"):
-                return 0, None, "range"
             return None
-        if any(len(count) > 9 or int(count or 0) > MAX_COUNT for count in (found[1], found[3])):
+        if any(
+            len(count) > 9 or int(count or 0) > MAX_COUNT for count in (found[1], found[3] or "")
+        ):
             self.refuse(f"a repeat count is over {MAX_COUNT:,}")
         low = int(found[1] or 0)
         if not found[2]:
@@ -155,7 +184,7 @@ class _Parser(Reader):
             self.refuse(f"the repeat {found[0]} runs backwards")
         return low, high, "range"
 
-    def atom(self) -> Node | str:
+    def atom(self) -> Item:
         start = self.at
         if self.bounds():
             self.refuse("there is nothing to repeat")
@@ -232,7 +261,7 @@ class _Parser(Reader):
         self.has_backreference = True
         return Backreference(number)
 
-    def group(self) -> Node:
+    def group(self) -> Item:
         for opening, construct in _UNSUPPORTED_GROUPS.items():
             if self.comes(opening):
                 self.refuse(f"{construct}, {opening}...), is not supported")
@@ -242,23 +271,24 @@ class _Parser(Reader):
                 self.refuse("a look-behind inside another is not supported")
             self.looking = True
             self.looking_behind |= bool(found[1])
-            body = self.group_body(None)
+            body = self.fold(self.group_body(None))
             self.looking, self.looking_behind = outer
             return Look(body, behind=bool(found[1]), negated=found[2] == "!")
         if self.take(r"\(\?>"):
-            return Atomic(self.group_body(None))
+            return Atomic(self.fold(self.group_body(None)))
         if found := self.take(r"\(\?([a-zA-Z-]*):"):
-            return self.group_body(found[1])
+            item = self.group_body(found[1])
+            return self.fold(item) if found[1] else item
         found = self.take(r"\((?!\?)|\(\?P?<(\w+)>|\(\?'(\w+)'")
         if not found:
             self.refuse(f"the group {self.pattern[self.at : self.at + 4]}...) is not supported")
         self.group_names.append(found[1] or found[2])
         number = len(self.group_names)
-        body = self.group_body(None)
+        body = self.fold(self.group_body(None))
         self.closed_groups.add(number)
         return Capture(body) if self.keep_captures else body
 
-    def group_body(self, flags: str | None) -> Node:
+    def group_body(self, flags: str | None) -> Item:
         outer = self.flags
         self.descend()
         self.set_flags(flags or "")

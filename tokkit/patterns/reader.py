@@ -126,8 +126,9 @@ class Reader:
     def _members(self, *, first: bool) -> Ranges:
         ends = ("]", "&&") if self.oniguruma else ("]", "&&", "--", "~~")
         members: list[Ranges] = []
-        if first and not self.oniguruma and self.take("-+"):
-            members.append(((45, 45),))
+        # In Rust, hyphens or a bracket at the start stand for themselves and begin no range.
+        if first and not self.oniguruma and (found := self.take(r"-+|\]")):
+            members.append(((ord(found[0][0]),) * 2,))
         while not self.comes(*ends) or (first and not members and self.comes("]")):
             if self.at == len(self.pattern):
                 self.refuse("a [ is never closed")
