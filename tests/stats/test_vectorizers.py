@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -25,6 +26,18 @@ def words(texts):
 
 def dense(vectorizer, texts, **settings):
     return vectorizer(words(texts), **settings).fit_transform(texts).toarray().tolist()
+
+
+@pytest.mark.parametrize("vectorizer", [BagOfWords, TfIdf])
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+def test_the_matrix_stays_sparse_under_transform_output(vectorizer, output):
+    expected = dense(vectorizer, DOCUMENTS)
+    with config_context(transform_output=output):
+        fitted = vectorizer(words(DOCUMENTS)).set_output(transform="default").fit(DOCUMENTS)
+        assert fitted.transform(DOCUMENTS).toarray().tolist() == expected
+        assert dense(vectorizer, DOCUMENTS) == expected
+    with pytest.raises(tokkit.ConfigError, match="sparse"):
+        fitted.set_output(transform=output)
 
 
 def test_worked_counts():

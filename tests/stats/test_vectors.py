@@ -1,4 +1,5 @@
 import random
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import numpy as np
@@ -67,3 +68,13 @@ def test_the_command_keeps_its_work_when_one_word_is_unknown(tmp_path, capsys):
     assert "nail" in out and "cat" not in out and "Nearest spellings: 'cat'" in err
     assert (tmp_path / "v").read_text().startswith("8 2\n")
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_python_that_gensim_lacks_is_named(monkeypatch):
+    def no_gensim(*arguments):
+        raise ModuleNotFoundError(name="gensim")
+
+    monkeypatch.setattr("tokkit.stats.vectors._gensim", no_gensim)
+    monkeypatch.setattr("tokkit.stats.vectors.sys", SimpleNamespace(version_info=(3, 14)))
+    with pytest.raises(tokkit.UnsupportedError, match=r"needs gensim.*3\.14.*'lsa'"):
+        train_vectors(trained("char"), corpus())

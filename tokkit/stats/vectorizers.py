@@ -23,7 +23,8 @@ def one_hot(tok: Tokenizer, text: str) -> Any:
     return sparse.csr_matrix(entries, shape=(len(ids), tok.vocab_size))
 
 
-class BagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+# A data frame cannot hold the sparse result, so scikit-learn's `transform_output` does not apply.
+class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
     """Counts of pieces, or of their n-grams: a row for each text.
 
     The columns are the n-grams seen by `fit`, in order of their pieces' spelling.
@@ -64,6 +65,11 @@ class BagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         ids, starts = encode_rows(self.tok, X)
         numbers = self.index_.walk(ids, starts, max(self.columns_))
         return self._count(list(numbers), starts)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """The output is always a sparse matrix."""
+        inputs.one_of(transform, "The output is sparse, so transform", ("default", None))
+        return self
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         """Each column's pieces, joined by spaces."""
@@ -133,7 +139,7 @@ class BagOfWords(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return counts
 
 
-class TfIdf(BagOfWords):
+class TfIdf(BagOfWords, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Counts weighted by how rare each feature is. The defaults are scikit-learn's.
 
     `tf="normalized"` divides a text's counts by its length. `idf="sklearn"` is

@@ -1,6 +1,7 @@
 """Word vectors for a tokenizer's pieces."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -10,7 +11,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from tokkit import inputs
-from tokkit.errors import ConfigError, InputError, missing_extra
+from tokkit.errors import ConfigError, InputError, UnsupportedError, missing_extra
 from tokkit.files import write_files
 from tokkit.limits import MAX_VECTOR_DIMENSIONS
 from tokkit.records import Record
@@ -169,6 +170,11 @@ def train_vectors(
             return Vectors(tok, pieces, _lsa(sentences, settings))
         learned = _gensim(sentences, settings)
     except ModuleNotFoundError as error:
+        if error.name == "gensim" and sys.version_info >= (3, 14):
+            raise UnsupportedError(
+                f"The method {method!r} needs gensim, which the 'stats' extra leaves out from "
+                "Python 3.14 on, where it does not build. Use the method 'lsa', or Python 3.13."
+            ) from error
         raise missing_extra("Training vectors", "stats") from error
     vectors = Vectors(tok, pieces, learned[pieces])
     if method == "fasttext":
