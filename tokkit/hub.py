@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tokkit.contracts.format import Format
 from tokkit.errors import ConfigError, FormatError
+from tokkit.forking import fork_guard
 
 SCHEME = "hf://"
 
@@ -59,7 +60,7 @@ def _download(address: str, repository: str, revision: str | None, patterns: lis
     in_subfolders = [f"*/{pattern}" for pattern in patterns if pattern.startswith("*")]
     try:
         return Path(
-            snapshot_download(
+            fork_guard(snapshot_download)(
                 repository,
                 revision=revision,
                 allow_patterns=patterns,

@@ -1,13 +1,11 @@
 """Opens a tokenizer from a file, a folder or the Hugging Face Hub."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tokkit import hub
+from tokkit.collector import collector_paused
 from tokkit.contracts.format import Format, ReadRequest
 from tokkit.errors import ConfigError, FormatError
 from tokkit.registry import registry
@@ -60,22 +58,10 @@ def _find_in(folder: Path, name: str | None) -> tuple[Format, Path]:
     raise FormatError(f"{folder} holds no tokenizer file. Looked for: {wanted}.")
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A vocabulary's many small lists would set off the cycle collector again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def read_spec(format: Format, path: Path, options: dict[str, Any]) -> Spec:
     checked = format.options.from_json(options, what=f"{format.name} load option")
     try:
-        with _collector_paused():
+        with collector_paused():  # a vocabulary's many small lists would set it off again and again
             return format.read(ReadRequest(path=path, options=checked))
     except ConfigError as error:
         if str(path) in str(error):

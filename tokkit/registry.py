@@ -1,7 +1,6 @@
 """Finds plugins, and what they offer, by name."""
 
 import inspect
-import os
 import threading
 import warnings
 from collections.abc import Iterable
@@ -15,6 +14,7 @@ from tokkit.contracts.backend import Backend
 from tokkit.contracts.check import Check
 from tokkit.contracts.format import Format
 from tokkit.errors import ConfigError, PluginWarning, unknown_name
+from tokkit.forking import fork_guard
 from tokkit.stages.base import Stage
 
 _BASES: dict[str, type] = {
@@ -91,7 +91,7 @@ class Registry:
 
     def __init__(self, entry_points: Iterable[Any] | None = None) -> None:
         self._entry_points = entry_points
-        self._loaded = False
+        self._has_begun = self._is_loaded = False
         self._lock = threading.RLock()
         # kind -> name -> the (plugin, item) of each claim to the name
         self._claims: dict[str, dict[str, list[tuple[str, Any]]]] = {kind: {} for kind in _BASES}
@@ -101,7 +101,7 @@ class Registry:
         """Add a plugin, whole or not at all."""
         self._load()
         offers, label = _offers(plugin), _label(plugin)
-        with self._lock:
+        with fork_guard, self._lock:
             pending: dict[tuple[str, str], list[tuple[str, Any]]] = {}
             for kind, name, item in offers:
                 claims = pending.setdefault((kind, name), list(self._claims[kind].get(name, ())))
@@ -142,16 +142,19 @@ class Registry:
         ]
 
     def _load(self) -> None:
-        with self._lock:
-            if self._loaded:
+        if self._is_loaded:
+            return
+        with fork_guard, self._lock:
+            if self._has_begun:
                 return
-            self._loaded = True  # first, as a plugin may use the registry while it is imported
+            self._has_begun = True  # first, as a plugin may use the registry while it is imported
             try:
                 for point in self._find_entry_points():
                     self._load_entry_point(point)
             except BaseException:
-                self._loaded = False
+                self._has_begun = False
                 raise
+            self._is_loaded = True
         for problem in self.problems():
             warnings.warn(problem, PluginWarning, stacklevel=4)
 
@@ -173,9 +176,6 @@ class Registry:
             if not any(_same(kind, item, other) for _, other in claims):
                 claims.append((label, item))
 
-    def _renew_lock(self) -> None:
-        self._lock = threading.RLock()
-
 
 def _clash(kind: str, name: str, claims: list[tuple[str, Any]]) -> str:
     plugins = " and ".join(plugin for plugin, _ in claims)
@@ -188,8 +188,6 @@ def _refuse_clash(kind: str, name: str, claims: list[tuple[str, Any]]) -> None:
 
 
 registry = Registry()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=registry._renew_lock)
 
 
 def register(plugin: object) -> None:

@@ -1,12 +1,15 @@
 """Training through the sentencepiece library."""
 
 import io
+import os
 import re
+import select
 import signal
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 import sentencepiece
@@ -160,3 +163,28 @@ tokkit.train("unigram", texts, backend="sentencepiece", progress=show)
 def test_what_it_trains_runs_on_huggingface(algorithm, size):
     tok, texts = train(algorithm, vocab_size=size), support.hard_texts()
     assert tok.with_backend("huggingface").encode_batch(texts) == tok.encode_batch(texts)
+
+
+# The forked child keeps the worker's input open, so the worker cannot end for lack of it.
+KILLED_WHILE_TRAINING = """
+import os, signal, sys, tokkit
+
+def texts():
+    yield from ["the ferry crossed the river"] * 50_000  # more than a pipe holds
+    print(open(f"/proc/self/task/{os.getpid()}/children").read(), flush=True)
+    if os.fork() == 0:
+        sys.stdin.read()
+        os._exit(0)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+tokkit.train("bpe", texts(), backend="sentencepiece", vocab_size=300)
+"""
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/thread-self/children"), reason="needs Linux")
+def test_the_trainer_ends_when_tokkit_is_killed():
+    command, pipe = [sys.executable, "-c", KILLED_WHILE_TRAINING], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as process:
+        worker = int(process.stdout.readline())
+        with suppress(ProcessLookupError), open(os.pidfd_open(worker)) as ended:
+            assert select.select([ended], [], [], 30)[0]

@@ -30,6 +30,8 @@ from tokkit.contracts.losses import LOSSES as LOSSES
 from tokkit.contracts.losses import losses as losses
 from tokkit.errors import missing_extra
 from tokkit.files import read_bytes, read_json, read_text
+from tokkit.forking import fork_guard
+from tokkit.forking import is_forked as is_forked
 from tokkit.hooks import hookimpl
 from tokkit.inputs import batches as batches
 from tokkit.limits import MAX_NESTING as MAX_NESTING
@@ -213,6 +215,7 @@ __all__ = [
     "chosen_normalizers",
     "count_words",
     "each_text",
+    "fork_guard",
     "hookimpl",
     "learn_merges",
     "learn_pieces",

@@ -11,7 +11,7 @@ from threading import Event, Thread
 from typing import Any
 
 from tokkit import InputError
-from tokkit.plugin import Normalizer, Splitter
+from tokkit.plugin import Normalizer, Splitter, fork_guard
 from tokkit_plugins.huggingface import library
 from tokkit_plugins.huggingface.generations import OLD
 from tokkit_plugins.huggingface.write_stages import write_normalizers, write_splitters
@@ -41,6 +41,8 @@ def run_trainer(
         "model": _EMPTY_MODEL,
     }
     tokenizer = tokenizers.Tokenizer.from_str(json.dumps(document))
+    with fork_guard:  # the library builds its tables on first use, under a lock
+        tokenizer.encode("a")
     tokenizer.model = model
     batches: Queue[list[str] | None] = Queue(16)
     abandoned, outcome = Event(), Future[None]()

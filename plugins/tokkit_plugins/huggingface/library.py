@@ -1,6 +1,7 @@
 """One way to call both generations of the tokenizers library."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -8,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from tokkit import FormatError, InputError, TokkitError, UnsupportedError
-from tokkit.plugin import Owner, read_text
+from tokkit.plugin import Owner, fork_guard, is_forked, read_text
 from tokkit_plugins.huggingface.generations import NEW, OLD, Generation
 
-_FIRST_PROCESS = os.getpid()
+# If the library is here already, a parent process may have started its thread pool.
+_POOL_OWNER = None if "tokenizers" in sys.modules and is_forked() else os.getpid()
 
 
 def may_use_threads() -> bool:
     """A forked child inherits the library's thread pool without its threads, and would hang."""
-    return os.getpid() == _FIRST_PROCESS
+    return os.getpid() == _POOL_OWNER
 
 
 @cache
@@ -58,6 +60,7 @@ def failures_as(kind: type[TokkitError], deed: str) -> Iterator[None]:
 class Library:
     """A tokenizer.json opened in the library, with padding and truncation off."""
 
+    @fork_guard
     def __init__(self, text: str) -> None:
         is_old = installed() is OLD
         import tokenizers
@@ -90,13 +93,13 @@ class Library:
     def _run(
         self, in_parallel: Callable[..., Any], texts: Sequence[str], add: bool, threads: int
     ) -> Any:
-        with failures_as(InputError, "encode the text"):
+        with fork_guard, failures_as(InputError, "encode the text"):
             if threads > 1 and len(texts) > 1 and may_use_threads():
                 return in_parallel(texts, add_special_tokens=add)
             return [self._tokenizer.encode(text, add_special_tokens=add) for text in texts]
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool) -> str:
-        with failures_as(InputError, "decode the ids"):
+        with fork_guard, failures_as(InputError, "decode the ids"):
             return str(self._tokenizer.decode(ids, skip_special_tokens=skip_special_tokens))
 
 

@@ -1,6 +1,5 @@
 """Korean morphemes, from the Kiwi analyser."""
 
-import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from tokkit import DifferenceWarning
-from tokkit.plugin import Aligned, Splitter, missing_extra
+from tokkit.plugin import Aligned, Splitter, fork_guard, missing_extra
 
 _PURPOSE = "Splitting into morphemes"
 
@@ -48,7 +47,7 @@ class Morphemes(Splitter):
             )
 
     def split(self, text: Aligned) -> Iterator[Aligned]:
-        with _lock:
+        with fork_guard, _lock:
             morphemes = [(m.form, m.start, m.end) for m in _kiwi().tokenize(text.text)]
         for form, start, end in morphemes:
             end = min(end, len(text))
@@ -67,7 +66,3 @@ def _kiwi() -> Any:
 
 
 _lock = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )

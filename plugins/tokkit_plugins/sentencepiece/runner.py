@@ -27,6 +27,7 @@ from tokkit.plugin import (
     Whitespace,
     batches,
     cached_property,
+    fork_guard,
     with_sentencepiece_stages,
 )
 from tokkit_plugins.sentencepiece.decoding import Speller
@@ -173,9 +174,18 @@ class SentencePieceRunner(Runner):
         return self._speller.stream(request.skip_special_tokens) or super().stream(request)
 
 
+class _Processor(sentencepiece.SentencePieceProcessor):
+    """The library lets other threads run during these calls, so one of them could fork."""
+
+    encode = fork_guard(sentencepiece.SentencePieceProcessor.encode)
+    decode = fork_guard(sentencepiece.SentencePieceProcessor.decode)
+    normalize = fork_guard(sentencepiece.SentencePieceProcessor.normalize)
+
+
+@fork_guard
 def open_processor(message: Any) -> Any:
     try:
-        return sentencepiece.SentencePieceProcessor(model_proto=message.SerializeToString())
+        return _Processor(model_proto=message.SerializeToString())
     except (OSError, RuntimeError, ValueError) as error:
         raise UnsupportedError(f"sentencepiece refuses this tokenizer: {error}") from None
 

@@ -23,6 +23,7 @@ from tokkit.plugin import (
     chosen_normalizers,
     each_text,
     empty_corpus,
+    fork_guard,
     with_sentencepiece_stages,
     without_sentencepiece_stages,
 )
@@ -159,8 +160,9 @@ def _run(request: TrainRequest, settings: dict[str, Any]) -> tuple[bytes, str]:
     """The model, or the trainer's last words."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
     lines, pipe = _lines(request), subprocess.PIPE
-    with tempfile.TemporaryFile() as log:
-        worker: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log)
+    with fork_guard(tempfile.TemporaryFile)() as log:
+        with fork_guard:  # or a forked child would keep the worker's ends of the pipes open
+            worker: Any = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log)
         try:
             with suppress(BrokenPipeError):  # it has given up, and its log says why
                 pickle.dump(sys.path, worker.stdin)

@@ -4,8 +4,11 @@ Standard input is a stream of pickles from the parent: its import path, the trai
 then lists of texts. Standard output is the model.
 """
 
+import os
 import pickle
 import sys
+import threading
+import time
 from collections.abc import Iterator
 
 
@@ -14,7 +17,15 @@ def _texts() -> Iterator[str]:
         yield from batch
 
 
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop this process, which then gets another parent."""
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)
+
+
 def main() -> None:
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     sys.path[:] = pickle.load(sys.stdin.buffer)
     import sentencepiece
 

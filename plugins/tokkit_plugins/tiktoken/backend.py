@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from tokkit.plugin import (
     Runner,
     RunRequest,
     Stream,
+    fork_guard,
 )
 from tokkit_plugins.tiktoken.encoding import encoding_of
 
@@ -30,7 +32,8 @@ class TiktokenBackend(Backend):
 
 def encode(encoding: Any, text: str, allowed: set[str]) -> list[int]:
     try:
-        return encoding.encode(text, allowed_special=allowed, disallowed_special=())  # type: ignore[no-any-return]
+        with fork_guard:
+            return encoding.encode(text, allowed_special=allowed, disallowed_special=())  # type: ignore[no-any-return]
     except ValueError as error:  # its regex engine gives up on very long runs
         raise UnsupportedError(
             f"tiktoken cannot encode a text of {len(text):,} characters ({error}). "
@@ -60,8 +63,6 @@ class _TiktokenRunner(Runner):
         return run
 
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
-        from concurrent.futures import ThreadPoolExecutor
-
         run, texts = self.encoder(request), request.texts
         if min(request.threads, len(texts)) < 2:
             return list(map(run, texts))
