@@ -15,6 +15,8 @@ Span = tuple[int, int]
 
 SECONDS_PER_TEXT = 2.0
 SECONDS_PER_CHARACTER = 2e-5
+# Handing the GIL over at each match would cost more than the match, so only a slow search does.
+_SECONDS_WITH_GIL = 0.05
 
 
 def find_all(pattern: str, dialect: str, text: str, unicode: int) -> list[Span]:
@@ -105,26 +107,27 @@ class _Matcher:
         if self.alphabet is not None:
             text = text.translate(self.alphabet)
         spans: list[Span] = []
-        allowance = 1.25  # the whole process's time for each second of this thread's
+        turn = short_turn = min(seconds, _SECONDS_WITH_GIL)
         while True:
             count, began = len(spans), time.thread_time()
             try:
-                self._find_more(spans, text, seconds * allowance)
+                self._find_more(spans, text, turn)
                 return spans
             except TimeoutError:
                 spent = time.thread_time() - began
                 if spent >= seconds:
                     raise
                 if len(spans) > count:
-                    seconds -= spent
+                    seconds, turn = seconds - spent, short_turn
                 else:
-                    allowance *= 2
+                    turn = max(2 * turn, 1.25 * seconds)
 
     def _find_more(self, spans: list[Span], text: str, seconds: float) -> None:
         """Add the matches after `spans`, for `seconds` of the whole process's time."""
         at = spans[-1][1] if spans else 0
+        is_slow = seconds > _SECONDS_WITH_GIL
         if not self.can_be_empty:
-            for match in self.compiled.finditer(text, at, timeout=seconds):
+            for match in self.compiled.finditer(text, at, timeout=seconds, concurrent=is_slow):
                 spans.append(match.span())
             return
         # After an empty match `finditer` would try for a longer one in the same place.
@@ -132,7 +135,7 @@ class _Matcher:
         while at <= len(text):
             if (left := deadline - time.process_time()) <= 0:
                 raise TimeoutError
-            if not (found := self.compiled.search(text, at, timeout=left)):
+            if not (found := self.compiled.search(text, at, timeout=left, concurrent=is_slow)):
                 break
             start, end = found.span()
             if not spans or spans[-1][1] < end:
