@@ -8,6 +8,7 @@ from typing import Any
 
 from tokkit.contracts.format import Format
 from tokkit.errors import ConfigError, FormatError
+from tokkit.forking import fork_guard
 from tokkit.interop.transformers_files.folder import CONFIG, MODEL_CONFIG, SETTINGS_FILES
 
 SCHEME = "hf://"
@@ -100,7 +101,7 @@ class Repository:
                 super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
         try:
-            folder = snapshot_download(
+            folder = fork_guard(snapshot_download)(
                 self._id,
                 repo_type=self._type,
                 revision=self._revision,

@@ -1,13 +1,11 @@
 """Opens a tokenizer from a file, a folder or the Hugging Face Hub."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokkit import hub
+from tokkit.collector import collector_paused
 from tokkit.contracts.format import Format, ReadRequest
 from tokkit.errors import ConfigError, FormatError, LoadOptionError
 from tokkit.interop.transformers_files.applying import require_no_change
@@ -74,23 +72,11 @@ def _one_of(format: Format, found: list[Path], name: str | None) -> Location:
     return Location(format, found[0], is_folder=name is None)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A vocabulary's many small lists would set off the cycle collector again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def read_spec(location: Location, options: dict[str, Any]) -> Spec:
     format, path, is_folder = location
     checked = format.options.from_json(options, what=f"{format.name} load option")
     try:
-        with _collector_paused():
+        with collector_paused():  # a vocabulary's many small lists would set it off again and again
             spec = format.read(ReadRequest(path=path, options=checked, is_folder=is_folder))
         if is_folder and not format.applies_settings:
             require_no_change(spec, path)

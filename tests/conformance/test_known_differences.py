@@ -108,7 +108,8 @@ CASES = {name: (where, make) for where, specs in SHOWN_BY.items() for name, make
 COMPARING = {"ids", "offsets", "decoding", "save_load", "owner"}
 
 
-@pytest.mark.parametrize("name", KNOWN)
+# `check` saves into empty folders. The tests of saved folders show that one on its example.
+@pytest.mark.parametrize("name", [name for name in KNOWN if name != "folder-settings"])
 def test_a_known_difference_occurs_on_its_example(name, monkeypatch):
     where, make = CASES[name]
     scope, subject = where.split()

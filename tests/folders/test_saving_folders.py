@@ -10,6 +10,7 @@ from model_folders import auto, bare_folder, model_ids, whole_folder, write
 from support import trained
 from tokkit import ConfigError, DifferenceWarning
 from tokkit.convert import convert
+from tokkit.plugin import FOLDER_SETTINGS
 
 pytest.importorskip("transformers")
 pytestmark = pytest.mark.filterwarnings("error::tokkit.DifferenceWarning")
@@ -53,7 +54,7 @@ def test_files_that_agree_may_stay(tmp_path):
 
 
 def test_a_model_type_that_rebuilds_the_pipeline_warns(tmp_path):
-    tok, text = trained("bbpe", special_tokens=("<|endoftext|>",)), "cafe\u0301"
+    tok, text = trained("bbpe", special_tokens=("<|endoftext|>",)), FOLDER_SETTINGS.example
     write(tmp_path, config={"model_type": "qwen2"})
     with pytest.warns(DifferenceWarning, match="folder-settings"):
         tok.save(tmp_path, format="huggingface")

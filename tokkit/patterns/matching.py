@@ -15,6 +15,8 @@ Span = tuple[int, int]
 
 SECONDS_PER_TEXT = 2.0
 SECONDS_PER_CHARACTER = 2e-5
+# Handing the GIL over at each match would cost more than the match, so only a slow search does.
+_SECONDS_WITH_GIL = 0.05
 
 
 def find_all(pattern: str, dialect: str, text: str, unicode: int) -> list[Span]:
@@ -93,27 +95,52 @@ class _Matcher:
         if not any(isinstance(node, tree.Backreference) for node in nodes):
             self.alphabet = _Alphabet(node.ranges for node in nodes if isinstance(node, tree.Chars))
         spell = _spell_plainly if self.alphabet is None else self.alphabet.spell
-        self.compiled = regex.compile(write(root, spell, text_end=r"\Z"), regex.VERSION0)
+        source = write(root, spell, text_end=r"\Z")
+        # Its cache has a lock that a fork could catch.
+        self.compiled = regex.compile(source, regex.VERSION0, cache_pattern=False)
 
     def find_all(self, text: str, seconds: float) -> list[Span]:
+        """Raises `TimeoutError` once this thread has spent `seconds` on the text.
+
+        `regex` counts the time of every thread, so a search that it stops early is taken up again.
+        """
         if self.alphabet is not None:
             text = text.translate(self.alphabet)
-        if not self.can_be_empty:
-            return [found.span() for found in self.compiled.finditer(text, timeout=seconds)]
-        # After an empty match `finditer` would try for a longer one in the same place.
         spans: list[Span] = []
+        turn = short_turn = min(seconds, _SECONDS_WITH_GIL)
+        while True:
+            count, began = len(spans), time.thread_time()
+            try:
+                self._find_more(spans, text, turn)
+                return spans
+            except TimeoutError:
+                spent = time.thread_time() - began
+                if spent >= seconds:
+                    raise
+                if len(spans) > count:
+                    seconds, turn = seconds - spent, short_turn
+                else:
+                    turn = max(2 * turn, 1.25 * seconds)
+
+    def _find_more(self, spans: list[Span], text: str, seconds: float) -> None:
+        """Add the matches after `spans`, for `seconds` of the whole process's time."""
+        at = spans[-1][1] if spans else 0
+        is_slow = seconds > _SECONDS_WITH_GIL
+        if not self.can_be_empty:
+            for match in self.compiled.finditer(text, at, timeout=seconds, concurrent=is_slow):
+                spans.append(match.span())
+            return
+        # After an empty match `finditer` would try for a longer one in the same place.
         deadline = time.process_time() + seconds
-        at = 0
         while at <= len(text):
             if (left := deadline - time.process_time()) <= 0:
                 raise TimeoutError
-            if not (found := self.compiled.search(text, at, timeout=left)):
+            if not (found := self.compiled.search(text, at, timeout=left, concurrent=is_slow)):
                 break
             start, end = found.span()
             if not spans or spans[-1][1] < end:
                 spans.append((start, end))
             at = end + (start == end)
-        return spans
 
 
 def _spell_plainly(chars: tree.Chars) -> str:

@@ -28,7 +28,7 @@ FOLDER_SETTINGS = Difference(
     cause="Other files in the folder make AutoTokenizer build another tokenizer.",
     aspect="ids",
     library="transformers 5",
-    example="1234",
+    example="cafe\u0301",
     explains=lambda mismatch: False,  # the saved file alone is exact
 )
 
