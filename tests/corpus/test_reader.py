@@ -467,6 +467,19 @@ def test_the_mark_of_a_joined_file_is_no_text(read, name, content):
         assert read(name, content) == ["a", "b, c"]
 
 
+@pytest.mark.parametrize(
+    ("name", "part", "seam"), [("a.txt", "a\nb", "b\ufeffa"), ("a.csv", "text\nb", "b\ufefftext")]
+)
+def test_files_joined_without_a_last_line_end_get_a_warning(read, name, part, seam):
+    with pytest.warns(InputWarning, match="marks kept inside a line.*: 1 .*line 2"):
+        assert seam in read(name, ("\ufeff" + part) * 2)
+
+
+def test_a_joined_file_whose_lines_end_in_carriage_returns_gets_a_warning(read):
+    with pytest.warns(InputWarning, match="Carriage returns kept.*: 2 .*line 10"):
+        assert read("a.txt", "a\n" * 9 + "b\rc\rd\r")[-1] == "b\rc\rd"
+
+
 def test_joined_tables_whose_headers_differ(read):
     with pytest.warns(InputWarning, match="Repeats of the header skipped: 1"):
         assert read("a.csv", "id,text\n1,a\nID,Text\n2,b\n") == ["a", "b"]

@@ -10,6 +10,7 @@ from tokkit.errors import InputError, InputWarning
 Row = tuple[str, ...]
 
 MARKS_DROPPED = "Byte order marks dropped from the start of a line"
+MARKS_KEPT = "Byte order marks kept inside a line, as where a file with no last line end was joined"
 
 _MOST_LISTED = 30
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from tokkit.corpus.cells import LONE_RETURN, Header, TableRow, as_header, quoted_rows
-from tokkit.corpus.fields import MARKS_DROPPED, Row, Tally, Wanted, matches
+from tokkit.corpus.fields import MARKS_DROPPED, MARKS_KEPT, Row, Tally, Wanted, matches
 from tokkit.corpus.tsv_quotes import none_swallowed, tsv_rows
 from tokkit.errors import InputError
 
@@ -110,6 +110,8 @@ def _data(rows: Iterator[TableRow], header: Header, wanted: Wanted) -> Iterator[
             wanted.tally.add("Rows whose spare last delimiter was dropped", wanted.place(number))
         if had_mark:
             wanted.tally.add(MARKS_DROPPED, wanted.place(number))
+        if width == 1 and cells[0].endswith("\ufeff" + header.names[0]):  # wider ones do not fit
+            wanted.tally.add(MARKS_KEPT, wanted.place(number))
         yield row
 
 
