@@ -21,7 +21,12 @@ from tokkit.stages.base import Normalizer
 from tokkit.stages.byte_pieces import BYTE_PIECES, spell_bytes
 from tokkit.stages.normalizers import Prepend, Replace
 from tokkit.stages.pattern import Pattern
-from tokkit.stages.rejoining import RejoinDecoder, is_prefix_remover, prefix_removers
+from tokkit.stages.rejoining import (
+    RejoinDecoder,
+    is_prefix_remover,
+    prefix_removers,
+    without_rejoining,
+)
 from tokkit.stages.sentencepiece.normalizers import SentencePieceNormalizer
 from tokkit.stages.sentencepiece.pieces import MARKER
 from tokkit.stages.typed_marker import ESCAPE_CHARSMAP, ESCAPE_MARKER, STAND_IN, restores_marker
@@ -58,7 +63,8 @@ def with_tokens(spec: Spec, tokens: Iterable[str], special: bool) -> Spec:
 def _check_meaning(spec: Spec, piece: str) -> None:
     """One spelling has one id, so a piece that stands for other bytes leaves no room for it."""
     is_spelled = spec.is_byte_level and spell_bytes(piece.encode()) != piece
-    is_marked = restores_marker(spec.decoders) and (MARKER in piece or STAND_IN in piece)
+    decoders, _ = without_rejoining(spec.decoders, ())
+    is_marked = restores_marker(decoders) and (MARKER in piece or STAND_IN in piece)
     is_byte = getattr(spec.model, "byte_fallback", False) and piece in BYTE_PIECES
     if is_spelled or is_marked or is_byte:
         raise ConfigError(
@@ -73,13 +79,13 @@ class _Pipeline:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._normalizers = tuple(s for s in spec.normalizers if not is_prefix_remover(s))
-        self._decoders = tuple(s for s in spec.decoders if not isinstance(s, RejoinDecoder))
+        added = (token.content for token in spec.added_tokens)
+        self._decoders, self.rejoined = without_rejoining(spec.decoders, added)
         self._adds_prefix = self._normalized("a", self._normalizers).startswith(MARKER)
         self._adds_suffix = self._normalized("a", self._normalizers).endswith((MARKER, " "))
         self._rewrites = not all(map(_only_marks_spaces, self._normalizers))
         normalized = [token.content for token in spec.added_tokens if token.normalized]
         self._taken = set(map(self._spelling, normalized))
-        self.rejoined = [t for s in spec.decoders if isinstance(s, RejoinDecoder) for t in s.tokens]
         self.unprefixed = [
             content
             for content in normalized

@@ -179,3 +179,15 @@ def test_saving_warns_of_a_token_that_tokenizers_would_corrupt(tmp_path):
     english("bbpe").with_tokens(["cafe", "낱말"]).save(tmp_path / "tokenizer.json")
     with pytest.warns(tokkit.DifferenceWarning, match="decodes some tokens wrongly"):
         english("bbpe").with_tokens(["café"]).save(tmp_path / "tokenizer.json")
+
+
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+def test_tokens_added_before_and_after_a_tokenizer_json(kind, tmp_path):
+    english(kind).with_tokens(TOKENS[5:]).save(tmp_path / "first.json")
+    first = tokkit.load(tmp_path / "first.json")
+    with pytest.raises(tokkit.ConfigError, match="spells other bytes"):
+        first.with_tokens(["▁the"])
+    second = first.with_tokens([*TOKENS[:5], "▁zq"])
+    second.save(tmp_path / "second.json")
+    for tok in second, tokkit.load(tmp_path / "second.json"):
+        assert_come_back(tok, [*TEXTS, "zorb▁zq▁zqs"])

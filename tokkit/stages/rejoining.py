@@ -12,6 +12,7 @@ from tokkit.stages.pattern import Pattern
 from tokkit.stages.sentencepiece.pieces import MARKER
 
 _SEAM = "\ufdd1\ufdef"  # two noncharacters, which no real text holds in a row
+_SEAM_REMOVERS = (ReplaceDecoder(Pattern(_SEAM + " "), ""), ReplaceDecoder(Pattern(_SEAM), ""))
 _ALTERNATION_LENGTH = 10_000  # well within the limit on a pattern's length
 _BEFORE_TOKEN = rf"\A{MARKER}(?="
 
@@ -58,9 +59,24 @@ class RejoinDecoder(Decoder):
         return [
             *(ReplaceDecoder(Pattern(source, "oniguruma"), new) for source, new in marks.items()),
             *following,
-            ReplaceDecoder(Pattern(_SEAM + " "), ""),
-            ReplaceDecoder(Pattern(_SEAM), ""),
+            *_SEAM_REMOVERS,
         ]
+
+
+def without_rejoining(
+    decoders: tuple[Decoder, ...], added: Iterable[str]
+) -> tuple[tuple[Decoder, ...], list[str]]:
+    """The other decoders, and the tokens that a `RejoinDecoder` or its replacements serve."""
+    if decoders[-2:] != _SEAM_REMOVERS:
+        tokens = [t for s in decoders if isinstance(s, RejoinDecoder) for t in s.tokens]
+        return tuple(s for s in decoders if not isinstance(s, RejoinDecoder)), tokens
+    seams = [
+        stage
+        for stage in decoders
+        if isinstance(stage, ReplaceDecoder) and _SEAM in stage.pattern.source + stage.replacement
+    ]
+    tokens = [t for t in added if any(stage.decode([t]) == [t + _SEAM] for stage in seams)]
+    return tuple(stage for stage in decoders if stage not in seams), tokens
 
 
 class _RejoinRun(DecoderRun):
