@@ -88,6 +88,19 @@ def test_a_lone_model_file(copy_of, repository, text, ids):
         assert model_ids(tokkit.load(folder, format="sentencepiece"), text) != ids
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"language": "French", "task": "translate"},
+        {"language": "de", "predict_timestamps": True},
+        {"language": None},
+    ],
+)
+def test_whispers_language_and_task(copy_of, settings):
+    folder = copy_of("openai/whisper-tiny", **settings)
+    assert model_ids(tokkit.load(folder), "hi") == auto(folder).encode("hi")
+
+
 def test_the_old_key_for_the_length():
     assert tokkit.load("hf://dslim/bert-base-NER").spec.metadata["model_max_length"] == 512
 

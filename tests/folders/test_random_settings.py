@@ -81,6 +81,8 @@ def random_folder(rng, path, name):
         if chance(0.3) and (can_move or name not in ("T5", "Camembert")):
             key = rng.choice(["additional_special_tokens", "extra_special_tokens"])
             file[key] = rng.sample(NEW, 2)
+    if chance(0.1):
+        config["extra_special_tokens"] = {"boi_token": rng.choice(NEW)}
     return write(path, tokenizer_config=config, **({"special_tokens_map": old} if old else {}))
 
 

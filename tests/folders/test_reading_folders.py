@@ -96,6 +96,7 @@ def test_a_model_file_under_an_unknown_class_is_refused(files, named, tmp_path):
         (of_class("Novel", add_prefix_space=True), "add_prefix_space"),
         (of_class("Novel", do_lower_case=True), "do_lower_case"),
         (of_class("Whisper", language="french"), "language"),
+        (of_class("GPT2", chat_template=1.5), "chat_template must be"),
         (of_class("Nllb", src_lang="fra_Latn"), "src_lang"),
         (of_class("GPT2", fast_tokenizer_files=["tokenizer.4.0.0.json"]), "fast_tokenizer_files"),
         (of_class("GPT2", added_tokens_decoder={"900": {"content": "<q>"}}), "'<q>' the id 900"),
@@ -117,6 +118,30 @@ def test_the_older_file_of_roles_wins_with_its_flags(name, tmp_path):
     tok = tokkit.load(tmp_path)
     assert tok.spec.roles["pad_token"] == auto(tmp_path).pad_token == "the"
     assert model_ids(tok, "a   the band") == auto(tmp_path).encode("a   the band")
+
+
+def test_named_extra_tokens_do_not_displace_the_listed_ones(tmp_path):
+    extras = {"extra_special_tokens": {"boi_token": "<boi>"}, "additional_special_tokens": ["<z>"]}
+    write(whole_folder(tmp_path, "GPT2"), tokenizer_config=of_class("GPT2", **extras))
+    assert model_ids(tokkit.load(tmp_path), "<boi><z>") == auto(tmp_path).encode("<boi><z>")
+
+
+def test_a_template_that_the_config_turns_round_is_refused(tmp_path):
+    config = of_class("Nllb", legacy_behaviour=True)
+    with pytest.raises(FormatError, match="legacy_behaviour"):
+        tokkit.load(write(whole_folder(tmp_path, "XLMRoberta"), tokenizer_config=config))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("config.json", "// mine"), ("tokenizer_config.json", ""), ("added_tokens.json", '["<q>"]')],
+)
+def test_a_damaged_neighbour_stops_the_folder_but_not_the_named_file(name, content, tmp_path):
+    (bare_folder(tmp_path, "T5") / name).write_text(content)
+    with pytest.raises(FormatError, match=name):
+        tokkit.load(tmp_path)
+    with pytest.warns(DifferenceWarning, match=name):
+        assert tokkit.load(tmp_path / "spiece.model").vocab_size == 600
 
 
 def test_a_null_role_is_not_guessed(tmp_path):

@@ -108,6 +108,12 @@ def test_the_inputs_and_special_tokens_are_those_of_the_original(name, tmp_path)
     assert saved.padding_side == original.padding_side
 
 
+def test_a_model_file_in_a_folder_warns_that_it_loses_the_template(tmp_path):
+    tok = tokkit.load(bare_folder(tmp_path, "Llama") / "tokenizer.model", add_bos=True)
+    with pytest.warns(DifferenceWarning, match="template-not-stored"):
+        tok.save(tmp_path / "saved", format="sentencepiece")
+
+
 def test_a_setting_that_the_tokenizer_did_not_change_stays_as_the_folder_had_it(tmp_path):
     config = {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "pad_token": "[PAD]"}
     source = write(whole_folder(tmp_path / "a", "Bert"), tokenizer_config=config)

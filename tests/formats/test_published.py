@@ -26,7 +26,7 @@ GPT2_FILES = ["vocab.json", "merges.txt"]
 def test_vocabulary_files_give_the_ids_of_tokenizer_json(library, name, files, texts, tmp_path):
     for file in [*files, "tokenizer_config.json", "config.json"]:
         shutil.copy(hf_hub_download(name, file), tmp_path / file)
-    tok = tokkit.load(tmp_path)
+    tok = tokkit.load(tmp_path / files[0])
     peer = library.Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
     for text in [*texts, *(f"a {token} b" for token in tok.special_tokens)]:
         expected = peer.encode(text)

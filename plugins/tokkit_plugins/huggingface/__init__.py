@@ -9,6 +9,7 @@ from tokkit.plugin import (
     Backend,
     Difference,
     Format,
+    ModelFolder,
     Owner,
     PrefixOptions,
     ReadRequest,
@@ -46,6 +47,7 @@ class HuggingFaceFormat(Format):
             spec = with_prefix_space(spec, prefix)
         if request.path.name not in self.file_names:
             return spec  # it is not the file that its neighbours describe
+        ModelFolder(request.path.parent)  # this file's roles are there, so damage is an error
         return file_or_model(
             spec,
             request,

@@ -92,7 +92,8 @@ class SentencePieceFormat(Format):
             role: tuple(id for part in end for id in part.ids if spec.pieces[id] == pieces[role])
             for role, end in {"bos": single[:1], "eos": single[-1:]}.items()
         }
-        reread = replace(spec, template=_template(**ends))
+        # Whoever opens a folder, as AutoTokenizer does, gives no options.
+        reread = replace(spec, template=Template() if request.is_folder else _template(**ends))
         folder = ModelFolder(request.path.parent)
         is_described = request.is_folder or request.path.name in self.file_names
         if (

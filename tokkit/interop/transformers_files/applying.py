@@ -1,6 +1,5 @@
 """A file gives its owner's ids, and a folder gives the model's."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from tokkit.interop.transformers_files.classes import GENERIC, TokenizerClass
 from tokkit.interop.transformers_files.folder import ModelFolder
 from tokkit.interop.transformers_files.metadata import with_metadata
 from tokkit.interop.transformers_files.pipelines import with_declared_stages
+from tokkit.interop.transformers_files.whisper import with_whisper_prefix
 from tokkit.spec import Spec
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.splitters import Split
@@ -20,7 +20,6 @@ from tokkit.stages.wordpiece import WordPiece
 
 _NAME_THE_FILE = "For the ids of the file alone, name the file and not the folder."
 _MIN_TEKKEN_SIZE = 100_000
-_LANGUAGE = re.compile(r"<\|[a-z]{2,3}\|>")
 
 
 def file_or_model(
@@ -33,27 +32,29 @@ def file_or_model(
 
     `implied` is the class that the names of the files give away.
     """
-    folder = ModelFolder(request.path.parent)
-    if implied and not (folder.tokenizer_class and folder.tokenizer_class.name):
-        folder = folder.overridden(tokenizer_class=implied.name)
-    if folder.tokenizer_class is None:
-        return with_metadata(spec, folder, None, {}, ())
+    own = spec
     try:
+        folder = ModelFolder(request.path.parent)
+        own = with_metadata(spec, folder, None, folder.roles, ())
+        if implied and not (folder.tokenizer_class and folder.tokenizer_class.name):
+            folder = folder.overridden(tokenizer_class=implied.name)
+        if folder.tokenizer_class is None:
+            return own
         model = as_model(spec, folder)
     except (ConfigError, FormatError) as error:
         if request.is_folder:
             raise FormatError(f"{request.path}: {error} {_NAME_THE_FILE}") from None
         warn_caller(f"{request.path} may not give the ids of the model in its folder. {error}")
-    else:
-        if request.is_folder:
-            return model
-        if not (change := change_in_ids(spec, model)):
-            return replace(spec, metadata=model.metadata)
-        warn_caller(
-            f"{request.path} gives other ids than the model in its folder, whose settings change "
-            f"{change}. Load the folder for the model's ids."
-        )
-    return with_metadata(spec, folder, None, folder.roles, ())
+        return own
+    if request.is_folder:
+        return model
+    if not (change := change_in_ids(spec, model)):
+        return replace(spec, metadata=model.metadata)
+    warn_caller(
+        f"{request.path} gives other ids than the model in its folder, whose settings change "
+        f"{change}. Load the folder for the model's ids."
+    )
+    return own
 
 
 def require_no_change(spec: Spec, path: Path) -> None:
@@ -104,6 +105,8 @@ def around_pipeline(spec: Spec, folder: ModelFolder) -> Spec:
     layouts = None if known.family == "albert" else known.template  # which keeps the file's
     if layouts and _names_other_ends(spec, folder, layouts[0]):
         spec = replace(spec, template=tokens.template_of(spec, layouts, roles))
+    if known.family == "whisper":
+        spec = with_whisper_prefix(spec, folder)
     if known.family == "roberta" and (trims := folder.get("trim_offsets", bool)) is not None:
         spec = replace(spec, template=replace(spec.template, trim_offsets=trims))
     model, unknown = spec.model, folder.roles.get("unk_token")
@@ -161,12 +164,9 @@ def _refuse_what_is_not_applied(spec: Spec, folder: ModelFolder, known: Tokenize
     if len(spec.pieces) > _MIN_TEKKEN_SIZE:
         sources = [stage.pattern.source for stage in spec.splitters if isinstance(stage, Split)]
         unmet["fix_mistral_regex"] = not any(r"\p{Lu}" in source for source in sources)
-    if known.family in ("unknown", "other"):
-        for key in "src_lang", "task", "language":
-            unmet[key] = str(folder.config.get(key)) not in fixed
-        if len(str(folder.config.get("language"))) > 3:  # a name, where the token has a code
-            unmet["language"] = not _LANGUAGE.search(fixed)
-        unmet["predict_timestamps"] = "<|notimestamps|>" in fixed
+    if known.family == "unknown":
+        unmet["src_lang"] = str(folder.config.get("src_lang")) not in fixed
+        unmet["legacy_behaviour"] = any(part.ids for part in spec.template.single[:1])  # NLLB's
     for key in unmet:
         if unmet[key] and folder.config.get(key):
             raise ConfigError(

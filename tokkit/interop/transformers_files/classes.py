@@ -122,7 +122,7 @@ _TABLE = (
         "GPTNeoX",
         "gpt_neox falcon_mamba mamba mamba2 mpt olmo olmoe rwkv",
     ),
-    (replace(_OTHER, roles=GPT2.roles), "Whisper", "whisper"),
+    (replace(_OTHER, family="whisper", roles=GPT2.roles), "Whisper", "whisper"),
     (replace(_OTHER, roles=_DEBERTA_V2.roles, token_types=True), "Deberta", "deberta"),
     (_LLAMA, "Llama", "idefics idefics2"),
     (

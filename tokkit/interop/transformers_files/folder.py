@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -128,8 +129,8 @@ class ModelFolder:
 
     @cached_property
     def old_extras(self) -> list[AddedToken] | None:
-        """The same of special_tokens_map.json, which counts only where `extras` is None."""
-        entries = self._old_roles.get(_OLD_EXTRAS)
+        """The same under the old key, in either file, which counts only if `extras` is None."""
+        entries = (self.config | self._old_roles).get(_OLD_EXTRAS)
         return None if entries is None else self.tokens_in(entries)
 
     @cached_property
@@ -181,14 +182,17 @@ class ModelFolder:
             named = {name: self._text(path).replace("\r\n", "\n") for name, path in paths.items()}
             return named["default"] if named.keys() == {"default"} else named
         in_config = self.config.get("chat_template")
-        if not isinstance(in_config, list):
+        if in_config is None or isinstance(in_config, str):
             return in_config
-        try:
-            return {entry["name"]: entry["template"] for entry in in_config}
-        except (KeyError, TypeError):
-            raise FormatError(
-                f"{self.path / CONFIG}: each entry of chat_template needs a name and a template."
-            ) from None
+        with suppress(AttributeError, KeyError, TypeError):
+            if isinstance(in_config, list):
+                in_config = {entry["name"]: entry["template"] for entry in in_config}
+            if all(isinstance(text, str) for item in in_config.items() for text in item):
+                return in_config
+        raise FormatError(
+            f"{self.path / CONFIG}: chat_template must be a text, or a list of entries that each "
+            "have a name and a template."
+        )
 
     def _existing(self, pattern: str) -> set[Path]:
         on_disk = self.path.glob(pattern) if self._is_on_disk else ()

@@ -1,5 +1,6 @@
 """What a folder declares that decides no ids, as a spec's metadata."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -52,7 +53,7 @@ def with_metadata(
     extras: Sequence[AddedToken],
 ) -> Spec:
     """A role or an extra token is kept if `spec` has that token."""
-    tokens = spec.model.ids.keys() | {token.content for token in spec.added_tokens}
+    tokens = ChainMap(spec.model.ids, {token.content: token.id for token in spec.added_tokens})
     loaded = stated_settings(folder)
     if known is not None:
         loaded = _class_settings(spec, known) | loaded

@@ -98,7 +98,7 @@ def with_added_tokens(
         if known.family != "generic" or tokens[content] != of_file.get(content):
             tokens[content] = replace(tokens[content], special=True)
     listed = set(tokens)
-    for token in (*named, *extras):
+    for token in dict.fromkeys([*named, *extras]):
         if token.content not in listed:
             add(replace(token, special=token.special or token.content in has_role))
     if known.family in ("qwen2", "qwen3.5") and not as_written:  # these add them again, plainly

@@ -50,12 +50,15 @@ def settings_files(spec: Spec, path: Path, of_class: Mapping[str, Any]) -> dict[
     roles = _roles(spec)
     specials = [token for token in spec.special_tokens if token not in roles.values()]
     added = {token.content for token in spec.added_tokens}
+    # A token stays special if the class needs another in its role.
+    displaced = [token for role, token in roles.items() if of_class.get(role, token) != token]
+    extras = dict.fromkeys([*loaded.get(EXTRAS, specials), *displaced])
     config = {
         **loaded,
         **transformers_settings(spec),
         **_staying_settings(spec, path),
         **roles,
-        EXTRAS: [token for token in loaded.get(EXTRAS, specials) if token in added],
+        EXTRAS: [token for token in extras if token in added],
         "added_tokens_decoder": {
             str(token.id): {"content": token.content, **{f: getattr(token, f) for f in FLAGS}}
             for token in spec.added_tokens
