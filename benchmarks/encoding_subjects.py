@@ -8,8 +8,8 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 
 import tokkit
-from tokkit.patterns import KNOWN
 from tokkit.stages.splitters import Metaspace
+from tokkit.text.patterns import KNOWN
 
 VOCAB_SIZE = 32_000
 

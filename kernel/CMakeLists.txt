@@ -13,10 +13,10 @@ find_package(Threads REQUIRED)
 option(TOKKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-# tokkit/kernel.py compares this with the source, and refuses a stale kernel.
+# tokkit/support/kernel.py compares this with the source, and refuses a stale kernel.
 add_custom_command(
   OUTPUT source_checksum.cpp
-  COMMAND "${Python_EXECUTABLE}" -I "${PROJECT_SOURCE_DIR}/../tokkit/kernel_sources.py"
+  COMMAND "${Python_EXECUTABLE}" -I "${PROJECT_SOURCE_DIR}/../tokkit/support/kernel_sources.py"
           source_checksum.cpp
   DEPENDS ${sources})
 nanobind_add_module(_kernel NOMINSIZE NOSTRIP ${sources} source_checksum.cpp)

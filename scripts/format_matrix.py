@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import tokkit
+from tokkit.contracts.registry import registry
 from tokkit.plugin import WriteRequest
-from tokkit.registry import registry
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "formats.md"

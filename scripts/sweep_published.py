@@ -27,9 +27,9 @@ from huggingface_hub import hf_hub_download
 
 import peer_shapes
 import tokkit
-from tokkit.bundled import fixture_path
-from tokkit.inputs import batches
 from tokkit.plugin import EncodeRequest
+from tokkit.support.arguments import batches
+from tokkit.support.bundled import fixture_path
 
 PUBLISHED = (
     "openai-community/gpt2",

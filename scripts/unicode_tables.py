@@ -20,7 +20,7 @@ from pathlib import Path
 import unicodedata2
 
 HERE = Path(__file__).parent
-DATA = HERE.parent / "tokkit" / "unicode" / "data"
+DATA = HERE.parent / "tokkit" / "text" / "unicode" / "data"
 
 # A major version stands for its last release: 12 is 12.1, and 15 is 15.1.
 PACKAGES = {

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 # In a checkout this folder hides the installed package, which holds the kernel.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
+from tokkit.contracts.backend import Token
+from tokkit.contracts.registry import algorithms, backends, formats, register
 from tokkit.errors import (
     ConfigError,
     DifferenceWarning,
@@ -15,18 +17,15 @@ from tokkit.errors import (
     TokkitError,
     UnsupportedError,
 )
-from tokkit.kernel import has_kernel
-from tokkit.loading import load
-from tokkit.registry import algorithms, backends, formats, register
 from tokkit.spec import Spec
-from tokkit.tokenizer import Token, Tokenizer
+from tokkit.support.kernel import has_kernel
+from tokkit.support.version import __version__ as __version__
+from tokkit.tokenizer import Tokenizer, load
 from tokkit.training.train import train
 
 if TYPE_CHECKING:
     from tokkit.conformance import check, diff
     from tokkit.corpus import read_texts
-
-__version__ = "0.1.0"
 
 __all__ = [
     "ConfigError",

@@ -8,15 +8,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from tokkit import inputs
 from tokkit.conformance.probes import fixture_texts
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, ReadRequest, Written
-from tokkit.files import writable, write_files
-from tokkit.loading import Location, read_spec
-from tokkit.saving import destination, render, warn_if_shadowed
 from tokkit.spec import Spec
-from tokkit.temporary import scratch_folder
+from tokkit.storage.reading import Location, read_spec
+from tokkit.storage.writing import destination, render, warn_if_shadowed
+from tokkit.support import arguments
+from tokkit.support.files import writable, write_files
+from tokkit.support.temporary import scratch_folder
 from tokkit.tokenizer import Tokenizer
 
 __all__ = ["Comparison", "Conversion", "convert"]
@@ -78,7 +78,7 @@ def convert(
 
     The files are tried in a scratch folder first, so an error leaves `target` as it was.
     """
-    inputs.require_texts(texts)
+    arguments.require_texts(texts)
     spec = tokenizer.spec
     chosen, path, is_folder = destination(target, format)
     written = render(spec, chosen, path, is_folder)

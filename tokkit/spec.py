@@ -5,22 +5,31 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any
 
-from tokkit import unicode
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
-from tokkit.growth import check_growth
-from tokkit.limits import MAX_STAGES, MAX_UNUSED_IDS
 from tokkit.records import freeze
-from tokkit.roles import token_roles
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.base import Decoder, Model, Normalizer, Splitter
+from tokkit.stages.expansion import check_growth
 from tokkit.stages.splitters import ByteLevel
 from tokkit.stages.template import Template
+from tokkit.support.caching import cached_property
+from tokkit.support.limits import MAX_STAGES, MAX_UNUSED_IDS
+from tokkit.text import unicode
 
 STAGE_LISTS: dict[str, type] = {
     "normalizers": Normalizer,
     "splitters": Splitter,
     "decoders": Decoder,
+}
+
+_USUAL_SPELLINGS = {
+    "bos_token": ("<s>", "<bos>", "[BOS]", "<|begin_of_text|>"),
+    "cls_token": ("[CLS]", "<cls>"),
+    "eos_token": ("</s>", "<eos>", "[EOS]", "<|end_of_text|>", "<|endoftext|>"),
+    "mask_token": ("[MASK]", "<mask>"),
+    "pad_token": ("[PAD]", "<pad>", "<|pad|>"),
+    "sep_token": ("[SEP]", "<sep>"),
+    "unk_token": ("[UNK]", "<unk>"),
 }
 
 
@@ -109,7 +118,7 @@ class Spec:
     @cached_property
     def roles(self) -> Mapping[str, str]:
         """The token of each role, such as "pad_token": as declared, or else as usually spelled."""
-        return freeze(token_roles(self))  # type: ignore[no-any-return]
+        return freeze(_token_roles(self))  # type: ignore[no-any-return]
 
     @property
     def is_byte_level(self) -> bool:
@@ -162,3 +171,27 @@ class Spec:
 def _require(value: object, base: type, what: str) -> None:
     if not isinstance(value, base):
         raise ConfigError(f"{what} must be a {base.__name__}, not a {type(value).__name__}.")
+
+
+def _token_roles(spec: Spec) -> dict[str, str]:
+    """Many published files declare no role, and leave them to a class of transformers."""
+    special = spec.special_tokens
+    roles = {
+        role: token
+        for role, spellings in _USUAL_SPELLINGS.items()
+        for token in reversed(spellings)
+        if token in special
+    }
+    if special.keys() == {"<|endoftext|>"}:  # GPT-2
+        roles["bos_token"] = roles["unk_token"] = roles["eos_token"]
+    fixed = [spec.pieces[token] for part in spec.template.pair for token in part.ids]
+    if fixed == ["<s>", "</s>", "</s>", "</s>"]:  # RoBERTa
+        roles |= {"cls_token": "<s>", "sep_token": "</s>"}
+    padding, declared = spec.metadata.get("padding"), spec.metadata.get("roles")
+    if isinstance(padding, Mapping) and padding.get("pad_token") in special:
+        roles["pad_token"] = padding["pad_token"]
+    if (unknown := getattr(spec.model, "unknown", None)) in special:
+        roles["unk_token"] = str(unknown)
+    if isinstance(declared, Mapping):
+        roles |= declared
+    return {role: token for role, token in roles.items() if token is not None}

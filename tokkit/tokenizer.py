@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
-from tokkit import inputs, saving
-from tokkit.caching import cached_property
 from tokkit.contracts.backend import (
     Backend,
     DecodeRequest,
@@ -17,39 +15,30 @@ from tokkit.contracts.backend import (
     Runner,
     RunRequest,
     Stream,
+    Token,
 )
 from tokkit.contracts.difference import warn_of
+from tokkit.contracts.registry import registry
+from tokkit.engine.adding_tokens import with_tokens
 from tokkit.errors import ConfigError, InputError, unknown_name
-from tokkit.more_tokens import with_tokens
 from tokkit.records import FrozenDict
-from tokkit.registry import registry
 from tokkit.spec import Spec
+from tokkit.storage import writing
+from tokkit.storage.reading import locate, read_spec
+from tokkit.support import arguments
+from tokkit.support.caching import cached_property
 
 if TYPE_CHECKING:
     from tokkit.contracts.backend import Flat
     from tokkit.drop_in.tiktoken import TiktokenEncoding
+    from tokkit.engine.sampling.sampler import Sampler
     from tokkit.model_inputs.padding import Numbers
     from tokkit.model_inputs.truncation import Side, Strategy
-    from tokkit.sampling.sampler import Sampler
 
 AllowedSpecial = Literal["all"] | Collection[str]
 Result = TypeVar("Result")
 
 _MAX_KEPT_ENCODERS = 32
-
-
-@dataclass(frozen=True, slots=True)
-class Token:
-    """`start` and `end` are a half-open range of code points in the text as it was typed.
-
-    `piece` is the vocabulary entry of `id`. Byte tokens that split a character share its span,
-    but a `.model` keeps sentencepiece's offsets: there, all but the last of them are empty.
-    """
-
-    id: int
-    piece: str
-    start: int
-    end: int
 
 
 class Tokenizer:
@@ -134,7 +123,7 @@ class Tokenizer:
 
     def save(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
         """Write the tokenizer in `format`, or in the one that the file's name implies."""
-        saving.save(self._spec, path, format)
+        writing.save(self._spec, path, format)
 
     def encode(
         self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
@@ -152,7 +141,7 @@ class Tokenizer:
             return encoder(text)
         except (TypeError, ValueError) as error:
             failure = error
-        inputs.check_text(text)
+        arguments.check_text(text)
         raise failure
 
     def encode_batch(
@@ -185,8 +174,8 @@ class Tokenizer:
         """The tokens of one text, with their places in it."""
         if make_tokens := self._runner._make_tokens:
             allowed = self._allowed(allowed_special)
-            return make_tokens(inputs.check_text(text), bool(add_special_tokens), allowed)
-        texts, run = [inputs.check_text(text)], self._runner.segment_batch
+            return make_tokens(arguments.check_text(text), bool(add_special_tokens), allowed)
+        texts, run = [arguments.check_text(text)], self._runner.segment_batch
         (matches,) = self._encode(run, texts, add_special_tokens, allowed_special, 1)
         pieces: Any = self._spec.pieces
         return [Token(token, pieces[token], start, end) for token, start, end in matches]
@@ -206,7 +195,7 @@ class Tokenizer:
         One seed and one text give the same ids everywhere. With no seed, each call draws afresh.
         """
         sampler = self._sampler_for(self._allowed(allowed_special))
-        ids = sampler.sample(inputs.check_text(text), sampler.strength(dropout, alpha), seed)
+        ids = sampler.sample(arguments.check_text(text), sampler.strength(dropout, alpha), seed)
         if dropout == 0:  # some models take a word whole that their merges would not build
             ids = self.encode(text, allowed_special=allowed_special)
         return self._in_template(ids) if add_special_tokens else ids
@@ -222,7 +211,7 @@ class Tokenizer:
         """The ids of up to `n` segmentations under Unigram, best first; `encode`'s leads."""
         first = self.encode(text, allowed_special=allowed_special)
         sampler = self._sampler_for(self._allowed(allowed_special))
-        rows = sampler.nbest(text, inputs.positive_int(n, "n"), first)
+        rows = sampler.nbest(text, arguments.positive_int(n, "n"), first)
         return list(map(self._in_template, rows)) if add_special_tokens else rows
 
     def count(
@@ -256,10 +245,10 @@ class Tokenizer:
         chunker = Chunker(
             ends=lambda part: [end for _, _, end in segment(replace(request, texts=[part]))[0]],
             count=partial(self.count, allowed_special=allowed_special),
-            room=inputs.positive_int(max_tokens, "max_tokens") - fixed,
+            room=arguments.positive_int(max_tokens, "max_tokens") - fixed,
             overlap=overlap,
         )
-        return list(chunker.chunks(inputs.check_text(text)))
+        return list(chunker.chunks(arguments.check_text(text)))
 
     def encode_padded(
         self,
@@ -329,7 +318,7 @@ class Tokenizer:
         self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
     ) -> list[str]:
         """The text of each row of ids."""
-        rows = inputs.as_list(rows, "rows of ids")
+        rows = arguments.as_list(rows, "rows of ids")
         return self._decode(self._runner.decode_batch, rows, skip_special_tokens)
 
     def decode_bytes(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> bytes:
@@ -343,8 +332,8 @@ class Tokenizer:
 
     @cached_property
     def _sampler_for(self) -> Callable[[frozenset[str]], Sampler]:
-        from tokkit.kernel import has_kernel
-        from tokkit.sampling.sampler import Sampler
+        from tokkit.engine.sampling.sampler import Sampler
+        from tokkit.support.kernel import has_kernel
 
         use_kernel = has_kernel() and self.backend != "reference"
         return lru_cache(4)(partial(Sampler, self._spec, use_kernel=use_kernel))
@@ -375,7 +364,7 @@ class Tokenizer:
             add_special_tokens=bool(add_special_tokens), allowed_special=self._allowed(allowed)
         )
         run = self._runner.encoder(request)
-        encoder = run if self._runner.checks_input else lambda text: run(inputs.check_text(text))
+        encoder = run if self._runner.checks_input else lambda text: run(arguments.check_text(text))
         if len(self._encoders) >= _MAX_KEPT_ENCODERS:
             self._encoders.clear()
         self._encoders[key] = encoder
@@ -389,12 +378,12 @@ class Tokenizer:
         allowed: AllowedSpecial,
         threads: int | None,
     ) -> Result:
-        inputs.require_texts(texts)
+        arguments.require_texts(texts)
         request = EncodeRequest(
             texts=texts if type(texts) is list else list(texts),
             add_special_tokens=bool(add_special_tokens),
             allowed_special=self._allowed(allowed),
-            threads=inputs.thread_count(threads),
+            threads=arguments.thread_count(threads),
         )
         if self._runner.checks_input:
             try:
@@ -402,21 +391,38 @@ class Tokenizer:
             except (TypeError, ValueError):
                 pass  # the check below finds the text and says what is wrong with it
         for row, text in enumerate(request.texts):
-            inputs.check_text(text, row)
+            arguments.check_text(text, row)
         return run(request)
 
     def _decode(
         self, run: Callable[[DecodeRequest], Result], rows: list[Any], skip: bool
     ) -> Result:
-        rows = [row if type(row) is list else inputs.as_list(row, "ids") for row in rows]
+        rows = [row if type(row) is list else arguments.as_list(row, "ids") for row in rows]
         if self._runner.checks_input:
             try:
                 return run(DecodeRequest(rows=rows, skip_special_tokens=bool(skip)))
             except (TypeError, ValueError):
                 pass  # the check below converts NumPy's integers, or names the bad id
         pieces = self._spec.pieces
-        rows = [[inputs.check_id(token, pieces) for token in row] for row in rows]
+        rows = [[arguments.check_id(token, pieces) for token in row] for row in rows]
         return run(DecodeRequest(rows=rows, skip_special_tokens=bool(skip)))
+
+
+def load(
+    source: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    backend: str = "native",
+    **options: Any,
+) -> Tokenizer:
+    """Open a file, a folder or `hf://org/name[@revision][/folder-or-file]`.
+
+    A file gives the ids of the library that owns it, and so does one picked with `format`. A
+    folder gives the model's ids, with all that its files declare. `options` supply what a
+    format's files do not hold, such as a rank file's `split`.
+    """
+    registry.get("backend", backend)  # a misspelt name should not wait for a download
+    return Tokenizer(read_spec(locate(source, format), options), backend=backend)
 
 
 class _CheckedStream(Stream):
@@ -427,7 +433,7 @@ class _CheckedStream(Stream):
     def push(self, id: int) -> str:
         if self._stream is None:
             raise InputError("This stream has finished. Call decoder() for a new one.")
-        return self._stream.push(inputs.check_id(id, self._pieces))
+        return self._stream.push(arguments.check_id(id, self._pieces))
 
     def finish(self) -> str:
         stream, self._stream = self._stream, None

@@ -1,4 +1,4 @@
-// The four normal forms. Python twin: unicode/normalization.py.
+// The four normal forms. Python twin: text/unicode/normalization.py.
 #include <unordered_map>
 #include <unordered_set>
 

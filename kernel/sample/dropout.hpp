@@ -1,4 +1,4 @@
-// BPE-dropout. Python twin: merge_with_dropout in sampling/dropout.py.
+// BPE-dropout. Python twin: merge_with_dropout in engine/sampling/dropout.py.
 #pragma once
 #include <compare>
 #include <span>

@@ -1,4 +1,4 @@
-// Draws a Unigram segmentation. Python twin: draw_path in sampling/paths.py.
+// Draws a Unigram segmentation. Python twin: draw_path in engine/sampling/paths.py.
 #pragma once
 #include <span>
 #include <vector>

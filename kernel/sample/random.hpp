@@ -1,4 +1,4 @@
-// SplitMix64. Python twin: sampling/random.py.
+// SplitMix64. Python twin: engine/sampling/random.py.
 #pragma once
 #include <cstdint>
 

@@ -1,4 +1,4 @@
-// The known split patterns, one match at a time. Twins: the regexes in patterns/known.py.
+// The known split patterns, one match at a time. Twins: the regexes in text/patterns/known.py.
 #pragma once
 #include "text/utf8.hpp"
 

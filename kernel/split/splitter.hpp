@@ -68,7 +68,7 @@ class WordWriter {
 };
 
 // The sets of the scanners, in this order: \p{L}, \p{N}, \s, and o200k's upper and lower case.
-// `name` is a key of tokkit.patterns.KNOWN.
+// `name` is a key of tokkit.text.patterns.KNOWN.
 SplitterPtr make_scanner(const std::string& name, const std::vector<CharSet>& sets);
 
 // Any splitters that look only at two neighbouring characters, fused. A character's class has a bit

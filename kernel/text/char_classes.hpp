@@ -1,4 +1,4 @@
-// Sets of characters. They come from tokkit.unicode, so the kernel holds no Unicode version.
+// Sets of characters. They come from tokkit.text.unicode, so the kernel holds no Unicode version.
 #pragma once
 #include <algorithm>
 #include <cstdint>

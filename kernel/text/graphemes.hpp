@@ -1,4 +1,4 @@
-// Extended grapheme clusters. Python twin: unicode/segmentation.py.
+// Extended grapheme clusters. Python twin: text/unicode/segmentation.py.
 #pragma once
 #include "text/char_classes.hpp"
 

@@ -11,7 +11,7 @@ import tokkit
 from tokkit.cli.app import COMMANDS, run
 from tokkit.cli.options import open_tokenizer
 from tokkit.corpus import WordCounts
-from tokkit.terminal import printable
+from tokkit.support.terminal import printable
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,9 @@ def test_list(cli):
 
 
 def test_list_shows_a_broken_plugin(cli, monkeypatch):
-    monkeypatch.setitem(tokkit.registry.registry._broken, "bad (bad.module)", "ImportError: no")
+    monkeypatch.setitem(
+        tokkit.contracts.registry.registry._broken, "bad (bad.module)", "ImportError: no"
+    )
     assert "The plugin bad (bad.module) is broken" in cli("list")
 
 
@@ -137,7 +139,7 @@ def test_a_companion_file_does_not_replace_the_input(cli):
 
 
 def test_a_result_that_its_format_refuses_is_kept(cli, tmp_path, monkeypatch):
-    bert = tokkit.registry.registry.get("format", "bert")
+    bert = tokkit.contracts.registry.registry.get("format", "bert")
     write = bert.write
 
     def only_ascii(request):

@@ -17,7 +17,7 @@ import support
 import tokkit
 from tokkit.cli import app, paths
 from tokkit.cli.app import COMMANDS, run
-from tokkit.files import write_files
+from tokkit.support.files import write_files
 
 # A line that gives each parameter that names files, as {its name}.
 LINES = [

@@ -4,7 +4,7 @@ import pytest
 
 import tokkit
 from tokkit.conformance import checking, diffing, probes
-from tokkit.registry import registry
+from tokkit.contracts.registry import registry
 
 
 @pytest.fixture

@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import faulty
+import known_differences
 import support
 import tokkit
+from support import faulty
 from tokkit import plugin as p
-from tokkit.conformance import catalogue, golden, sampling
+from tokkit.conformance import golden
+from tokkit.conformance.probes import corpus
 
 QUICK = {"backends": ["faulty", "reference"], "formats": [], "skip": ["trainers"]}
 
@@ -76,7 +78,7 @@ def test_a_backend_whose_rows_are_not_lists_is_told_so(
         return list(map(kind, self.real.encode_batch(request)))
 
     register(faulty.backend(monkeypatch, encode_batch=encode_batch))
-    monkeypatch.setattr(sampling, "HEAD_CHARACTERS", 0)
+    monkeypatch.setattr(corpus, "HEAD_CHARACTERS", 0)
     checked = tokkit.check(tok, texts=["one two"] * 100, **QUICK)
     for report in checked, tokkit.diff(tok, tok.with_backend("faulty")):
         assert not report.ok
@@ -138,12 +140,12 @@ class TestKnownDifferences:
 
 def test_the_page_of_known_differences_is_current():
     page = (support.ROOT / "docs" / "known-differences.md").read_text(encoding="utf-8")
-    assert page == catalogue.page(), "Run the command at the top of the page."
+    assert page == known_differences.page(), "Run the command at the top of the page."
 
 
 def test_a_corpus_streams_and_its_last_line_is_compared(tok, register, monkeypatch, few_probes):
-    monkeypatch.setattr(sampling, "BATCH_TEXTS", 500)
-    monkeypatch.setattr(sampling, "HEAD_CHARACTERS", 500)
+    monkeypatch.setattr(corpus, "BATCH_TEXTS", 500)
+    monkeypatch.setattr(corpus, "HEAD_CHARACTERS", 500)
     register(faulty.backend(monkeypatch, retype=lambda self, text: text.replace("19 99", "")))
     read, read_at_event = [], []
 

@@ -9,10 +9,10 @@ import pytest
 import support
 import tokkit
 from tokkit import plugin as p
-from tokkit.conformance.locating import TIE
+from tokkit.conformance.causes.locating import TIE
+from tokkit.conformance.causes.shrinking import shrink
+from tokkit.conformance.harness.spelling import Spelling
 from tokkit.conformance.probes.pieces import around_changes
-from tokkit.conformance.shrinking import shrink
-from tokkit.conformance.spelling import Spelling
 
 
 @pytest.fixture

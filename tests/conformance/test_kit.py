@@ -21,7 +21,9 @@ def suite(folder, *options):
 
 
 def test_the_suite_fails_a_broken_backend_with_the_smallest_input(tmp_path):
-    (tmp_path / "faulty.py").write_bytes((support.ROOT / "tests" / "faulty.py").read_bytes())
+    (tmp_path / "faulty.py").write_bytes(
+        (support.ROOT / "tests" / "support" / "faulty.py").read_bytes()
+    )
     (tmp_path / "broken.py").write_text(BROKEN, encoding="utf-8")
     done = suite(
         tmp_path, "-p", "broken", "--tokkit-backend", "faulty", "--tokkit-algorithm", "bbpe"

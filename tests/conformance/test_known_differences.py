@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+import known_differences
 import support
 import tokkit
 from tokkit import Spec, Tokenizer, plugin
-from tokkit.conformance import catalogue, checking
+from tokkit.conformance import checking
 from tokkit.conformance.probes import Family
 from tokkit.plugin import BYTE_PIECES, AddedToken, Metaspace, Unigram
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
@@ -16,9 +17,11 @@ from tokkit.stages.sentencepiece.models import ScoredBpe
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
 from tokkit.stages.sentencepiece.pieces import PieceTypes
 
-# Those named after tokenizers depend on its version: tests/huggingface/test_adapter.py has them.
+# Those named after tokenizers depend on its version, so the adapter's tests have them.
 KNOWN = {
-    item.name: item for item in catalogue.declared() if not item.name.startswith("tokenizers-")
+    item.name: item
+    for item in known_differences.declared()
+    if not item.name.startswith("tokenizers-")
 }
 LETTERS = ("<unk>", "▁", "a", "b", "e")
 MARKING = (plugin.Prepend("▁"), plugin.Replace(plugin.Pattern(" "), "▁"))

@@ -7,6 +7,7 @@ import pytest
 import support
 import tokkit
 from tokkit import Spec, Tokenizer
+from tokkit.contracts.registry import registry
 from tokkit.plugin import (
     AddedToken,
     Metaspace,
@@ -18,7 +19,6 @@ from tokkit.plugin import (
     Unigram,
     WriteRequest,
 )
-from tokkit.registry import registry
 
 PIECES = ("<unk>", "<s>", "▁", "a", "b", "▁a")
 MODEL = Unigram(PIECES, (-1.0,) * len(PIECES), "<unk>")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import support
-from tokkit.caching import cached_property
+from tokkit.support.caching import cached_property
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
 

@@ -7,7 +7,7 @@ import pytest
 
 import tokkit
 from tokkit import plugin
-from tokkit.registry import Registry
+from tokkit.contracts.registry import Registry
 
 
 class Fixed(plugin.Algorithm):

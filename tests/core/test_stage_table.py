@@ -5,8 +5,8 @@ import json
 
 from support import ROOT
 from tokkit import plugin
+from tokkit.contracts.registry import registry
 from tokkit.records import Record
-from tokkit.registry import registry
 
 PLACES = (plugin.Normalizer, plugin.Splitter, plugin.Model, plugin.Decoder)
 

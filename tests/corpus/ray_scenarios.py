@@ -16,7 +16,8 @@ from pathlib import Path
 import support
 import tokkit
 from tokkit.cli.app import run
-from tokkit.corpus import ray_engine, sources
+from tokkit.corpus.readers import sources
+from tokkit.corpus.workers import ray
 from tokkit.plugin import Normalizer
 
 LOOPBACK = {"0100007F", "0" * 16 + "FFFF0000" + "0100007F", "0" * 24 + "01000000"}
@@ -91,7 +92,7 @@ def a_cluster_counts_and_trains_alike():
         "count bpe corpus.txt -o {}/a.counts",
         "train bpe corpus.txt --vocab-size 900 --set tie_break=first_seen -o {}/a.tokkit",
     ]
-    with ray_engine.ray_workers(None, 2):
+    with ray.ray_workers(None, 2):
         address = sys.modules["ray"].get_runtime_context().gcs_address
         lines = [f"{job.format('ray')} {RAY} --ray-address {address}" for job in jobs]
         subprocess.run([sys.executable, "-c", small_tasks, *lines], check=True)
@@ -104,7 +105,7 @@ def a_cluster_counts_and_trains_alike():
 
 
 def use_small_tasks():
-    sources.BLOCK_BYTES, ray_engine.TASK_BYTES = 700, 1500
+    sources.BLOCK_BYTES, ray.TASK_BYTES = 700, 1500
 
 
 def main():

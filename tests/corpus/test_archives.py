@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 
 from tokkit import InputError, read_texts
-from tokkit.corpus import archives, sources
+from tokkit.corpus.readers import archives, sources
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -5,7 +5,8 @@ import pytest
 
 import support
 import tokkit
-from tokkit import FormatError, InputError, limits
+from tokkit import FormatError, InputError
+from tokkit.support import limits
 
 
 @pytest.mark.parametrize("backend", ["native", "reference"])

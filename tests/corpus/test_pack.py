@@ -12,7 +12,9 @@ import pytest
 import support
 import tokkit
 from tokkit.cli.app import run
-from tokkit.corpus import open_packed, pack_folder, sources
+from tokkit.corpus import open_packed
+from tokkit.corpus.packs import folder as pack_folder
+from tokkit.corpus.readers import sources
 from tokkit.plugin import AddedToken
 
 END = "<|end|>"
@@ -97,7 +99,7 @@ def hook(event, arguments):
         steps -= 1
         if steps == 0:
             os._exit(9)
-import tokkit.corpus.packing
+import tokkit.corpus.packs.packing
 tokkit.load("t.tokkit")
 while True:
     sys.stdin.readline() or sys.exit()

@@ -15,7 +15,7 @@ import pytest
 
 import support
 from tokkit.cli.app import run
-from tokkit.corpus.ray_engine import ray_workers
+from tokkit.corpus.workers.ray import ray_workers
 
 # Process ids of its own too, so that nothing outlives a scenario.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]

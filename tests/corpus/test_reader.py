@@ -15,10 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import support
-from tokkit import ConfigError, InputError, limits, read_texts
-from tokkit.corpus import InputWarning, archives, sources
-from tokkit.corpus.lines import read_lines
-from tokkit.corpus.reader import read_rows
+from tokkit import ConfigError, InputError, read_texts
+from tokkit.corpus import InputWarning
+from tokkit.corpus.readers import archives, sources
+from tokkit.corpus.readers.lines import read_lines
+from tokkit.corpus.readers.reader import read_rows
+from tokkit.support import limits
 
 pytestmark = pytest.mark.filterwarnings("error")
 

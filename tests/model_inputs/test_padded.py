@@ -5,7 +5,7 @@ import pytest
 import tokenizers
 
 import support
-from huggingface.documents import needs_old
+from support.documents import needs_old
 from tokkit import ConfigError, InputError
 
 FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}

@@ -169,7 +169,7 @@ def test_very_long_words():
 
 
 def test_pieces_that_grow_without_end_are_refused(train, monkeypatch):
-    monkeypatch.setattr("tokkit.training.merges._MOST_CHARACTERS", 100)
+    monkeypatch.setattr("tokkit.training.merges.rounds._MOST_CHARACTERS", 100)
     with pytest.raises(tokkit.ConfigError, match="Set max_piece_length"):
         train("bbpe", ["abcdefghijklmnopqrstuvwxyz"], merges=20, tie_break="first_seen")
 

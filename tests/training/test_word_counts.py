@@ -5,8 +5,8 @@ import pytest
 import support
 import tokkit
 from tokkit.cli.app import run
+from tokkit.contracts.registry import registry
 from tokkit.plugin import Layout, Options, TrainRequest, WordCounts, count_words, learn_wordpieces
-from tokkit.registry import registry
 
 SAMPLE = support.FIXTURES / "formats" / "words-1.counts"
 SAMPLE_TEXTS = ["the cat\u2028 the 고양이", 'the "cat"\n']

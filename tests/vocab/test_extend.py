@@ -7,9 +7,9 @@ import pytest
 
 import support
 import tokkit
+from support.vocab_cases import ENGLISH, KINDS, KOREAN, english, tokens, unreachable
 from tokkit.plugin import ByteLevel, MergeBpe, Word, spelled_bytes
 from tokkit.vocab import extend
-from vocab_cases import ENGLISH, KINDS, KOREAN, english, tokens, unreachable
 
 OTHER_SCRIPTS = ["日本語の文章、そして中文的句子。", "Привет, мир", "ก็ได้ 🙂 naïve  x"]
 every_kind = pytest.mark.parametrize("kind", KINDS)

@@ -8,9 +8,9 @@ import pytest
 
 import support
 import tokkit
+from support.vocab_cases import ENGLISH, KINDS, KOREAN, english, tokens, unreachable
 from tokkit.plugin import BYTE_ALPHABET, BYTE_PIECES, MergeBpe, Template, TemplatePart, Unigram
 from tokkit.vocab import prune
-from vocab_cases import ENGLISH, KINDS, KOREAN, english, tokens, unreachable
 
 TEXTS = ENGLISH[:12]
 every_kind = pytest.mark.parametrize("kind", KINDS)

@@ -6,8 +6,8 @@ import pytest
 
 import support
 import tokkit
+from support.vocab_cases import ENGLISH, KOREAN, english
 from tokkit.vocab import extend, prune
-from vocab_cases import ENGLISH, KOREAN, english
 
 PEERS = {
     "huggingface": ["bpe", "every split", "fused suffix", "bbpe", "ranks", "wordpiece", "unigram"],

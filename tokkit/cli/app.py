@@ -15,7 +15,7 @@ import tokkit
 from tokkit.cli.output import note
 from tokkit.cli.paths import guarding
 from tokkit.errors import TokkitError, unknown_name
-from tokkit.saving import as_path
+from tokkit.support.files import as_path
 
 # Each is the function `command` of the module of that name in tokkit.cli.commands.
 COMMANDS = (

@@ -10,10 +10,10 @@ from typer import Argument, Option
 
 import tokkit
 from tokkit.cli.paths import Reads, Writes, reading_inputs, text_files
+from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError
-from tokkit.loading import locate, read_spec
 from tokkit.records import Record, field_types
-from tokkit.registry import registry
+from tokkit.storage.reading import locate, read_spec
 from tokkit.training.options import parse_options
 
 _OWN_FLAGS = {

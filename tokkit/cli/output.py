@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tokkit.files import write_files
-from tokkit.progress import Listener, listening
-from tokkit.terminal import printable
+from tokkit.support.files import write_files
+from tokkit.support.progress import Listener, listening
+from tokkit.support.terminal import printable
 
 
 def note(message: str) -> None:

@@ -17,10 +17,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, get_type_hints
 
-from tokkit import files
-from tokkit.corpus.sources import find_sources
+from tokkit.corpus.readers.sources import find_sources
 from tokkit.errors import ConfigError
-from tokkit.saving import as_path, destination
+from tokkit.storage.writing import destination
+from tokkit.support import files
+from tokkit.support.files import as_path
 
 Arguments = Mapping[str, Any]
 Finder = Callable[[Any, Arguments], Iterable[Any]]

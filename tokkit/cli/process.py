@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 
-from tokkit.temporary import ENDING_SIGNALS, remove_all
+from tokkit.support.temporary import ENDING_SIGNALS, remove_all
 
 _GRACE_SECONDS = 0.6
 _SHOW_CURSOR = b"\x1b[?25h\n"

@@ -10,13 +10,13 @@ from typer import Option
 from tokkit.cli import options
 from tokkit.cli.output import note, print_json, write_html
 from tokkit.cli.paths import Writes, reading_inputs
-from tokkit.conformance.report import Report
-from tokkit.conformance.sides import Source, run_on
-from tokkit.corpus.reader import Corpus
-from tokkit.files import write_files
-from tokkit.loading import locate, read_spec
-from tokkit.progress import listening
-from tokkit.registry import registry
+from tokkit.conformance.harness.sides import Source, run_on
+from tokkit.conformance.reports.report import Report
+from tokkit.contracts.registry import registry
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.storage.reading import locate, read_spec
+from tokkit.support.files import write_files
+from tokkit.support.progress import listening
 
 Junit = Annotated[
     Path | None, Option("--junit", metavar="PATH", help="Also write JUnit XML."), Writes()

@@ -12,9 +12,9 @@ from tokkit.cli.paths import Writes, add_companions, main_file
 from tokkit.cli.trained_output import save_trained
 from tokkit.contracts.format import WriteRequest
 from tokkit.errors import TokkitError
-from tokkit.files import write_files
-from tokkit.saving import destination
-from tokkit.terminal import printable
+from tokkit.storage.writing import destination
+from tokkit.support.files import write_files
+from tokkit.support.terminal import printable
 from tokkit.tokenizer import Tokenizer
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import tokkit
-from tokkit import saving
-from tokkit.bundled import fixture_path
 from tokkit.cli.paths import add_companions
 from tokkit.contracts.format import WriteRequest, Written
 from tokkit.errors import TokkitError, UnsupportedError
+from tokkit.storage import writing
+from tokkit.support.bundled import fixture_path
 
 _OWN_FORMAT = "tokkit"
 _MINIATURE_WORDS = 1000
@@ -30,7 +30,7 @@ def check_trained_output(
     `settings` are keywords of `tokkit.train`. Only a writer knows what it can hold, so it is shown
     a miniature with the same settings.
     """
-    format, target, is_folder = saving.destination(output, name)
+    format, target, is_folder = writing.destination(output, name)
     if format.name != _OWN_FORMAT and (spec := _miniature(algorithm, settings)):
         written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
         add_companions(written.files, target)
@@ -53,9 +53,9 @@ def _miniature(algorithm: str, settings: Mapping[str, Any]) -> tokkit.Spec | Non
 def save_trained(tokenizer: tokkit.Tokenizer, output: str | Path, name: str | None) -> Written:
     """Save it. If the format refuses what was learned, keep that in a new .tokkit file."""
     try:
-        return saving.save(tokenizer.spec, output, name)
+        return writing.save(tokenizer.spec, output, name)
     except UnsupportedError as error:
-        target = saving.destination(output, name)[1]
+        target = writing.destination(output, name)[1]
         endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
         paths = (target.with_name(f"{target.stem}{ending}.tokkit") for ending in endings)
         kept = next(path for path in paths if not os.path.lexists(path))

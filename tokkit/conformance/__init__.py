@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tokkit.conformance.checking import check
     from tokkit.conformance.diffing import diff
-    from tokkit.conformance.kit import parametrize_with_checks
-    from tokkit.conformance.report import Report
+    from tokkit.conformance.reports.report import Report
+    from tokkit.conformance.testing.kit import parametrize_with_checks
 
 __all__ = ["Report", "check", "diff", "parametrize_with_checks"]
 
 # The built-in checks live in this package and are listed on every `tokkit.load`: stay light.
 _HOMES = {
-    "Report": "report",
+    "Report": "reports.report",
     "check": "checking",
     "diff": "diffing",
-    "parametrize_with_checks": "kit",
+    "parametrize_with_checks": "testing.kit",
 }
 
 

@@ -5,23 +5,28 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import tokkit
-from tokkit import inputs
 from tokkit.conformance import golden
+from tokkit.conformance.causes.describing import in_report_order
+from tokkit.conformance.check_run import CheckRun
 from tokkit.conformance.checks.builtin import IN_REPORT_ORDER
-from tokkit.conformance.describing import in_report_order
-from tokkit.conformance.outcomes import Raised, encode_all
+from tokkit.conformance.harness.outcomes import Raised, encode_all
+from tokkit.conformance.harness.sides import (
+    Source,
+    implementation,
+    reference_for,
+    run_on,
+    version_of,
+)
+from tokkit.conformance.harness.subjects import Subject, in_format, on_backend, too_broad
 from tokkit.conformance.probes import families
-from tokkit.conformance.report import Answer, Cause, Report, Result
-from tokkit.conformance.runs import CheckRun
-from tokkit.conformance.sampling import Sampler, batches
-from tokkit.conformance.sides import Source, implementation, reference_for, run_on, version_of
-from tokkit.conformance.subjects import Subject, in_format, on_backend, too_broad
-from tokkit.contracts.algorithm import Progress
+from tokkit.conformance.probes.corpus import Sampler, batches
+from tokkit.conformance.reports.report import Answer, Cause, Report, Result
 from tokkit.contracts.check import Check, CheckRequest
+from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError, InputError, unknown_name
-from tokkit.progress import Listener, listening
-from tokkit.registry import registry
-from tokkit.temporary import scratch_folder
+from tokkit.support import arguments
+from tokkit.support.progress import Listener, Progress, listening
+from tokkit.support.temporary import scratch_folder
 from tokkit.tokenizer import Tokenizer
 
 _TRACED_PROBES = 1_500
@@ -49,7 +54,7 @@ def check(
     """
     source = Source.of(tok)
     if texts is not None:
-        inputs.require_texts(texts)
+        arguments.require_texts(texts)
     skipped = chosen("check", skip)
     checks = [item for item in all_checks() if item.name not in skipped]
     named = None if backends is None else chosen("backend", backends)

@@ -3,19 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from tokkit import inputs
-from tokkit.conformance.comparing import Comparison
-from tokkit.conformance.describing import describe, in_report_order
-from tokkit.conformance.grouping import Grouper
+from tokkit.conformance.causes.describing import describe, in_report_order
+from tokkit.conformance.causes.grouping import Grouper
+from tokkit.conformance.diff_pair import Comparison
+from tokkit.conformance.harness.sides import Source, version_of
+from tokkit.conformance.harness.spec_changes import Fact, compare_specs, template_form
 from tokkit.conformance.probes import families
-from tokkit.conformance.report import Answer, Cause, Report, Result, Status
-from tokkit.conformance.sampling import Sampler, batches
-from tokkit.conformance.sides import Source, version_of
-from tokkit.conformance.vocabulary import Fact, compare_specs, template_form
-from tokkit.contracts.algorithm import Progress
+from tokkit.conformance.probes.corpus import Sampler, batches
+from tokkit.conformance.reports.report import Answer, Cause, Report, Result, Status
 from tokkit.errors import InputError
-from tokkit.progress import Listener, listening
 from tokkit.spec import Spec
+from tokkit.support import arguments
+from tokkit.support.progress import Listener, Progress, listening
 from tokkit.tokenizer import Tokenizer
 
 _TRACED_PROBES = 600
@@ -37,7 +36,7 @@ def diff(
     Each runs on its own backend. A known difference of a backend is named, and still counts.
     """
     if texts is not None:
-        inputs.require_texts(texts)
+        arguments.require_texts(texts)
     first, second = Source.of(a), Source.of(b)
     with listening(progress) as listener:
         comparison = Comparison(first.tokenizer, second.tokenizer)

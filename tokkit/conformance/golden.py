@@ -10,21 +10,27 @@ from pathlib import Path
 from typing import Any, Literal
 
 import tokkit
+from tokkit.conformance.causes.describing import describe
+from tokkit.conformance.causes.grouping import Group, Verdict
 from tokkit.conformance.checks.agreement import with_special
-from tokkit.conformance.describing import describe
-from tokkit.conformance.grouping import Group, Verdict
-from tokkit.conformance.outcomes import PLAIN, SPECIAL, TEMPLATE, Raised, encode_all, keywords
-from tokkit.conformance.report import Cause, Result
-from tokkit.conformance.sampling import batches
-from tokkit.conformance.sides import Source, version_of
+from tokkit.conformance.harness.outcomes import (
+    PLAIN,
+    SPECIAL,
+    TEMPLATE,
+    Raised,
+    encode_all,
+    keywords,
+)
+from tokkit.conformance.harness.sides import Source, version_of
+from tokkit.conformance.probes.corpus import batches
+from tokkit.conformance.reports.report import Cause, Result
 from tokkit.contracts.check import Finding, StageName
 from tokkit.errors import ConfigError, FormatError
-from tokkit.files import read_json, writable, write_files
-from tokkit.inputs import check_text
-from tokkit.limits import MAX_TOKENIZER_FILE_BYTES
 from tokkit.records import Record
-from tokkit.saving import as_path
 from tokkit.spec import Spec
+from tokkit.support.arguments import check_text
+from tokkit.support.files import as_path, read_json, writable, write_files
+from tokkit.support.limits import MAX_TOKENIZER_FILE_BYTES
 from tokkit.tokenizer import Tokenizer
 
 VERSION = 1

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.spec import Spec
 from tokkit.stages.base import Normalizer, Splitter
+from tokkit.support.progress import Progress, ignore_progress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,44 +38,6 @@ class WordPipeline:
     def __post_init__(self) -> None:
         object.__setattr__(self, "normalizers", tuple(self.normalizers))
         object.__setattr__(self, "splitters", tuple(self.splitters))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Summary:
-    """What a training run read, and how well its result fits that text."""
-
-    texts: int
-    bytes: int
-    tokens: int
-    """How many tokens the texts take."""
-    left_out: Mapping[str, int] = field(default_factory=dict)
-    """The count of each character that is in the texts and not in the alphabet."""
-
-    def __str__(self) -> str:
-        return (
-            f"Texts read: {self.texts:,} ({self.bytes:,} bytes). "
-            f"Characters left out of the alphabet: {len(self.left_out):,} "
-            f"({sum(self.left_out.values()):,} uses). "
-            f"Bytes per token: {self.bytes / max(self.tokens, 1):.2f}."
-        )
-
-
-@dataclass(frozen=True)
-class Progress:
-    """How far a task has come. `total` is None while it is unknown."""
-
-    task: str
-    done: int
-    total: int | None = None
-    _: KW_ONLY
-    step: str | None = None
-    """One printable line on what was just done, such as a merge and its count."""
-    summary: Summary | None = None
-    """Set on the last event of a training run."""
-
-
-def ignore_progress(progress: Progress) -> None:
-    """The listener of a caller who wants no progress."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,6 +21,20 @@ if TYPE_CHECKING:
     Flat = tuple[NDArray[np.uint32], NDArray[np.int64]]
 
 
+@dataclass(frozen=True, slots=True)
+class Token:
+    """`start` and `end` are a half-open range of code points in the text as it was typed.
+
+    `piece` is the vocabulary entry of `id`. Byte tokens that split a character share its span,
+    but a `.model` keeps sentencepiece's offsets: there, all but the last of them are empty.
+    """
+
+    id: int
+    piece: str
+    start: int
+    end: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunRequest:
     """The spec that a backend is asked to run."""

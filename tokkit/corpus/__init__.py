@@ -1,7 +1,7 @@
 """Reading, counting and packing text."""
 
-from tokkit.corpus.packed import Packed, open_packed
-from tokkit.corpus.reader import read_texts
+from tokkit.corpus.packs.packed import Packed, open_packed
+from tokkit.corpus.readers.reader import read_texts
 from tokkit.errors import InputWarning
 from tokkit.training.word_counts import WordCounts
 

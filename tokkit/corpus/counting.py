@@ -7,13 +7,13 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
-from tokkit.corpus.engines import Chunk, Engine, chunk_of, texts_in
-from tokkit.corpus.lines import COUNTS_MARK
-from tokkit.corpus.reader import Corpus
-from tokkit.corpus.sources import Source
+from tokkit.contracts.registry import registry
+from tokkit.corpus.readers.lines import COUNTS_MARK
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.corpus.readers.sources import Source
+from tokkit.corpus.workers.pool import Chunk, Engine, chunk_of, texts_in
 from tokkit.errors import ConfigError, InputError
-from tokkit.progress import Listener
-from tokkit.registry import registry
+from tokkit.support.progress import Listener
 from tokkit.training.counts_file import read_pipeline
 from tokkit.training.recorded_options import with_recorded_options
 from tokkit.training.word_counts import WordCounts

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tokkit.caching import cached_property
 from tokkit.engine.encoding import Encoder
 from tokkit.errors import UnsupportedError
 from tokkit.model_inputs.truncation import Window
 from tokkit.stages.template import TemplatePart
+from tokkit.support.caching import cached_property
 
 if TYPE_CHECKING:
     from tokkit.tokenizer import Tokenizer

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from tokkit import inputs
-from tokkit.caching import cached_property
 from tokkit.errors import InputError
 from tokkit.stages.byte_pieces import BYTE_PIECES
+from tokkit.support import arguments
+from tokkit.support.caching import cached_property
 
 if TYPE_CHECKING:
     import numpy as np
@@ -75,7 +75,7 @@ class TiktokenEncoding:
         allowed_special: Specials = (),
         disallowed_special: Specials = "all",
     ) -> list[list[int]]:
-        inputs.require_texts(text)
+        arguments.require_texts(text)
         texts = list(text)
         allowed = self._checked(texts, allowed_special, disallowed_special)
         return self._tok.encode_batch(texts, allowed_special=allowed, threads=num_threads)

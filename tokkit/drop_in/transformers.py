@@ -8,13 +8,13 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from tokkit import saving
 from tokkit.drop_in.rows import Reader, Row, Source
 from tokkit.errors import InputError, UnsupportedError, missing_extra
 from tokkit.interop.transformers_files.metadata import SETTINGS, transformers_settings
 from tokkit.model_inputs.padding import Padding, pad_id, stored_side
 from tokkit.model_inputs.truncation import Truncation, template_parts
 from tokkit.stages.added_tokens import FLAGS, AddedToken
+from tokkit.storage import writing
 from tokkit.tokenizer import Tokenizer
 
 try:
@@ -234,7 +234,7 @@ class TokkitTokenizer(transformers.PreTrainedTokenizerBase):  # type: ignore[mis
         settings = {key: getattr(self, key) for key in (*SETTINGS, "chat_template")}
         metadata = {**spec.metadata, **settings, "roles": self.special_tokens_map}
         folder = f"{Path(save_directory)}{os.sep}"
-        written = saving.save(replace(spec, metadata=metadata), folder, "huggingface")
+        written = writing.save(replace(spec, metadata=metadata), folder, "huggingface")
         return tuple(map(str, written.files))
 
 

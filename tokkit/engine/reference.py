@@ -2,7 +2,6 @@
 
 from functools import lru_cache, partial
 
-from tokkit.caching import cached_property
 from tokkit.contracts.algorithm import TrainRequest
 from tokkit.contracts.backend import (
     Backend,
@@ -16,6 +15,7 @@ from tokkit.engine.decoding import DecodeStream, Detokenizer
 from tokkit.engine.encoding import Encoder
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
+from tokkit.support.caching import cached_property
 
 
 class ReferenceRunner(Runner):

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, filterfalse
 
-from tokkit import unicode
 from tokkit.errors import ConfigError, InputError
+from tokkit.text import unicode
 
 _CHARACTERS_PER_TOKEN = 6  # a first guess at how far to look
 _CLUSTER_CONTEXT = 32

@@ -4,15 +4,7 @@ The names imported `as` themselves serve the built-in plugins. They are not in `
 change.
 """
 
-from tokkit.caching import cached_property
-from tokkit.contracts.algorithm import (
-    Algorithm,
-    Options,
-    Progress,
-    Summary,
-    TrainRequest,
-    WordPipeline,
-)
+from tokkit.contracts.algorithm import Algorithm, Options, TrainRequest, WordPipeline
 from tokkit.contracts.backend import (
     Backend,
     DecodeRequest,
@@ -25,14 +17,20 @@ from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, LoadOptions, Owner, ReadRequest, WriteRequest, Written
 from tokkit.contracts.format import PrefixOptions as PrefixOptions
-from tokkit.contracts.losses import LOSSES as LOSSES
-from tokkit.contracts.losses import losses as losses
+from tokkit.contracts.hooks import hookimpl
 from tokkit.errors import LoadOptionError, missing_extra
-from tokkit.files import read_bytes, read_json, read_text
-from tokkit.forking import fork_guard
-from tokkit.forking import is_forked as is_forked
-from tokkit.hooks import hookimpl
-from tokkit.inputs import batches as batches
+from tokkit.interop.losses import LOSSES as LOSSES
+from tokkit.interop.losses import losses as losses
+from tokkit.interop.ranks import can_be_word as can_be_word
+from tokkit.interop.ranks import merges_from_ranks as merges_from_ranks
+from tokkit.interop.ranks import ranks_from_merges as ranks_from_merges
+from tokkit.interop.sentencepiece.differences import KNOWN as SENTENCEPIECE_DIFFERENCES
+from tokkit.interop.sentencepiece.from_sentencepiece import (
+    without_sentencepiece_stages as without_sentencepiece_stages,
+)
+from tokkit.interop.sentencepiece.to_sentencepiece import (
+    with_sentencepiece_stages as with_sentencepiece_stages,
+)
 from tokkit.interop.transformers_files.applying import around_pipeline as around_pipeline
 from tokkit.interop.transformers_files.applying import around_vocabulary as around_vocabulary
 from tokkit.interop.transformers_files.applying import file_or_model as file_or_model
@@ -47,8 +45,6 @@ from tokkit.interop.transformers_files.writing import FOLDER_SETTINGS as FOLDER_
 from tokkit.interop.transformers_files.writing import folder_differences as folder_differences
 from tokkit.interop.transformers_files.writing import settings_files as settings_files
 from tokkit.interop.transformers_files.writing import unfit as unfit
-from tokkit.limits import MAX_NESTING as MAX_NESTING
-from tokkit.limits import MAX_VOCAB_SIZE as MAX_VOCAB_SIZE
 from tokkit.stages.added_tokens import FLAGS as FLAGS
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.added_tokens import AddedTokenMatcher as AddedTokenMatcher
@@ -90,9 +86,6 @@ from tokkit.stages.normalizers import (
     UnicodeForm,
 )
 from tokkit.stages.pattern import Pattern
-from tokkit.stages.ranks import can_be_word as can_be_word
-from tokkit.stages.ranks import merges_from_ranks as merges_from_ranks
-from tokkit.stages.ranks import ranks_from_merges as ranks_from_merges
 from tokkit.stages.rejoining import RejoinDecoder
 from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup
@@ -119,29 +112,26 @@ from tokkit.stages.typed_marker import restores_marker as restores_marker
 from tokkit.stages.typed_marker import with_marker_restored as with_marker_restored
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
+from tokkit.support.arguments import batches as batches
+from tokkit.support.caching import cached_property
+from tokkit.support.files import read_bytes, read_json, read_text
+from tokkit.support.forking import fork_guard
+from tokkit.support.forking import is_forked as is_forked
+from tokkit.support.limits import MAX_NESTING as MAX_NESTING
+from tokkit.support.limits import MAX_VOCAB_SIZE as MAX_VOCAB_SIZE
+from tokkit.support.progress import Progress, Summary
 from tokkit.training.alphabet import choose_alphabet
-from tokkit.training.counting import (
-    count_words,
-    each_text,
-    report_summary,
-)
-from tokkit.training.counting import empty_corpus as empty_corpus
+from tokkit.training.feeding import count_words, each_text, report_summary
+from tokkit.training.feeding import empty_corpus as empty_corpus
 from tokkit.training.layout import Layout
-from tokkit.training.merge_task import MergeTask
-from tokkit.training.merges import learn_merges
+from tokkit.training.merges.rounds import learn_merges
+from tokkit.training.merges.task import MergeTask
 from tokkit.training.options import MarkedSpaceOptions, MergeOptions
 from tokkit.training.pipelines import chosen_normalizers, marked_spaces
 from tokkit.training.unigram.rounds import learn_pieces
 from tokkit.training.unigram.task import UnigramTask
 from tokkit.training.word_counts import WordCounts
-from tokkit.training.wordpieces import learn_wordpieces
-from tokkit.translation.differences import KNOWN as SENTENCEPIECE_DIFFERENCES
-from tokkit.translation.from_sentencepiece import (
-    without_sentencepiece_stages as without_sentencepiece_stages,
-)
-from tokkit.translation.to_sentencepiece import (
-    with_sentencepiece_stages as with_sentencepiece_stages,
-)
+from tokkit.training.wordpiece import learn_wordpieces
 
 __all__ = [
     "BYTE_ALPHABET",

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from tokkit import unicode
 from tokkit.errors import ConfigError
-from tokkit.limits import MAX_VOCAB_SIZE
 from tokkit.records import Record
 from tokkit.stages.characters import WHITESPACE
-from tokkit.unicode import sets
+from tokkit.support.limits import MAX_VOCAB_SIZE
+from tokkit.text import unicode
+from tokkit.text.unicode import sets
 
 FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 """The fields of an added token that tokenizers and transformers store too."""

@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
-from tokkit.limits import MAX_UNUSED_IDS, MAX_VOCAB_SIZE
 from tokkit.records import Record
 from tokkit.stages.aligned import Aligned
+from tokkit.support.caching import cached_property
+from tokkit.support.limits import MAX_UNUSED_IDS, MAX_VOCAB_SIZE
 
 Match = tuple[int, int, int]
 """A token id, and the half-open range of code points that it covers."""
@@ -42,6 +42,10 @@ class Splitter(Stage):
     @abstractmethod
     def split(self, text: Aligned) -> Iterable[Aligned]:
         """The words of a text that is not empty. Empty words are dropped."""
+
+
+TokenPath = list[tuple[int | None, int, int]]
+"""Tokens as (id, start, end), with None for text that the vocabulary lacks."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from operator import add, itemgetter
 
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError, InputError
 from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.byte_pieces import fallback_ids
 from tokkit.stages.merging import merge_all
+from tokkit.support.caching import cached_property
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Character classes that several stages share."""
 
-from tokkit import unicode
-from tokkit.unicode import sets
+from tokkit.text import unicode
+from tokkit.text.unicode import sets
 
+MARKER = "▁"
+"""Stands for a space, in the vocabularies that follow sentencepiece."""
 WHITESPACE = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
     "\u200a\u2028\u2029\u202f\u205f\u3000"

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tokkit import unicode
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Normalizer
 from tokkit.stages.byte_pieces import spell_bytes
 from tokkit.stages.characters import WHITESPACE
 from tokkit.stages.pattern import Pattern
+from tokkit.text import unicode
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tokkit import patterns
 from tokkit.errors import ConfigError, unknown_name
 from tokkit.records import Record
 from tokkit.stages.aligned import Span
-from tokkit.unicode.sets import Ranges
+from tokkit.text import patterns
+from tokkit.text.unicode.sets import Ranges
 
 Dialect = Literal["literal", "oniguruma", "fancy", "fancy-oniguruma"]
 

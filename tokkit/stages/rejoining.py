@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from tokkit.caching import cached_property
 from tokkit.stages.base import Decoder, DecoderRun, Place, Stage
+from tokkit.stages.characters import MARKER
 from tokkit.stages.decoders import ReplaceDecoder
 from tokkit.stages.normalizers import Replace
 from tokkit.stages.pattern import Pattern
-from tokkit.stages.sentencepiece.pieces import MARKER
+from tokkit.support.caching import cached_property
 
 _SEAM = "\ufdd1\ufdef"  # two noncharacters, which no real text holds in a row
 _SEAM_REMOVERS = (ReplaceDecoder(Pattern(_SEAM + " "), ""), ReplaceDecoder(Pattern(_SEAM), ""))

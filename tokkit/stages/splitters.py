@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal
 
-from tokkit import unicode
 from tokkit.errors import ConfigError
 from tokkit.stages.aligned import Aligned, Span
 from tokkit.stages.base import Splitter
 from tokkit.stages.byte_pieces import spell_bytes
 from tokkit.stages.characters import WHITESPACE, is_punctuation, is_word, punctuation_ranges
 from tokkit.stages.pattern import Pattern
+from tokkit.text import unicode
 
 Behavior = Literal["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
 """What becomes of a delimiter."""

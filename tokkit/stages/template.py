@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tokkit.errors import ConfigError
-from tokkit.limits import MAX_STAGES
 from tokkit.records import Record
 from tokkit.stages.base import Match
 from tokkit.stages.characters import WHITESPACE
+from tokkit.support.limits import MAX_STAGES
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ Unicode reserves that noncharacter for such uses. A text that holds it gets `▁
 """
 
 from tokkit.stages.base import Decoder
+from tokkit.stages.characters import MARKER
 from tokkit.stages.decoders import ReplaceDecoder
 from tokkit.stages.normalizers import Replace
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
 from tokkit.stages.sentencepiece.decoders import Denormalizer
-from tokkit.stages.sentencepiece.pieces import MARKER
 
 STAND_IN = "\ufdd0"
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError, InputError
-from tokkit.stages.base import Match, Model, Word
+from tokkit.stages.base import Match, Model, TokenPath, Word
 from tokkit.stages.byte_pieces import BYTE_PIECES, fallback_ids
-from tokkit.stages.sentencepiece.pieces import Path, PieceTypes, spell_unknown
+from tokkit.stages.sentencepiece.pieces import PieceTypes, spell_unknown
+from tokkit.support.caching import cached_property
 
 UNKNOWN_PENALTY = 10.0
 RESCALE_ABOVE = 100_000.0
@@ -131,12 +131,12 @@ class Unigram(Model):
         hides_bytes = self.byte_fallback and not self.match_byte_pieces
         return hides_bytes and text[at - 1] == "<" and text[at - 1 : at + 5] in BYTE_PIECES
 
-    def resolve(self, path: Path, word: Word) -> list[Match]:
+    def resolve(self, path: TokenPath, word: Word) -> list[Match]:
         """Fuse each run of unknown characters into one token, or spell it in byte pieces."""
         if self.sentencepiece is not None:
             return spell_unknown(path, word.text, self, self.unknown, self.byte_fallback)
         unknown = self.unknown_id
-        fused: Path = []
+        fused: TokenPath = []
         for token, start, end in path:
             if token is not None and token != unknown:
                 fused.append((token, start, end))

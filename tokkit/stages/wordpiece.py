@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tokkit.caching import cached_property
 from tokkit.stages.base import Match, Model, Word
+from tokkit.support.caching import cached_property
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,13 @@ from typing import Self
 
 import numpy as np
 
-from tokkit import inputs
 from tokkit.errors import ConfigError, InputError, InputWarning
-from tokkit.files import write_files
-from tokkit.saving import as_path
 from tokkit.stats.arpa import END, START, UNKNOWN, arpa_text, arpa_words
 from tokkit.stats.ngram_index import Ints, encode_rows
 from tokkit.stats.ngram_settings import Settings, Smoothing
 from tokkit.stats.ngram_tables import NgramTables
+from tokkit.support import arguments
+from tokkit.support.files import as_path, write_files
 from tokkit.tokenizer import Tokenizer, require_tokenizer
 
 
@@ -110,12 +109,12 @@ class NgramModel:
         if among is not None:
             names, chances = among, chances[list(map(self._symbol, among))]
             chances = chances / (chances.sum() or 1)
-        best = np.argsort(-chances, kind="stable")[: inputs.positive_int(n, "n")]
+        best = np.argsort(-chances, kind="stable")[: arguments.positive_int(n, "n")]
         return [(names[i], float(chances[i])) for i in best if among or chances[i] > 0]
 
     def evaluate(self, texts: Iterable[str]) -> Evaluation:
         """Score texts, as a stream. Empty texts are passed over."""
-        parts = [self._evaluate(batch) for batch in inputs.batches(_not_empty(texts))]
+        parts = [self._evaluate(batch) for batch in arguments.batches(_not_empty(texts))]
         if not parts:
             raise InputError("There is no text to score.")
         return Evaluation(
@@ -128,7 +127,7 @@ class NgramModel:
 
     def log_probability(self, text: str) -> float:
         """The natural logarithm of a text's probability, its end included."""
-        return self._evaluate([inputs.check_text(text)]).log_probability
+        return self._evaluate([arguments.check_text(text)]).log_probability
 
     def sentence_probability(self, text: str) -> float:
         return math.exp(self.log_probability(text))
@@ -144,7 +143,7 @@ class NgramModel:
         """`prompt` and a drawn continuation. Special tokens are never drawn."""
         draw, symbols = random.Random(seed).random, self._begun(prompt)
         barred = [self._start, *self._symbol_of[list(self._tok.special_tokens.values())]]
-        for _ in range(inputs.positive_int(max_tokens, "max_tokens")):
+        for _ in range(arguments.positive_int(max_tokens, "max_tokens")):
             chances = self._tables.distribution(symbols)
             chances[barred] = 0
             running = np.cumsum(chances)
@@ -206,8 +205,8 @@ class NgramModel:
 
 
 def _not_empty(texts: Iterable[str]) -> Iterator[str]:
-    inputs.require_each_text(texts)
-    return filter(None, inputs.checked_texts(texts))
+    arguments.require_each_text(texts)
+    return filter(None, arguments.checked_texts(texts))
 
 
 def _warned(evaluation: Evaluation) -> Evaluation:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tokkit import inputs
+from tokkit.support import arguments
 from tokkit.tokenizer import Tokenizer, require_tokenizer
 
 Ints = NDArray[np.int64]
@@ -17,17 +17,17 @@ _BATCH_CHARACTERS = 1 << 24
 
 def ngrams(items: Sequence[Item], n: int) -> list[tuple[Item, ...]]:
     """Each run of `n` neighbours."""
-    n = inputs.positive_int(n, "n")
+    n = arguments.positive_int(n, "n")
     return [tuple(items[at : at + n]) for at in range(len(items) - n + 1)]
 
 
 def encode_rows(tokenizer: Tokenizer, texts: Iterable[str]) -> tuple[NDArray[np.uint32], Ints]:
     """`encode_flat`, but a stream of texts is never held whole."""
     require_tokenizer(tokenizer, "tok")
-    inputs.require_each_text(texts)
+    arguments.require_each_text(texts)
     if not isinstance(texts, Iterator):
         return tokenizer.encode_flat(texts)
-    batches = inputs.batches(inputs.checked_texts(texts), _BATCH_CHARACTERS)
+    batches = arguments.batches(arguments.checked_texts(texts), _BATCH_CHARACTERS)
     parts = [tokenizer.encode_flat([]), *map(tokenizer.encode_flat, batches)]
     lengths = np.concatenate([[0], *(np.diff(starts) for _, starts in parts)])
     return np.concatenate([ids for ids, _ in parts]), np.cumsum(lengths)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from tokkit.errors import ConfigError, UnsupportedError
-from tokkit.limits import MAX_NGRAM_ORDER
 from tokkit.records import Record
+from tokkit.support.limits import MAX_NGRAM_ORDER
 
 Smoothing = Literal[
     "mle", "add_one", "add_k", "katz", "interpolated", "kneser_ney", "modified_kneser_ney"

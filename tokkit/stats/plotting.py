@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tokkit.display import visible
 from tokkit.errors import ConfigError, InputWarning, missing_extra
-from tokkit.files import write_files
+from tokkit.support.files import write_files
+from tokkit.text.display import visible
 
 SUFFIXES = (".png", ".svg", ".pdf")
 

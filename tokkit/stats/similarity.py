@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tokkit import inputs
 from tokkit.errors import InputError
 from tokkit.stats.vectorizers import TfIdf
+from tokkit.support import arguments
 from tokkit.tokenizer import Tokenizer
 
 
@@ -30,7 +30,7 @@ class DocumentIndex:
 
     def search(self, query: str, *, n: int = 10) -> list[tuple[int, float]]:
         """The documents nearest to a free text."""
-        return _best(self._cosines(self._tfidf.transform([inputs.check_text(query)])), n)
+        return _best(self._cosines(self._tfidf.transform([arguments.check_text(query)])), n)
 
     def like(self, position: int, *, n: int = 10) -> list[tuple[int, float]]:
         """The other documents nearest to the one at `position`, counted from 0."""
@@ -45,5 +45,5 @@ class DocumentIndex:
 
 
 def _best(cosines: Any, n: int) -> list[tuple[int, float]]:
-    nearest = np.argsort(-cosines, kind="stable")[: inputs.positive_int(n, "n")]
+    nearest = np.argsort(-cosines, kind="stable")[: arguments.positive_int(n, "n")]
     return [(int(at), min(float(cosines[at]), 1.0)) for at in nearest if cosines[at] > 0]

@@ -9,10 +9,10 @@ from sklearn import preprocessing
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from tokkit import inputs
 from tokkit.errors import ConfigError, InputError
-from tokkit.limits import MAX_NGRAM_ORDER
 from tokkit.stats.ngram_index import Ints, NgramIndex, encode_rows
+from tokkit.support import arguments
+from tokkit.support.limits import MAX_NGRAM_ORDER
 from tokkit.tokenizer import Tokenizer, require_tokenizer
 
 
@@ -68,7 +68,7 @@ class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """The output is always a sparse matrix."""
-        inputs.one_of(transform, "The output is sparse, so transform", ("default", None))
+        arguments.one_of(transform, "The output is sparse, so transform", ("default", None))
         return self
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
@@ -96,7 +96,7 @@ class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         given = self.ngram_range
         if not isinstance(given, tuple | list) or len(given) != 2:
             raise ConfigError(f"ngram_range must be (shortest, longest), not {given!r}.")
-        shortest, longest = (inputs.positive_int(n, "Each of ngram_range") for n in given)
+        shortest, longest = (arguments.positive_int(n, "Each of ngram_range") for n in given)
         if not shortest <= longest <= MAX_NGRAM_ORDER:
             raise ConfigError(
                 f"ngram_range must be (shortest, longest), within the limit of {MAX_NGRAM_ORDER}, "
@@ -165,9 +165,9 @@ class TfIdf(BagOfWords, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         self.norm = norm
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Any:
-        inputs.one_of(self.tf, "tf", ("raw", "normalized"))
-        inputs.one_of(self.idf, "idf", ("sklearn", "textbook", None))
-        inputs.one_of(self.norm, "norm", ("auto", "l1", "l2", None))
+        arguments.one_of(self.tf, "tf", ("raw", "normalized"))
+        arguments.one_of(self.idf, "idf", ("sklearn", "textbook", None))
+        arguments.one_of(self.norm, "norm", ("auto", "l1", "l2", None))
         counts = super().fit_transform(X)
         texts, features = counts.shape
         holders = np.bincount(counts.indices, minlength=features)

@@ -10,14 +10,13 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from tokkit import inputs
 from tokkit.errors import ConfigError, InputError, UnsupportedError, missing_extra
-from tokkit.files import write_files
-from tokkit.limits import MAX_VECTOR_DIMENSIONS
 from tokkit.records import Record
-from tokkit.saving import as_path
 from tokkit.stats.escaping import escape, readable
 from tokkit.stats.ngram_index import encode_rows
+from tokkit.support import arguments
+from tokkit.support.files import as_path, write_files
+from tokkit.support.limits import MAX_VECTOR_DIMENSIONS
 from tokkit.tokenizer import Tokenizer
 
 Item = TypeVar("Item")
@@ -32,7 +31,7 @@ def context_windows(items: Sequence[Item], *, window: int = 2) -> list[tuple[lis
 
     CBOW predicts the centre from its context's mean; skip-gram pairs it with each of them.
     """
-    reach = inputs.positive_int(window, "window")
+    reach = arguments.positive_int(window, "window")
     return [
         ([*items[max(at - reach, 0) : at], *items[at + 1 : at + 1 + reach]], centre)
         for at, centre in enumerate(items)
@@ -60,7 +59,7 @@ class Vectors:
         lengths = np.linalg.norm(self.matrix, axis=1) * np.linalg.norm(vector)
         cosines = self.matrix @ vector / np.where(lengths > 0, lengths, 1)
         rows = np.argsort(-cosines, kind="stable")
-        rows = rows[~np.isin(rows, own)][: inputs.positive_int(n, "n")]
+        rows = rows[~np.isin(rows, own)][: arguments.positive_int(n, "n")]
         return [(self.pieces[row], float(cosines[row])) for row in rows]
 
     def readable(self, piece: str) -> str:
@@ -79,8 +78,8 @@ class Vectors:
         """Draw about `n` pieces on a plane: `words` and their neighbours, or the commonest."""
         from tokkit.stats.plotting import scatter
 
-        inputs.require_texts(words)
-        n = inputs.positive_int(n, "n")
+        arguments.require_texts(words)
+        n = arguments.positive_int(n, "n")
         points: dict[str, tuple[int, Any]] = {}
         for group, word in enumerate(words):
             near = [piece for piece, _ in self.nearest(word, n=max(n // len(words) - 1, 1))]
@@ -100,7 +99,7 @@ class Vectors:
         """The word's pieces, with what was typed in place of the unknown token."""
         spec = self._tok.spec
         # Inside a text a word follows a space, which is part of its byte-level piece.
-        text = " " * spec.is_byte_level + inputs.check_text(word)
+        text = " " * spec.is_byte_level + arguments.check_text(word)
         pieces = [
             text[token.start : token.end] if token.id == spec.model.unknown_id else token.piece
             for token in self._tok.segment(text)
@@ -127,7 +126,7 @@ class _Settings(Record):
 
     def validate(self) -> None:
         for name in ("dimensions", "window", "min_count", "epochs", "threads"):
-            inputs.positive_int(getattr(self, name), name)
+            arguments.positive_int(getattr(self, name), name)
         if self.dimensions > MAX_VECTOR_DIMENSIONS:
             raise ConfigError(f"dimensions is over the limit of {MAX_VECTOR_DIMENSIONS:,}.")
         if not 0 <= self.seed < 1 << 32:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from tokkit import unicode
+from tokkit.text import unicode
 from tokkit.training.options import MarkedSpaceOptions
 from tokkit.training.word_counts import WordCounts
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from tokkit.contracts.algorithm import WordPipeline
 from tokkit.errors import FormatError, TokkitError
-from tokkit.files import write_files
-from tokkit.storage import stage_from_json
+from tokkit.storage.tokkit_file import stage_from_json
+from tokkit.support.files import write_files
 from tokkit.training.word_counts import WordCounts
 
 VERSION = 1

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from tokkit.contracts.algorithm import Algorithm, Options, WordPipeline
 from tokkit.errors import ConfigError, UnsupportedError, unknown_name
-from tokkit.limits import MAX_VOCAB_SIZE
 from tokkit.records import field_types
-from tokkit.training.merge_task import TieBreak
+from tokkit.support.limits import MAX_VOCAB_SIZE
+from tokkit.training.merges.task import TieBreak
 
 
 @dataclass(frozen=True, kw_only=True)

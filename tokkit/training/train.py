@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from tokkit import inputs
-from tokkit.contracts.algorithm import Algorithm, Progress, TrainRequest
+from tokkit.contracts.algorithm import Algorithm, TrainRequest
 from tokkit.contracts.backend import Backend
+from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError
-from tokkit.limits import MAX_VOCAB_SIZE
-from tokkit.progress import listening
-from tokkit.registry import registry
+from tokkit.support import arguments
+from tokkit.support.limits import MAX_VOCAB_SIZE
+from tokkit.support.progress import Progress, listening
 from tokkit.tokenizer import Tokenizer
 from tokkit.training.options import parse_options, pipeline_of
 from tokkit.training.recorded_options import with_recorded_options
@@ -35,7 +35,7 @@ def train(
     """
     trainer: Algorithm = registry.get("algorithm", algorithm)
     engine: Backend = registry.get("backend", backend)
-    inputs.require_texts(texts)
+    arguments.require_texts(texts)
     if isinstance(texts, WordCounts):
         options = with_recorded_options(trainer, options, texts.pipeline)
     chosen = parse_options(trainer, options)
@@ -45,10 +45,10 @@ def train(
         algorithm=trainer,
         texts=texts,
         vocab_size=None if vocab_size is None else _check_size(vocab_size),
-        special_tokens=inputs.token_list(special_tokens, "special_tokens"),
+        special_tokens=arguments.token_list(special_tokens, "special_tokens"),
         options=chosen,
         given=options,
-        threads=inputs.thread_count(threads),
+        threads=arguments.thread_count(threads),
     )
     with listening(progress) as listener:
         spec = engine.train(replace(request, progress=listener))
@@ -60,7 +60,7 @@ def train(
 
 
 def _check_size(vocab_size: object) -> int:
-    size = inputs.positive_int(vocab_size, "vocab_size")
+    size = arguments.positive_int(vocab_size, "vocab_size")
     if size > MAX_VOCAB_SIZE:
         raise ConfigError(f"vocab_size={size} is over the limit of {MAX_VOCAB_SIZE:,}.")
     return size

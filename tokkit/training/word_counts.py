@@ -6,15 +6,16 @@ from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tokkit import inputs
-from tokkit.caching import cached_property
-from tokkit.contracts.algorithm import Progress, WordPipeline
+from tokkit.contracts.algorithm import WordPipeline
 from tokkit.errors import ConfigError, InputError
-from tokkit.kernel import has_kernel, load_kernel
-from tokkit.limits import MAX_CORPUS_BYTES
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
 from tokkit.stages.splitters import ByteLevel
 from tokkit.stages.typed_marker import ESCAPE_MARKER
+from tokkit.support import arguments
+from tokkit.support.caching import cached_property
+from tokkit.support.kernel import has_kernel, load_kernel
+from tokkit.support.limits import MAX_CORPUS_BYTES
+from tokkit.support.progress import Progress
 
 
 class WordCounts(Mapping[str, int]):
@@ -27,7 +28,7 @@ class WordCounts(Mapping[str, int]):
     def __init__(
         self, counts: Mapping[str, int], pipeline: WordPipeline, *, texts: int = 0, bytes: int = 0
     ) -> None:
-        checked = {inputs.check_text(word): check_count(word, n) for word, n in counts.items()}
+        checked = {arguments.check_text(word): check_count(word, n) for word, n in counts.items()}
         check_total(sum(len(word) * count for word, count in checked.items()))
         if is_byte_level(pipeline) and (others := set("".join(checked)) - set(BYTE_ALPHABET)):
             raise InputError(
@@ -48,16 +49,16 @@ class WordCounts(Mapping[str, int]):
         **options: Any,
     ) -> "WordCounts":
         """Count the words that `tokkit.train` would find with the same algorithm and options."""
-        from tokkit.progress import listening
-        from tokkit.registry import registry
-        from tokkit.training.counting import count
+        from tokkit.contracts.registry import registry
+        from tokkit.support.progress import listening
+        from tokkit.training.feeding import count
         from tokkit.training.options import parse_options, pipeline_of
 
         trainer = registry.get("algorithm", algorithm)
-        inputs.require_texts(texts)
+        arguments.require_texts(texts)
         pipeline = pipeline_of(trainer, parse_options(trainer, options))
         with listening(progress) as listener:
-            return count(texts, pipeline, inputs.thread_count(threads), listener, has_kernel())
+            return count(texts, pipeline, arguments.thread_count(threads), listener, has_kernel())
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "WordCounts":

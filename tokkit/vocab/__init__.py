@@ -1,11 +1,11 @@
 """Tools for vocabularies: extend, prune, compare and explain them."""
 
-from tokkit.vocab.comparison import Comparison, Measurement, compare
-from tokkit.vocab.explanation import Explanation, explain
-from tokkit.vocab.extending import Extended, extend
-from tokkit.vocab.pruning import Pruned, prune
-from tokkit.vocab.sample import Tally
-from tokkit.vocab.sizes import Sweep, sweep
+from tokkit.vocab.resize.counted_text import Tally
+from tokkit.vocab.resize.extending import Extended, extend
+from tokkit.vocab.resize.pruning import Pruned, prune
+from tokkit.vocab.study.comparison import Comparison, Measurement, compare
+from tokkit.vocab.study.explanation import Explanation, explain
+from tokkit.vocab.study.sizes import Sweep, sweep
 
 __all__ = [
     "Comparison",

@@ -40,7 +40,7 @@ class HuggingFaceFormat(Format):
         return [path for name in self.file_names if (path := folder / name).is_file()]
 
     def read(self, request: ReadRequest) -> Spec:
-        from tokkit_plugins.huggingface.reading import read_file
+        from tokkit_plugins.huggingface.read.file import read_file
 
         spec, prefix = read_file(request.path), getattr(request.options, "wants_prefix", None)
         if prefix is not None:
@@ -55,7 +55,7 @@ class HuggingFaceFormat(Format):
         )
 
     def write(self, request: WriteRequest) -> Written:
-        from tokkit_plugins.huggingface.writing import write_files
+        from tokkit_plugins.huggingface.write.file import write_files
 
         return write_files(request)
 
@@ -83,17 +83,17 @@ class HuggingFaceBackend(Backend):
     name = "huggingface"
 
     def load(self, request: RunRequest) -> Runner:
-        from tokkit_plugins.huggingface.runner import HuggingFaceRunner
+        from tokkit_plugins.huggingface.backend.runner import HuggingFaceRunner
 
         return HuggingFaceRunner(request.spec)
 
     def trains(self, algorithm: str) -> bool:
-        from tokkit_plugins.huggingface.training import can_train
+        from tokkit_plugins.huggingface.backend.training import can_train
 
         return can_train(algorithm)
 
     def train(self, request: TrainRequest) -> Spec:
-        from tokkit_plugins.huggingface.training import train
+        from tokkit_plugins.huggingface.backend.training import train
 
         return train(request)
 

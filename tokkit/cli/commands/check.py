@@ -9,7 +9,7 @@ from typer import Option
 from tokkit.cli import options, reporting
 from tokkit.cli.paths import Reads, Writes
 from tokkit.conformance.checking import check
-from tokkit.corpus.reader import Corpus
+from tokkit.corpus.readers.reader import Corpus
 
 _BACKENDS = "Check only this backend, against the reference. Repeat it to compare several."
 

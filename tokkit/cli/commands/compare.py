@@ -7,8 +7,8 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import print_json, print_table, write_html
 from tokkit.cli.paths import Reads, text_files
-from tokkit.corpus.reader import Corpus
-from tokkit.terminal import printable
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.support.terminal import printable
 
 TAKE_SEVERAL = ("--text",)
 
@@ -35,7 +35,7 @@ def command(
     html: options.Html = None,
 ) -> None:
     """Measure compression, losses and speed of tokenizers on texts."""
-    from tokkit.vocab.comparison import compare
+    from tokkit.vocab.study.comparison import compare
 
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
     tokenizers = {

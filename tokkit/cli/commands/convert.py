@@ -8,8 +8,8 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import print_json, print_lines, print_table
 from tokkit.cli.paths import Reads, Writes, main_file, text_files
-from tokkit.display import quoted
-from tokkit.terminal import printable
+from tokkit.support.terminal import printable
+from tokkit.text.display import quoted
 
 if TYPE_CHECKING:
     from tokkit.convert import Conversion

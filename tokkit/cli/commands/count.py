@@ -9,11 +9,11 @@ from tokkit.cli import options
 from tokkit.cli.output import print_json
 from tokkit.cli.paths import Writes
 from tokkit.corpus.counting import count_corpus
-from tokkit.corpus.engines import Engine
-from tokkit.corpus.reader import Corpus
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import InputError
-from tokkit.progress import listening
-from tokkit.terminal import printable
+from tokkit.support.progress import listening
+from tokkit.support.terminal import printable
 
 
 def command(

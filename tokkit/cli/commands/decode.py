@@ -9,10 +9,10 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import print_lines, to_json
 from tokkit.cli.paths import Reads, text_files
-from tokkit.corpus.lines import Lines, check_encoding, read_lines
-from tokkit.corpus.sources import find_sources
+from tokkit.corpus.readers.lines import Lines, check_encoding, read_lines
+from tokkit.corpus.readers.sources import find_sources
 from tokkit.errors import InputError
-from tokkit.terminal import printable
+from tokkit.support.terminal import printable
 from tokkit.tokenizer import Tokenizer
 
 _ID = r"[0-9]{1,18}+"

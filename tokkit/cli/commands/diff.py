@@ -9,10 +9,10 @@ from typer import Argument, Option
 from tokkit.cli import options, reporting
 from tokkit.cli.paths import Reads
 from tokkit.conformance.diffing import diff
-from tokkit.corpus.reader import Corpus
-from tokkit.loading import locate
+from tokkit.corpus.readers.reader import Corpus
 from tokkit.records import field_types
-from tokkit.saving import formats_named_like
+from tokkit.storage.reading import locate
+from tokkit.storage.writing import formats_named_like
 
 _TOKENIZER = "A file, a folder, or hf://org/name[@revision]."
 _NAME, _FORMAT, _SETTING = (partial(Option, metavar=m) for m in ("NAME", "FORMAT", "OPTION=VALUE"))

@@ -6,8 +6,8 @@ from typer import Option
 
 from tokkit.cli import options
 from tokkit.cli.output import print_lines, stream_progress, to_json
-from tokkit.corpus.reader import Corpus, texts_of
-from tokkit.terminal import printable
+from tokkit.corpus.readers.reader import Corpus, texts_of
+from tokkit.support.terminal import printable
 
 
 def command(

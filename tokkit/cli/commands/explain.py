@@ -22,7 +22,7 @@ def command(
     """Show the text after each stage, and each step of the model."""
     from rich.console import Console
 
-    from tokkit.vocab.explanation import explain
+    from tokkit.vocab.study.explanation import explain
 
     explanation = explain(
         options.open_tokenizer(

@@ -37,8 +37,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Learn new pieces from new text. Every old id keeps its piece."""
-    from tokkit.corpus.reader import Corpus
-    from tokkit.progress import listening
+    from tokkit.corpus.readers.reader import Corpus
+    from tokkit.support.progress import listening
     from tokkit.vocab import extend
 
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)

@@ -7,9 +7,9 @@ from typing import Any
 import tokkit
 from tokkit.cli import options
 from tokkit.cli.output import print_json
+from tokkit.contracts.registry import registry
 from tokkit.records import field_types
-from tokkit.registry import registry
-from tokkit.terminal import printable
+from tokkit.support.terminal import printable
 
 
 def command(as_json: options.Json = False) -> None:

@@ -10,11 +10,11 @@ from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import print_json, print_table
 from tokkit.cli.paths import Reads, Writes, text_files
-from tokkit.corpus.reader import Corpus
+from tokkit.corpus.readers.reader import Corpus
 from tokkit.errors import ConfigError
-from tokkit.progress import listening
 from tokkit.stats.escaping import readable
-from tokkit.terminal import printable
+from tokkit.support.progress import listening
+from tokkit.support.terminal import printable
 from tokkit.tokenizer import Tokenizer
 
 TAKE_SEVERAL = ("--test",)

@@ -8,10 +8,10 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import print_json
 from tokkit.cli.paths import Arguments, Reads, Writes, text_files
-from tokkit.corpus.engines import Engine
-from tokkit.corpus.reader import Corpus
-from tokkit.progress import listening
-from tokkit.terminal import printable
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.corpus.workers.pool import Engine
+from tokkit.support.progress import listening
+from tokkit.support.terminal import printable
 
 
 def _not_packed(value: Any, arguments: Arguments) -> list[Any]:
@@ -51,7 +51,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Encode a corpus into .npy shards. Run it again to resume."""
-    from tokkit.corpus.packing import pack
+    from tokkit.corpus.packs.packing import pack
 
     engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)

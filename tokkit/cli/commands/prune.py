@@ -35,8 +35,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Keep the pieces that a corpus needs most, and renumber them."""
-    from tokkit.corpus.reader import Corpus
-    from tokkit.progress import listening
+    from tokkit.corpus.readers.reader import Corpus
+    from tokkit.support.progress import listening
     from tokkit.vocab import prune
 
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)

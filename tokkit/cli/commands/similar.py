@@ -10,7 +10,7 @@ from typer import Option
 from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import note, print_json, print_table
-from tokkit.corpus.reader import Corpus
+from tokkit.corpus.readers.reader import Corpus
 from tokkit.errors import ConfigError, InputError
 
 _EXCERPT = 60

@@ -11,21 +11,20 @@ from tokkit.cli import options
 from tokkit.cli.output import note, print_json
 from tokkit.cli.paths import Arguments, Writes, main_file
 from tokkit.cli.trained_output import check_trained_output, save_trained
-from tokkit.contracts.algorithm import Progress, Summary
 from tokkit.contracts.format import Written
 from tokkit.corpus.counting import count_corpus, holds_counts
-from tokkit.corpus.engines import Engine
-from tokkit.corpus.reader import Corpus
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import ConfigError
-from tokkit.progress import listening
-from tokkit.saving import destination
-from tokkit.terminal import printable
+from tokkit.storage.writing import destination
+from tokkit.support.progress import Progress, Summary, listening
+from tokkit.support.terminal import printable
 
 
 def _trained_files(output: str, arguments: Arguments) -> list[Path]:
     if arguments["sweep"] is None:
         return main_file(output, arguments)
-    from tokkit.cli.commands.train_sweep import sized_outputs
+    from tokkit.cli.sweep import sized_outputs
 
     paths = sized_outputs(output, arguments["sweep"]).values()
     return [file for path in paths for file in main_file(path, arguments)]
@@ -70,7 +69,7 @@ def command(
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
     keywords: dict[str, Any] = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
     if sweep is not None:
-        from tokkit.cli.commands.train_sweep import run_sweep
+        from tokkit.cli.sweep import run_sweep
 
         if vocab_size is not None or trace or engine.name != "local":
             raise ConfigError("--sweep does not go with --vocab-size, --trace or --engine.")

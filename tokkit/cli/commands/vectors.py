@@ -9,9 +9,9 @@ from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import note, print_json, print_table
 from tokkit.cli.paths import Writes
-from tokkit.corpus.reader import Corpus
+from tokkit.corpus.readers.reader import Corpus
 from tokkit.errors import ConfigError, InputError
-from tokkit.progress import listening
+from tokkit.support.progress import listening
 
 
 def command(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from tokkit.conformance.outcomes import (
+from tokkit.conformance.harness.outcomes import (
     PLAIN,
     SKIPPING,
     SPECIAL,
@@ -15,10 +15,11 @@ from tokkit.conformance.outcomes import (
     keywords,
     outcome,
 )
+from tokkit.contracts.backend import Token
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.errors import UnsupportedError
 from tokkit.stages.byte_pieces import fallback_ids
-from tokkit.tokenizer import Token, Tokenizer
+from tokkit.tokenizer import Tokenizer
 
 _TEMPLATE_TEXTS = 50  # a template treats every text alike
 _BYTE_SPELLED_LENGTH = 2

@@ -2,7 +2,7 @@
 
 from tokkit.conformance.checks import agreement, coverage, files, properties, trainers
 from tokkit.contracts.check import Check
-from tokkit.hooks import hookimpl
+from tokkit.contracts.hooks import hookimpl
 
 IN_REPORT_ORDER: tuple[type[Check], ...] = (
     agreement.SameIds,

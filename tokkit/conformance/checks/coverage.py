@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tokkit.conformance.outcomes import PLAIN, Raised, encode_all, outcome
+from tokkit.conformance.harness.outcomes import PLAIN, Raised, encode_all, outcome
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.engine.encoding import Encoder, normalize, split
 from tokkit.stages.aligned import Aligned
@@ -21,7 +21,7 @@ class NothingDropped(Check):
     scope = "spec"
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.conformance.sides import stages_of
+        from tokkit.conformance.harness.sides import stages_of
 
         encoder = stages_of(request.reference, PLAIN)
         for text in request.texts:
@@ -64,8 +64,8 @@ class PiecesReachable(Check):
     reads_texts = False
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
+        from tokkit.conformance.harness.spelling import Spelling
         from tokkit.conformance.probes.pieces import every_piece
-        from tokkit.conformance.spelling import Spelling
 
         spec = request.tokenizer.spec
         model, spelling = spec.model, Spelling(spec)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from tokkit.conformance.checks.agreement import wrong_decoding, wrong_ids
-from tokkit.conformance.outcomes import PLAIN, SPECIAL, encode_all, outcomes
+from tokkit.conformance.harness.outcomes import PLAIN, SPECIAL, encode_all, outcomes
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.contracts.format import ReadRequest
+from tokkit.contracts.registry import registry
 from tokkit.errors import UnsupportedError
-from tokkit.registry import registry
 
 
 class SavesAndLoads(Check):
@@ -28,7 +28,7 @@ class SavesAndLoads(Check):
                 yield from wrong_decoding(request, request.texts, PLAIN)
 
     def _lost_pieces(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.conformance.spelling import Spelling
+        from tokkit.conformance.harness.spelling import Spelling
 
         before, after = request.reference, request.tokenizer
         for id, (old, new) in enumerate(zip_longest(before.spec.pieces, after.spec.pieces)):

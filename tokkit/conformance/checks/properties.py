@@ -6,7 +6,14 @@ from itertools import pairwise
 from typing import Any
 
 from tokkit.conformance.checks.agreement import spans, with_special
-from tokkit.conformance.outcomes import PLAIN, Raised, decode_all, encode_all, outcome, outcomes
+from tokkit.conformance.harness.outcomes import (
+    PLAIN,
+    Raised,
+    decode_all,
+    encode_all,
+    outcome,
+    outcomes,
+)
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.errors import UnsupportedError
 from tokkit.tokenizer import Tokenizer
@@ -26,7 +33,7 @@ class RoundTrip(Check):
     name = "round_trip"
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.conformance.lossless import unkept_strings
+        from tokkit.conformance.checks.lossless import unkept_strings
 
         if "unkept" not in request.cache:
             request.cache["unkept"] = unkept_strings(request.tokenizer.spec)

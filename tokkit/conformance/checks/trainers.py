@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tokkit.bundled import fixture_path
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.errors import UnsupportedError
+from tokkit.support.bundled import fixture_path
 
 _VOCAB_SIZE = 1_000
 
@@ -17,7 +17,7 @@ class TrainersAgree(Check):
     reads_texts = False
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.training.comparison import SETTINGS, compare_with_peer
+        from tokkit.conformance.checks.peer_trainers import SETTINGS, compare_with_peer
 
         training = request.tokenizer.spec.metadata.get("training")
         algorithm = training.get("algorithm") if isinstance(training, dict) else None

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 
-from tokkit.bundled import fixture_path
+from tokkit.conformance.harness.spelling import Spelling
 from tokkit.conformance.probes import characters, pieces
-from tokkit.conformance.spelling import Spelling
 from tokkit.spec import Spec
+from tokkit.support.bundled import fixture_path
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from itertools import islice, product
 from random import Random
 from typing import Any
 
-from tokkit import unicode
 from tokkit.conformance.probes.matches import near_matches
 from tokkit.records import Record, field_types
 from tokkit.spec import Spec
 from tokkit.stages.pattern import Pattern
-from tokkit.unicode import sets
+from tokkit.text import unicode
+from tokkit.text.unicode import sets
 
 _CATEGORIES = "Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Po Sm Sc Sk So Zs Cf".split()  # noqa: SIM905
 _AROUND_A_STRING = ("{0}", "a{0}b", " {0} ", "{0}{0}", "a{0}", "{0}a", "1{0}1", "a {0}{0}{0} b")

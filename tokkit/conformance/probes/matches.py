@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from random import Random
 
-from tokkit.patterns import tree
-from tokkit.patterns.parser import parse
 from tokkit.stages.pattern import Pattern
+from tokkit.text.patterns import tree
+from tokkit.text.patterns.parser import parse
 
 _MATCHES = 100
 _STEPS = 2_000  # for one text, since nested repeats multiply

@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import islice, product
 from random import Random
 
-from tokkit.conformance.spelling import Spelling
-from tokkit.conformance.vocabulary import changed_pieces
+from tokkit.conformance.harness.spec_changes import changed_pieces
+from tokkit.conformance.harness.spelling import Spelling
 from tokkit.spec import Spec
 
 _REPEAT = re.compile(r"(.{1,2}?)\1+", re.DOTALL)

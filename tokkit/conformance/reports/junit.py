@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tokkit.conformance.report import Report
+from tokkit.conformance.reports.report import Report
 from tokkit.conformance.reports.terminal import describe
-from tokkit.display import visible
+from tokkit.text.display import visible
 
 
 def render(report: Report) -> str:

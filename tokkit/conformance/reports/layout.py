@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 
-from tokkit.conformance.report import Answer, Cause, Report, Result, plural
+from tokkit.conformance.reports.report import Answer, Cause, Report, Result, plural
 
 Cell = tuple[str, str]
 """A piece, and its id or span."""

@@ -1,8 +1,8 @@
 """A report as one HTML page."""
 
-from tokkit.conformance.report import Report
 from tokkit.conformance.reports import layout
-from tokkit.display import render_page
+from tokkit.conformance.reports.report import Report
+from tokkit.text.display import render_page
 
 
 def render(report: Report) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from tokkit.conformance.outcomes import literal
-from tokkit.conformance.report import Cause, Report, Result
+from tokkit.conformance.harness.outcomes import literal
 from tokkit.conformance.reports import layout
-from tokkit.display import code_points, quoted, visible
+from tokkit.conformance.reports.report import Cause, Report, Result
+from tokkit.text.display import code_points, quoted, visible
 
 _STYLES = {"pass": "green", "fail": "bold red", "known": "yellow", "unsupported": "dim"}
 _SHOWN_CHARACTERS = 120

@@ -7,8 +7,8 @@ from functools import cache
 from tokkit.contracts.algorithm import TrainRequest
 from tokkit.contracts.backend import Runner, RunRequest
 from tokkit.engine.reference import ReferenceBackend
-from tokkit.kernel import has_kernel
 from tokkit.spec import Spec
+from tokkit.support.kernel import has_kernel
 
 
 class NativeBackend(ReferenceBackend):

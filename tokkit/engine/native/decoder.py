@@ -6,13 +6,13 @@ from itertools import takewhile
 from typing import Any
 
 from tokkit.engine.decoding import Detokenizer
-from tokkit.kernel import load_kernel
 from tokkit.spec import Spec
 from tokkit.stages import decoders as core
 from tokkit.stages.base import Decoder, Place
+from tokkit.stages.characters import MARKER
 from tokkit.stages.sentencepiece.decoders import SentencePieceDecoder, SentencePieceRun
-from tokkit.stages.sentencepiece.pieces import MARKER
 from tokkit.stages.typed_marker import STAND_IN, restores_marker, with_marker_restored
+from tokkit.support.kernel import load_kernel
 
 # By exact type, since a subclass may change the rules.
 _SAME_EVERYWHERE = (core.ReplaceDecoder, core.StripDecoder, core.ByteLevelDecoder)

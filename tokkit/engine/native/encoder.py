@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from tokkit import limits
+from tokkit.contracts.backend import Token
 from tokkit.engine.encoding import added_spellings, unknown_run
 from tokkit.engine.native.models import compile_model, id_or_none
 from tokkit.engine.native.pipeline import compile_pipeline
-from tokkit.kernel import load_kernel
 from tokkit.spec import Spec
 from tokkit.stages.base import Match, Word
 from tokkit.stages.splitters import ByteLevel
-from tokkit.tokenizer import Token
+from tokkit.support import limits
+from tokkit.support.kernel import load_kernel
 
 
 def compile_encoder(spec: Spec, allowed_special: frozenset[str]) -> Any:

@@ -4,8 +4,8 @@ import sys
 from typing import Any
 
 from tokkit.engine.native.python_stages import PythonStages
-from tokkit.kernel import load_kernel
 from tokkit.stages.pattern import Pattern
+from tokkit.support.kernel import load_kernel
 
 
 def literal_of(pattern: Pattern) -> str | None:
@@ -19,8 +19,8 @@ def compile_finder(pattern: Pattern, python: PythonStages) -> Any:
     if literal := literal_of(pattern):
         return kernel.literal_finder(literal)
     if type(pattern) is Pattern and pattern.dialect != "literal":
-        from tokkit.patterns.parser import parse
-        from tokkit.patterns.tree import Chars, Repeat
+        from tokkit.text.patterns.parser import parse
+        from tokkit.text.patterns.tree import Chars, Repeat
 
         match parse(pattern.source, pattern.dialect, pattern.unicode):
             case Chars(ranges):

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tokkit.kernel import load_kernel
 from tokkit.stages.base import Model, Word
 from tokkit.stages.bpe import MergeBpe, RankBpe
 from tokkit.stages.byte_pieces import BYTE_PIECES
@@ -13,6 +12,7 @@ from tokkit.stages.lookup import Lookup
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup, SentencePieceModel
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
+from tokkit.support.kernel import load_kernel
 
 
 @dataclass(frozen=True)

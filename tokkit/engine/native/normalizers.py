@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from tokkit import unicode
 from tokkit.engine.native.finders import compile_finder, literal_of
 from tokkit.engine.native.python_stages import PythonStages
-from tokkit.kernel import load_kernel
 from tokkit.stages import normalizers as core
 from tokkit.stages.base import Normalizer
 from tokkit.stages.characters import WHITESPACE
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
 from tokkit.stages.typed_marker import ESCAPE_MARKER
-from tokkit.unicode import sets
-from tokkit.unicode.sets import Ranges
+from tokkit.support.kernel import load_kernel
+from tokkit.text import unicode
+from tokkit.text.unicode import sets
+from tokkit.text.unicode.sets import Ranges
 
 
 def compile_normalizer(stage: Normalizer, python: PythonStages) -> Any:

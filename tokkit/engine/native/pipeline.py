@@ -7,10 +7,10 @@ from typing import Any
 from tokkit.engine.native.normalizers import compile_normalizer
 from tokkit.engine.native.python_stages import PythonStages
 from tokkit.engine.native.splitters import compile_splitters, only_cuts
-from tokkit.kernel import load_kernel
 from tokkit.stages.added_tokens import AddedToken, word_chars
 from tokkit.stages.base import Normalizer, Splitter
 from tokkit.stages.splitters import Metaspace
+from tokkit.support.kernel import load_kernel
 
 Spellings = Mapping[str, AddedToken]
 

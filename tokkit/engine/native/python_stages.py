@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tokkit.kernel import load_kernel
 from tokkit.stages.aligned import Aligned, Span
 from tokkit.stages.base import Normalizer, Splitter
 from tokkit.stages.pattern import Pattern
+from tokkit.support.kernel import load_kernel
 
 Plain = tuple[str, Sequence[Span]]
 

@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, cast
 
-from tokkit import inputs
-from tokkit.caching import cached_property
 from tokkit.contracts.backend import DecodeRequest, EncodeRequest
 from tokkit.engine.native.decoder import TableDecoder, compile_decoder
 from tokkit.engine.native.encoder import compile_encoder
@@ -16,6 +14,8 @@ from tokkit.engine.reference import ReferenceRunner
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
 from tokkit.stages.rejoining import RejoinDecoder
+from tokkit.support import arguments
+from tokkit.support.caching import cached_property
 
 if TYPE_CHECKING:
     from tokkit.contracts.backend import Flat
@@ -52,7 +52,7 @@ class NativeRunner(ReferenceRunner):
 
     def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
         if self.spec.template.more_trims:  # the kernel trims once
-            texts = [inputs.check_text(text) for text in request.texts]
+            texts = [arguments.check_text(text) for text in request.texts]
             return super().segment_batch(replace(request, texts=texts))
         segment = self._compiled(request.allowed_special).segment
         return [segment(text, request.add_special_tokens, False) for text in request.texts]
@@ -90,5 +90,5 @@ class NativeRunner(ReferenceRunner):
 
     def _checked(self, request: DecodeRequest) -> DecodeRequest:
         pieces = self.spec.pieces
-        rows = [[inputs.check_id(token, pieces) for token in row] for row in request.rows]
+        rows = [[arguments.check_id(token, pieces) for token in row] for row in request.rows]
         return replace(request, rows=rows)

@@ -7,16 +7,16 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from tokkit import unicode
 from tokkit.engine.native.finders import compile_finder
 from tokkit.engine.native.python_stages import PythonStages
-from tokkit.kernel import load_kernel
 from tokkit.stages import splitters as core
 from tokkit.stages.base import Splitter
 from tokkit.stages.characters import WHITESPACE, punctuation_ranges
 from tokkit.stages.pattern import Pattern
-from tokkit.unicode import sets
-from tokkit.unicode.sets import Ranges
+from tokkit.support.kernel import load_kernel
+from tokkit.text import unicode
+from tokkit.text.unicode import sets
+from tokkit.text.unicode.sets import Ranges
 
 _MAX_FUSED = 4
 

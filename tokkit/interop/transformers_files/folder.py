@@ -8,9 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError, FormatError
-from tokkit.files import read_json, read_text
 from tokkit.interop.transformers_files.classes import (
     GENERIC,
     ROLES,
@@ -19,6 +17,8 @@ from tokkit.interop.transformers_files.classes import (
     named_class,
 )
 from tokkit.stages.added_tokens import FLAGS, AddedToken
+from tokkit.support.caching import cached_property
+from tokkit.support.files import read_json, read_text
 
 CONFIG = "tokenizer_config.json"
 MODEL_CONFIG = "config.json"

@@ -9,6 +9,7 @@ from tokkit.interop.transformers_files.classes import TokenizerClass
 from tokkit.interop.transformers_files.folder import ModelFolder
 from tokkit.spec import Spec
 from tokkit.stages.base import Decoder, Normalizer, Splitter, Stage
+from tokkit.stages.characters import MARKER
 from tokkit.stages.decoders import MetaspaceDecoder, StripDecoder
 from tokkit.stages.normalizers import (
     CleanControls,
@@ -21,7 +22,6 @@ from tokkit.stages.normalizers import (
 )
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.sentencepiece.normalizers import Precompiled
-from tokkit.stages.sentencepiece.pieces import MARKER
 from tokkit.stages.splitters import (
     ByteLevel,
     Metaspace,

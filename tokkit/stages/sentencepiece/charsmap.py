@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NoReturn
 
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
+from tokkit.support.caching import cached_property
 
 MAX_CHARSMAP_BYTES = 1 << 22
 MAX_KEY_BYTES = 256

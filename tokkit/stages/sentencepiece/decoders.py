@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tokkit.caching import cached_property
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Decoder, DecoderRun, Place
 from tokkit.stages.byte_pieces import BYTE_PIECES
+from tokkit.stages.characters import MARKER
 from tokkit.stages.decoders import heal
 from tokkit.stages.sentencepiece.normalizers import SentencePieceNormalizer
-from tokkit.stages.sentencepiece.pieces import MARKER
+from tokkit.support.caching import cached_property
 
 _RAW_BYTES = {
     piece: bytes([byte]).decode("utf-8", "surrogateescape")

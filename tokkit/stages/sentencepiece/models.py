@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
-from tokkit.stages.base import Match, Model, Word
+from tokkit.stages.base import Match, Model, TokenPath, Word
+from tokkit.stages.characters import MARKER
 from tokkit.stages.merging import merge_all
-from tokkit.stages.sentencepiece.pieces import MARKER, Path, PieceTypes, longest_of, spell_unknown
+from tokkit.stages.sentencepiece.pieces import PieceTypes, longest_of, spell_unknown
+from tokkit.support.caching import cached_property
 
 _MAX_UNUSED_DEPTH = 100
 _NO_ID = -1
@@ -65,9 +66,9 @@ class SentencePieceModel(Model):
             start = end
 
     @abstractmethod
-    def path(self, word: Word) -> Path: ...
+    def path(self, word: Word) -> TokenPath: ...
 
-    def resolve(self, path: Path, word: Word) -> list[Match]:
+    def resolve(self, path: TokenPath, word: Word) -> list[Match]:
         """`path` with its unknown text turned into tokens."""
         return spell_unknown(path, word.text, self, self.unknown, self.byte_fallback)
 
@@ -84,7 +85,7 @@ class ScoredBpe(SentencePieceModel):
 
     kind = "scored_merges"
 
-    def path(self, word: Word) -> Path:
+    def path(self, word: Word) -> TokenPath:
         text = word.text
         middles: dict[tuple[int, int], int] = {}
 
@@ -96,7 +97,7 @@ class ScoredBpe(SentencePieceModel):
                 middles[left[1], right[2]] = left[2]
             return -self.scores[merged], merged
 
-        def parts(start: int, end: int, depth: int) -> Path:
+        def parts(start: int, end: int, depth: int) -> TokenPath:
             token = self.find(text[start:end], word)
             if token not in self.unused or depth > _MAX_UNUSED_DEPTH:
                 return [(token, start, end)]
@@ -122,9 +123,9 @@ class SentencePieceLookup(SentencePieceModel):
     kind = "sentencepiece_lookup"
     unit: Literal["word", "char"] = "word"
 
-    def path(self, word: Word) -> Path:
+    def path(self, word: Word) -> TokenPath:
         words = (match.span() for match in _WORD.finditer(word.text))
-        path: Path = []
+        path: TokenPath = []
         for start, end in words if self.unit == "word" else self.symbols(word):
             token = self.find(word.text[start:end], word)
             path.append((None if token in self.unused else token, start, end))

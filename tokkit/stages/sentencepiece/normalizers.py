@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from tokkit import unicode
-from tokkit.caching import cached_property
 from tokkit.errors import ConfigError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Normalizer
+from tokkit.stages.characters import MARKER
 from tokkit.stages.sentencepiece.charsmap import Charsmap, parse_charsmap
-from tokkit.stages.sentencepiece.pieces import MARKER, longest_of
+from tokkit.stages.sentencepiece.pieces import longest_of
+from tokkit.support.caching import cached_property
+from tokkit.text import unicode
 
 _WHOLE_CLUSTER_BYTES = 5
 

@@ -1,18 +1,13 @@
 """What every sentencepiece model shares: the types of its pieces, and its unknown text."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from tokkit.errors import ConfigError
 from tokkit.records import Record
-from tokkit.stages.base import Match, Model
+from tokkit.stages.base import Match, Model, TokenPath
 from tokkit.stages.byte_pieces import BYTE_PIECES
-
-MARKER = "▁"
-
-Path = list[tuple[int | None, int, int]]
-"""Tokens as (id, start, end), with None for text that the vocabulary lacks."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ def longest_of(symbols: Collection[str]) -> re.Pattern[str]:
 
 
 def spell_unknown(
-    path: Iterable[tuple[int | None, int, int]],
+    path: TokenPath,
     text: str,
     model: Model,
     unknown: str | None,

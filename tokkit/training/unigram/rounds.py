@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from tokkit.contracts.algorithm import Progress, TrainRequest
+from tokkit.contracts.algorithm import TrainRequest
 from tokkit.errors import InputError
-from tokkit.kernel import load_kernel
-from tokkit.limits import MAX_CORPUS_BYTES, MAX_UNIGRAM_CHARACTERS
-from tokkit.progress import Listener
+from tokkit.support.kernel import load_kernel
+from tokkit.support.limits import MAX_CORPUS_BYTES, MAX_UNIGRAM_CHARACTERS
+from tokkit.support.progress import Listener, Progress
 from tokkit.training.unigram.task import COSTS_PER_NAT, Learner, UnigramTask
 from tokkit.training.word_counts import WordCounts
 

@@ -1,0 +1,1 @@
+"""Runs and trains through the library."""

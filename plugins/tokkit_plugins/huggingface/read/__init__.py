@@ -1,0 +1,1 @@
+"""From tokenizer.json to a spec."""

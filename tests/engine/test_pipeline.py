@@ -1,0 +1,37 @@
+"""The kernel cuts text into the words that the Python stages give."""
+
+import random
+
+import kernel_cases as cases
+import pytest
+
+from tokkit.engine.encoding import normalize, split
+from tokkit.engine.native.pipeline import compile_pipeline
+from tokkit.stages.aligned import Aligned
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.splitters import Split
+
+
+def assert_same_words(normalizers, splitters, texts):
+    pipeline = compile_pipeline(normalizers, splitters)
+    for text in texts:
+        expected = [
+            word.text for word in split(normalize(Aligned.of(text), normalizers), splitters)
+        ]
+        assert pipeline.words(text) == expected, (text, normalizers, splitters)
+
+
+@pytest.mark.parametrize("name", cases.PATTERNS)
+def test_a_scanner_equals_its_regex(name, each_path):
+    rng = random.Random(name)
+    texts = [cases.random_text(rng) for _ in range(1000)]
+    texts += [cases.random_text(rng, cases.ATOMS[:49]) for _ in range(1000)]
+    assert_same_words((), [Split(Pattern.named(name))], texts)
+
+
+def test_random_stages(each_path):
+    for seed in range(200):
+        rng = random.Random(seed)
+        normalizers = cases.some(cases.random_normalizer, rng, 4)
+        splitters = cases.some(cases.random_splitter, rng, 3)
+        assert_same_words(normalizers, splitters, [cases.random_text(rng) for _ in range(12)])

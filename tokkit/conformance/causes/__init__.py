@@ -1,0 +1,1 @@
+"""From findings to their causes: grouped, shrunk, located and described."""

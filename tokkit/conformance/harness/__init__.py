@@ -1,0 +1,1 @@
+"""Runs a tokenizer for a check, whatever goes wrong in it."""

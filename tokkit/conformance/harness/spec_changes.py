@@ -1,0 +1,234 @@
+"""What differs between two specs as data: pieces, ids, merges, scores, tokens and settings."""
+
+import reprlib
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from tokkit.records import Record, field_types
+from tokkit.spec import STAGE_LISTS, Spec
+from tokkit.stages.base import Model, Stage
+from tokkit.text.display import quoted
+
+Item = TypeVar("Item", bound=Hashable)
+
+_EXAMPLES = 5
+_TABLES = ("vocab", "merges", "scores")
+_FLOAT32_STEP = 2.0**-23
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One way in which two tokenizers' data differ."""
+
+    kind: str
+    summary: str
+    count: int = 1
+    examples: tuple[str, ...] = ()
+    decisive: bool = False
+    """Whether it makes the two differ even if no text shows it."""
+
+
+def piece_ids(spec: Spec) -> dict[str, int]:
+    return {**spec.model.ids, **{token.content: token.id for token in spec.added_tokens}}
+
+
+def usual_shift(a: Spec, b: Spec) -> int:
+    """What B adds to the ids of most shared pieces; 0 if there is no such number."""
+    ids = piece_ids(b)
+    shifts = Counter(ids[piece] - id for piece, id in piece_ids(a).items() if piece in ids)
+    shift, count = shifts.most_common(1)[0] if shifts else (0, 0)
+    return shift if 2 * count > shifts.total() else 0
+
+
+def compare_specs(a: Spec, b: Spec) -> list[Fact]:
+    facts = [*_pieces(a, b), *_merges(a.model, b.model), *_scores(a.model, b.model)]
+    facts += [*_added_tokens(a, b), *_control_pieces(a, b), *_settings(a, b)]
+    return [fact for fact in facts if fact.count]
+
+
+def _fact(kind: str, summary: str, items: Sequence[str], *, decisive: bool = False) -> Fact:
+    return Fact(kind, summary, len(items), tuple(items[:_EXAMPLES]), decisive)
+
+
+def _pieces(a: Spec, b: Spec) -> Iterator[Fact]:
+    old, new = piece_ids(a), piece_ids(b)
+    if len(a.pieces) != len(b.pieces):
+        sizes = f"A has {len(a.pieces):,} ids and B has {len(b.pieces):,}"
+        yield Fact("size", sizes, decisive=True)
+    for kind, side, own, other in ("missing", "A", old, new), ("added", "B", new, old):
+        only = [f"{quoted(piece)} ({id})" for piece, id in own.items() if piece not in other]
+        yield _fact(kind, f"Pieces that only {side} has", only, decisive=True)
+    shift = usual_shift(a, b)
+    shared = [piece for piece in old if piece in new]
+    odd = [f"{quoted(p)} ({old[p]} and {new[p]})" for p in shared if new[p] - old[p] != shift]
+    if shift:
+        summary = f"Pieces whose id in B is their id in A {'+' if shift > 0 else '-'} {abs(shift)}"
+        yield Fact("offset", summary, len(shared) - len(odd), decisive=True)
+    summary = "Pieces outside that offset" if shift else "Pieces with another id"
+    yield _fact("renumbered", summary, odd, decisive=True)
+
+
+def _merges(a: Model, b: Model) -> Iterator[Fact]:
+    if hasattr(a, "merges") and hasattr(b, "merges"):
+        summaries = "Merges that only A has", "Merges that only B has", "Merges out of order"
+        kinds = "merges_missing", "merges_added", "merges_reordered"
+        for kind, summary, merges in zip(kinds, summaries, _edits(a.merges, b.merges), strict=True):
+            yield _fact(kind, summary, [" + ".join(map(quoted, merge)) for merge in merges])
+
+
+def _scores(a: Model, b: Model) -> Iterator[Fact]:
+    changes = [f"{quoted(p)} ({old:.7g} and {new:.7g})" for p, old, new in _rescored(a, b)]
+    yield _fact("scores", "Pieces with another score", changes)
+
+
+def _rescored(a: Model, b: Model) -> list[tuple[str, float, float]]:
+    """The scores that differ by more than float32 rounding, the largest change first."""
+    if not (hasattr(a, "scores") and hasattr(b, "scores")):
+        return []
+    pairs = ((p, a.scores[id], b.scores[b.ids[p]]) for p, id in a.ids.items() if p in b.ids)
+    changes = [(p, old, new) for p, old, new in pairs if abs(old - new) > abs(old) * _FLOAT32_STEP]
+    return sorted(changes, key=lambda change: -abs(change[1] - change[2]))
+
+
+def _edits(a: Sequence[Item], b: Sequence[Item]) -> tuple[list[Item], list[Item], list[Item]]:
+    """The items only in `a`, those only in `b`, and the fewest that must move."""
+    if a == b:
+        return [], [], []
+    places, in_a = {item: at for at, item in enumerate(b)}, dict.fromkeys(a)
+    shared = [item for item in in_a if item in places]
+    # The longest run that is in the same order on both sides, by patience sorting.
+    ends: list[int] = []
+    previous: dict[int, int | None] = {}
+    for place in map(places.__getitem__, shared):
+        length = bisect_left(ends, place)
+        previous[place] = ends[length - 1] if length else None
+        ends[length : length + 1] = [place]
+    kept, last = set(), ends[-1] if ends else None
+    while last is not None:
+        kept.add(last)
+        last = previous[last]
+    return (
+        [item for item in in_a if item not in places],
+        [item for item in places if item not in in_a],
+        [item for item in shared if places[item] not in kept],
+    )
+
+
+def changed_pieces(a: Spec, b: Spec) -> list[str]:
+    """The pieces whose presence, merge, rank or score differs between two models."""
+    old, new = a.model, b.model
+    if old is new:
+        return []
+    missing, added, moved = _edits(list(old.ids), list(new.ids))
+    changed = [piece for piece, _, _ in _rescored(old, new)]
+    if hasattr(old, "merges") and hasattr(new, "merges"):
+        for model, merges in zip((old, new, old), _edits(old.merges, new.merges), strict=True):
+            skip = len(getattr(model, "prefix", ""))
+            changed += [left + right[skip:] for left, right in merges]
+    else:
+        changed += _edits(_by_priority(old), _by_priority(new))[2] if old.kind != new.kind else []
+    return list(dict.fromkeys([*changed, *missing, *added, *moved]))
+
+
+def _by_priority(model: Model) -> list[str]:
+    """The pieces in the order in which any kind of BPE would rather make them."""
+    if hasattr(model, "merges"):
+        return [piece for piece in map("".join, model.merges) if piece in model.ids]
+    scores = getattr(model, "scores", None)
+    return sorted(model.ids, key=lambda piece: -scores[model.ids[piece]] if scores else 0)
+
+
+def _added_tokens(a: Spec, b: Spec) -> Iterator[Fact]:
+    old, new = ({t.content: replace(t, id=0) for t in spec.added_tokens} for spec in (a, b))
+    for side, own, other in ("A", old, new), ("B", new, old):
+        for special, what in (True, "Special"), (False, "Added"):
+            only = [quoted(c) for c, t in own.items() if c not in other and t.special == special]
+            yield _fact("added_tokens", f"{what} tokens that only {side} has", only)
+    changes = [
+        f"{quoted(content)}: {change}"
+        for content in old
+        if content in new
+        for change in changed_settings(old[content], new[content])
+    ]
+    yield _fact("added_tokens", "Added tokens that match in another way", changes)
+
+
+def _control_pieces(a: Spec, b: Spec) -> Iterator[Fact]:
+    """A difference between the libraries that tokkit's `allowed_special` takes out of both."""
+    for side, own, other in ("A", a, b), ("B", b, a):
+        types = getattr(own.model, "sentencepiece", None)
+        if types and not getattr(other.model, "sentencepiece", None):
+            pieces = (own.pieces[id] or "" for id in types.control)
+            summary = (
+                f"Tokens whose spelling is text to sentencepiece ({side}), but which tokenizers "
+                "matches by default. In tokkit, allowed_special decides on both sides"
+            )
+            yield _fact(
+                "control", summary, [quoted(p) for p in pieces if p in other.special_tokens]
+            )
+
+
+def _settings(a: Spec, b: Spec) -> Iterator[Fact]:
+    for name in STAGE_LISTS:
+        old, new = getattr(a, name), getattr(b, name)
+        if list(map(type, old)) != list(map(type, new)):
+            changes = [f"A has {_kinds(old)} and B has {_kinds(new)}"]
+        else:
+            pairs = zip(old, new, strict=True)
+            changes = [f"{x.kind}: {change}" for x, y in pairs for change in changed_settings(x, y)]
+        yield _fact("settings", f"The {name} differ", changes)
+    if type(a.model) is not type(b.model):
+        yield Fact("settings", f"The model is {a.model.kind} in A and {b.model.kind} in B")
+    yield _fact("settings", "The model's settings differ", changed_settings(a.model, b.model))
+    changes = [
+        f"{name} is {old} in A and {new} in B"
+        for name in ("single", "pair")
+        if (old := template_form(a, name)) != (new := template_form(b, name))
+    ]
+    trimming = (replace(spec.template, single=(), pair=()) for spec in (a, b))
+    yield _fact("settings", "The templates differ", changes + changed_settings(*trimming))
+
+
+def template_form(spec: Spec, name: str) -> str:
+    """A template by its pieces, such as `[CLS] $A [SEP] $B:1`."""
+    return " ".join(
+        f"{word}:{part.type_id}" if part.type_id else f"{word}"
+        for part in getattr(spec.template, name)
+        for word in ([f"${part.sequence}"] if part.sequence else [spec.pieces[i] for i in part.ids])
+    )
+
+
+def stage_form(stage: Stage) -> str:
+    """A stage's kind, with the settings that tell it from others of that kind."""
+    given = {name: getattr(stage, name) for name in stage.to_json(defaults=False) if name != "kind"}
+    values = ", ".join(
+        f"{name}={value}" if isinstance(value, int) else _brief(getattr(value, "source", value))
+        for name, value in given.items()
+    )
+    return f"{stage.kind}({values})" if values else stage.kind
+
+
+def _kinds(stages: Sequence[Stage]) -> str:
+    return " > ".join(stage.kind for stage in stages) or "none"
+
+
+def changed_settings(a: Record, b: Record) -> list[str]:
+    """A phrase for each shared field that differs, the model's tables aside."""
+    names = [n for n in field_types(type(a)) if n in field_types(type(b)) and n not in _TABLES]
+    changes = []
+    for name, old, new in ((name, getattr(a, name), getattr(b, name)) for name in names):
+        if isinstance(old, Record) and isinstance(new, Record):
+            changes += [f"{name}.{change}" for change in changed_settings(old, new)]
+        elif old != new:
+            told = f"is {_brief(old)} in A and {_brief(new)} in B"
+            changes.append(f"{name} {'differs' if _brief(old) == _brief(new) else told}")
+    return changes
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, Record | bytes):
+        return "set"
+    return quoted(value) if isinstance(value, str) and len(value) < 40 else reprlib.repr(value)

@@ -1,0 +1,153 @@
+"""What a check or a diff found."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from tokkit.conformance.harness.spec_changes import Fact
+from tokkit.contracts.check import StageName
+from tokkit.text.display import code_points
+
+Status = Literal["pass", "fail", "unsupported", "known"]
+
+JSON_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Result:
+    """One check on one subject: a backend, a format, or the spec itself."""
+
+    check: str
+    subject: str
+    scope: str
+    status: Status
+    texts: int = 0
+    note: str = ""
+    """Why it is unsupported, or the names of the known differences."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What one side made of a minimal input: tokens, a decoded text, or an error."""
+
+    side: str
+    ids: tuple[int, ...] | None = None
+    pieces: tuple[str, ...] | None = None
+    offsets: tuple[tuple[int, int], ...] | None = None
+    text: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cause:
+    """All the failing texts that have one cause."""
+
+    stage: StageName
+    cause: str
+    minimal: str
+    count: int
+    known: bool = False
+    name: str | None = None
+    """The name of the known difference."""
+    check: str
+    subject: str
+    scope: str
+    is_minimal: bool = True
+    """False if the text could not be shrunk, or not all the way."""
+    examples: tuple[str, ...] = ()
+    """Other minimal inputs."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    decoded_ids: tuple[int, ...] | None = None
+    """For a check of decoding, what was decoded: the ids of `minimal`, maybe cut short."""
+    answers: tuple[Answer, ...] = ()
+    snippet: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Report:
+    """The outcome of `tokkit.check` or `tokkit.diff`. It is true if `ok`, and prints as a table."""
+
+    kind: Literal["check", "diff"]
+    title: str
+    results: tuple[Result, ...] = ()
+    differences: tuple[Cause, ...] = ()
+    vocabulary: tuple[Fact, ...] = ()
+    """For a diff, how the two specs differ as data."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """What ran each backend or side."""
+    notes: tuple[str, ...] = ()
+    """What was compared on what, and whatever else deserves a look without being a failure."""
+    unseen: tuple[str, ...] = ()
+    """Known differences that were declared and that no text showed."""
+    untraced: int = 0
+    """Differing texts beyond the budget for finding causes."""
+    compared: bool = True
+    """Whether two distinct implementations were compared."""
+    strict: bool = False
+
+    @property
+    def failures(self) -> tuple[Cause, ...]:
+        """The differences that count against `ok`."""
+        return tuple(item for item in self.differences if self.strict or not item.known)
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.failures) or any(fact.decisive for fact in self.vocabulary)
+
+    @property
+    def ok(self) -> bool:
+        return self.compared and not self.has_failed
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in one sentence."""
+        known = sum(item.known for item in self.differences)
+        also = f" {plural(known, 'known difference')}." if known else ""
+        if self.kind == "diff":
+            if self.failures:
+                return f"Different: {plural(len(self.failures), 'cause')}.{also}"
+            return "Different vocabularies." if self.has_failed else "No text shows a difference."
+        if self.has_failed:
+            return f"Failed: {plural(len(self.failures), 'cause')}.{also}"
+        if not self.compared:
+            return "Nothing was compared: that takes two distinct implementations."
+        return f"Passed.{also}"
+
+    def to_json(self) -> dict[str, Any]:
+        """The report as JSON values."""
+        report = {"format": JSON_VERSION, "ok": self.ok, "verdict": self.verdict, **asdict(self)}
+        for item in report["differences"]:
+            item["characters"] = code_points(item["minimal"])
+        return _plain(report)  # type: ignore[no-any-return]
+
+    def to_html(self) -> str:
+        """One page that needs no other file."""
+        from tokkit.conformance.reports.page import render
+
+        return render(self)
+
+    def to_junit(self) -> str:
+        """JUnit XML, with a test case for each check on each subject."""
+        from tokkit.conformance.reports.junit import render
+
+        return render(self)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        from tokkit.conformance.reports.terminal import render
+
+        return render(self).plain
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.verdict} Print it for the details.>"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple | frozenset | set) else value

@@ -1,0 +1,105 @@
+"""The tests that `pytest --pyargs tokkit.conformance` runs on the plugins named in its options."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, partial
+
+import pytest
+
+import tokkit
+from tokkit.conformance.checking import chosen
+from tokkit.conformance.harness.sides import Source
+from tokkit.conformance.testing.kit import Case, Maker, cases
+from tokkit.support.bundled import fixture_path
+
+_BUILT_IN = ("bpe", "bbpe", "wordpiece", "unigram", "word", "char")
+_SPECIAL = ["<|first|>", "<|second|>"]
+_SIZES = (1_200, None, 600, 300)  # None lets an algorithm that counts words or letters keep all
+
+
+def _corpus() -> list[str]:
+    return list(tokkit.read_texts([fixture_path("corpus.txt")]))
+
+
+def _train(algorithm: str, texts: Iterable[str], size: int | None) -> tokkit.Tokenizer:
+    return tokkit.train(algorithm, texts, vocab_size=size, special_tokens=_SPECIAL)
+
+
+@cache
+def _sized(algorithm: str) -> tuple[int | None, tokkit.Tokenizer]:
+    """The first size that the algorithm can fill from the bundled text, and the result."""
+    for size in _SIZES[:-1]:
+        try:
+            return size, _train(algorithm, _corpus(), size)
+        except (tokkit.ConfigError, tokkit.InputError):
+            continue
+    return _SIZES[-1], _train(algorithm, _corpus(), _SIZES[-1])
+
+
+def _trained(algorithm: str) -> tokkit.Tokenizer:
+    return _sized(algorithm)[1]
+
+
+@cache
+def _cases(config: pytest.Config) -> dict[str, Case]:
+    backends, formats, algorithms, paths = (
+        config.getoption(f"tokkit_{name}")
+        for name in ("backend", "format", "algorithm", "tokenizer")
+    )
+    makers: dict[str, Maker] = {path: partial(_opened, path) for path in paths or ()}
+    names = chosen("algorithm", algorithms or ()) or (() if paths else _BUILT_IN)
+    makers |= {name: partial(_trained, name) for name in names}
+    if backends or formats:  # test what was named, and no other plugin
+        backends, formats = backends or ["native"], formats or []
+    return cases(makers, backends, formats, strict=config.getoption("tokkit_strict"))
+
+
+def _opened(path: str) -> tokkit.Tokenizer:
+    return Source.of(path).tokenizer
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    config = metafunc.config
+    try:
+        found = _cases(config)
+    except tokkit.ConfigError as error:
+        pytest.exit(str(error), returncode=pytest.ExitCode.USAGE_ERROR)
+    if "case" in metafunc.fixturenames:
+        metafunc.parametrize("case", found.values(), ids=list(found))
+    if "algorithm" in metafunc.fixturenames:
+        metafunc.parametrize("algorithm", config.getoption("tokkit_algorithm") or [])
+
+
+def test_conformance(case: Case, pytestconfig: pytest.Config) -> None:
+    if case.check is None and pytestconfig.getoption("tokkit_backend"):
+        # A backend need not run every tokenizer. The next test sees that it runs one.
+        report = replace(case.report(), compared=True)
+        case = Case(lambda: report)
+    case()
+
+
+def test_each_named_plugin_was_put_to_the_test(pytestconfig: pytest.Config) -> None:
+    reports = [case.report() for case in _cases(pytestconfig).values() if case.check is None]
+    for scope in "backend", "format":
+        for name in pytestconfig.getoption(f"tokkit_{scope}") or ():
+            results = [r for report in reports for r in report.results if r.subject == name]
+            ran = any(r.scope == scope and r.status != "unsupported" for r in results)
+            assert ran, f"The {scope} {name} took no tokenizer. Name one with --tokkit-tokenizer."
+    assert any(report.compared for report in reports), "Nothing was compared."
+
+
+def test_training_repeats_from_texts_read_once(algorithm: str) -> None:
+    size, first = _sized(algorithm)
+    assert _train(algorithm, iter(_corpus()), size).fingerprint == first.fingerprint
+
+
+def test_training_keeps_to_the_size_and_the_special_tokens(algorithm: str) -> None:
+    size, tokenizer = _sized(algorithm)
+    assert size is None or tokenizer.vocab_size <= size
+    for token in _SPECIAL:
+        assert tokenizer.encode(token, allowed_special="all") == [tokenizer.special_tokens[token]]
+
+
+def test_training_on_no_text_is_refused(algorithm: str) -> None:
+    with pytest.raises(tokkit.InputError):
+        _train(algorithm, [], _sized(algorithm)[0])

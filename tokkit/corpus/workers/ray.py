@@ -1,0 +1,129 @@
+"""Runs jobs on a Ray cluster, or on a local Ray that talks to nothing but loopback."""
+
+import logging
+import os
+import pickle
+import socket
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest import mock
+
+from tokkit.corpus.workers.pool import Chunk, Job, Result, ahead, size_of
+from tokkit.errors import TokkitError, missing_extra
+
+TASK_BYTES = 16 << 20
+"""Text for one task: enough that Ray's own cost for a task is small beside it."""
+_RETRIES = 5
+_SMALLEST_STORE = 80 << 20
+_LOCAL_SETTINGS = {
+    # Despite its name it works on Linux too. Ray then binds to loopback, and does not look for
+    # its address on the route to a public host. It is read when Ray is imported.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+
+_jobs: dict[bytes, Any] = {}
+
+
+@contextmanager
+def ray_workers(address: str | None, cpus: int) -> Iterator["_RayWorkers"]:
+    """Join the cluster at `address`, or start a local Ray with `cpus` workers."""
+    address = _cluster(address)
+    with mock.patch.dict(os.environ, _LOCAL_SETTINGS if address is None else {}):
+        try:
+            import ray
+        except ImportError:
+            raise missing_extra("--engine ray", "ray") from None
+        try:
+            _connect(ray, address, cpus)
+            yield _RayWorkers(ray)
+        finally:
+            ray.shutdown()
+
+
+def _cluster(address: str | None) -> str | None:
+    """The address to join, or None for each one at which Ray would start a cluster by itself."""
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
+    return None if not address or address.partition("://")[0] == "local" else address
+
+
+def _connect(ray: Any, address: str | None, cpus: int) -> None:
+    quiet = {"logging_level": logging.CRITICAL, "log_to_driver": False}
+    try:
+        if address is not None:
+            _knock(address)
+            ray.init(address, **quiet)
+            return
+        # With the dashboard and usage reports both off, Ray still starts the dashboard's process,
+        # which asks cloud metadata services where it runs. No setting stops that.
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            ray.init(
+                "local",
+                num_cpus=cpus,
+                num_gpus=0,
+                resources={"TPU": 0},  # finding one also leads to a metadata service
+                include_dashboard=False,
+                object_store_memory=max(cpus * 8 * TASK_BYTES, _SMALLEST_STORE),
+                **quiet,
+            )
+    except Exception as error:
+        what = "start a local Ray" if address is None else f"join Ray at {address}"
+        raise TokkitError(f"Cannot {what}: {_last_line(error)}") from None
+
+
+def _knock(address: str) -> None:
+    """Fail now if nothing listens at a host and port. Ray would keep trying for minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if port.isdecimal():
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+
+
+class _RayWorkers:
+    def __init__(self, ray: Any) -> None:
+        self._ray = ray
+
+    def map(self, job: Job[Result], chunks: Iterable[Chunk]) -> Generator[Result, None, None]:
+        ray = self._ray
+        task = ray.remote(max_retries=_RETRIES)(_run)  # Ray reruns the tasks of a worker that dies
+        key, stored = os.urandom(8), ray.put(pickle.dumps(job))
+        started = (task.remote(key, stored, group) for group in _grouped(chunks))
+        try:
+            for reference in ahead(started, self._window):
+                yield ray.get(reference)
+        except ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", error)
+            if isinstance(cause, TokkitError):
+                raise cause from None
+            raise TokkitError(
+                f"A Ray task failed: {_last_line(cause)} Every node needs this version of tokkit, "
+                "and the same plugins."
+            ) from None
+
+    def _window(self) -> int:
+        return 2 * int(self._ray.cluster_resources().get("CPU", 1))  # a cluster may grow
+
+
+def _run(key: bytes, job: bytes, chunks: list[Chunk]) -> Any:
+    if key not in _jobs:  # a tokenizer is built once for each worker, not for each task
+        _jobs.clear()
+        _jobs[key] = pickle.loads(job)
+    return _jobs[key](chunks)
+
+
+def _grouped(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    group: list[Chunk] = []
+    size = 0
+    for chunk in chunks:
+        group.append(chunk)
+        size += size_of(chunk)
+        if size >= TASK_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _last_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[-1].rstrip(".") + "."

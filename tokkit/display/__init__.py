@@ -1,6 +1,0 @@
-"""Shows users' text safely, in terminals and in pages."""
-
-from tokkit.display.page import render_page
-from tokkit.display.text import code_points, quoted, visible
-
-__all__ = ["code_points", "quoted", "render_page", "visible"]

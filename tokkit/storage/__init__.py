@@ -1,0 +1,1 @@
+"""Choosing, fetching and writing a tokenizer's files."""

@@ -1,0 +1,1 @@
+"""What any part may need, and knows no tokenizer: arguments, files, limits, the kernel loader."""

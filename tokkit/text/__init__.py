@@ -1,0 +1,1 @@
+"""Characters, regexes, and showing text safely."""

@@ -1,0 +1,1 @@
+"""Learns merges from word counts."""

@@ -1,0 +1,65 @@
+"""Runs a merge learner, the kernel's or the reference, and reports each merge."""
+
+from dataclasses import dataclass
+
+from tokkit.contracts.algorithm import TrainRequest
+from tokkit.errors import ConfigError
+from tokkit.support.limits import MAX_TOKENIZER_FILE_BYTES
+from tokkit.support.progress import Progress
+from tokkit.support.terminal import printable
+from tokkit.training.merges.task import Learner, MergeTask
+from tokkit.training.word_counts import WordCounts
+
+_MERGES_AT_ONCE = 512
+# A file holds each piece twice, mostly in two bytes a character or more.
+_MOST_CHARACTERS = MAX_TOKENIZER_FILE_BYTES // 4
+
+
+@dataclass(frozen=True)
+class Merges:
+    """What was learned."""
+
+    pairs: tuple[tuple[str, str], ...]
+    counts: tuple[int, ...]
+    """How often each pair stood in the words when it was merged."""
+    pieces: tuple[str, ...]
+    """The alphabet, then what each merge spells."""
+    uses: tuple[int, ...]
+    """How often each piece stands in the words after the last merge."""
+
+
+def learn_merges(request: TrainRequest, words: WordCounts, task: MergeTask, most: int) -> Merges:
+    """Merge the best pair of symbols `most` times, or until no pair is left."""
+    learner = _learner(request, words, task, most)
+    pieces = list(task.alphabet)
+    pairs: list[tuple[str, str]] = []
+    counts: list[int] = []
+    characters = 0
+    while batch := learner.learn(min(most - len(pairs), _MERGES_AT_ONCE)):
+        for left, right, count, _ in batch:
+            pairs.append((pieces[left], pieces[right]))
+            pieces.append(task.join(pieces[left], pieces[right]))
+            counts.append(count)
+        characters += sum(map(len, pieces[-len(batch) :]))
+        if characters > _MOST_CHARACTERS:
+            raise ConfigError(
+                f"The pieces are over the limit of {_MOST_CHARACTERS:,} characters in all: merges "
+                "keep growing one very long word. Set max_piece_length, or min_frequency=2."
+            )
+        if request.is_watched:
+            for number, (_, _, count, score) in enumerate(batch, len(pairs) - len(batch) + 1):
+                step = f"merge {number}: {printable(' '.join(pairs[number - 1]))}  count {count}"
+                if task.score == "likelihood":
+                    step += f"  score {score:.6g}"
+                request.progress(Progress("Merging pairs", number, most, step=step))
+    return Merges(tuple(pairs), tuple(counts), tuple(pieces), tuple(learner.uses()))
+
+
+def _learner(request: TrainRequest, words: WordCounts, task: MergeTask, most: int) -> Learner:
+    if request.use_kernel:
+        from tokkit.training.merges.native import NativeLearner
+
+        return NativeLearner(words, task, most)
+    from tokkit.training.merges.reference import ReferenceLearner
+
+    return ReferenceLearner(words, task)
