@@ -1,11 +1,11 @@
 """A tokenizer as data."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
-from typing import Any
+from typing import Any, Literal
 
-from tokkit.errors import ConfigError
+from tokkit.errors import ConfigError, unknown_name
 from tokkit.records import freeze
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.base import Decoder, Model, Normalizer, Splitter
@@ -15,6 +15,8 @@ from tokkit.stages.template import Template
 from tokkit.support.caching import cached_property
 from tokkit.support.limits import MAX_STAGES, MAX_UNUSED_IDS
 from tokkit.text import unicode
+
+AllowedSpecial = Literal["all"] | Collection[str]
 
 STAGE_LISTS: dict[str, type] = {
     "normalizers": Normalizer,
@@ -125,6 +127,22 @@ class Spec:
         """Whether the model sees bytes spelled in GPT-2's alphabet."""
         return any(isinstance(splitter, ByteLevel) for splitter in self.splitters)
 
+    def allowed(self, allowed: AllowedSpecial) -> frozenset[str]:
+        """The special tokens that an `allowed_special` argument names."""
+        if allowed == ():
+            return frozenset()
+        special = self.special_tokens
+        if allowed == "all":
+            return frozenset(special)
+        if isinstance(allowed, str) or not isinstance(allowed, Collection):
+            raise ConfigError(
+                f'allowed_special takes "all" or a collection of special tokens, not {allowed!r}.'
+            )
+        for name in allowed:
+            if not isinstance(name, str) or name not in special:
+                raise ConfigError(unknown_name("special token", name, special))
+        return frozenset(allowed)
+
     def hidden_ids(self, allowed_special: frozenset[str]) -> frozenset[int]:
         """The model's ids that text may not match, being special and not allowed.
 
@@ -190,7 +208,7 @@ def _token_roles(spec: Spec) -> dict[str, str]:
     padding, declared = spec.metadata.get("padding"), spec.metadata.get("roles")
     if isinstance(padding, Mapping) and padding.get("pad_token") in special:
         roles["pad_token"] = padding["pad_token"]
-    if (unknown := getattr(spec.model, "unknown", None)) in special:
+    if (unknown := spec.model.unknown_piece) in special:
         roles["unk_token"] = str(unknown)
     if isinstance(declared, Mapping):
         roles |= declared

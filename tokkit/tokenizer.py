@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
@@ -20,9 +19,9 @@ from tokkit.contracts.backend import (
 from tokkit.contracts.difference import warn_of
 from tokkit.contracts.registry import registry
 from tokkit.engine.adding_tokens import with_tokens
-from tokkit.errors import ConfigError, InputError, unknown_name
+from tokkit.errors import ConfigError, InputError
 from tokkit.records import FrozenDict
-from tokkit.spec import Spec
+from tokkit.spec import AllowedSpecial, Spec
 from tokkit.storage import writing
 from tokkit.storage.reading import locate, read_spec
 from tokkit.support import arguments
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
     from tokkit.model_inputs.padding import Numbers
     from tokkit.model_inputs.truncation import Side, Strategy
 
-AllowedSpecial = Literal["all"] | Collection[str]
 Result = TypeVar("Result")
 
 _MAX_KEPT_ENCODERS = 32
@@ -60,6 +58,13 @@ class Tokenizer:
             )
         self.__setstate__((spec, registry.get("backend", backend)))
         warn_of(self._runner.differences, f"The {backend} backend")
+
+    @classmethod
+    def quietly(cls, spec: Spec, backend: str) -> Tokenizer:
+        """For a tool that reports the backend's differences itself, and wants no warning."""
+        tokenizer = cls.__new__(cls)
+        tokenizer.__setstate__((spec, registry.get("backend", backend)))
+        return tokenizer
 
     def __getstate__(self) -> tuple[Spec, Backend]:
         # The backend goes by class, not by name, so a spawned worker needs no `register` call.
@@ -89,6 +94,11 @@ class Tokenizer:
     @property
     def backend(self) -> str:
         return self._backend.name
+
+    @property
+    def runner(self) -> Runner:
+        """The backend's own object, for tools. It checks no argument."""
+        return self._runner
 
     @property
     def fingerprint(self) -> str:
@@ -131,7 +141,7 @@ class Tokenizer:
         """The ids of one text."""
         key: Any = add_special_tokens
         if allowed_special != ():
-            named = "all" if allowed_special == "all" else self._allowed(allowed_special)
+            named = "all" if allowed_special == "all" else self._spec.allowed(allowed_special)
             key = add_special_tokens, named
         try:
             encoder = self._encoders[key]
@@ -172,8 +182,8 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
     ) -> list[Token]:
         """The tokens of one text, with their places in it."""
-        if make_tokens := self._runner._make_tokens:
-            allowed = self._allowed(allowed_special)
+        if make_tokens := self._runner.make_tokens:
+            allowed = self._spec.allowed(allowed_special)
             return make_tokens(arguments.check_text(text), bool(add_special_tokens), allowed)
         texts, run = [arguments.check_text(text)], self._runner.segment_batch
         (matches,) = self._encode(run, texts, add_special_tokens, allowed_special, 1)
@@ -194,11 +204,11 @@ class Tokenizer:
 
         One seed and one text give the same ids everywhere. With no seed, each call draws afresh.
         """
-        sampler = self._sampler_for(self._allowed(allowed_special))
+        sampler = self._sampler_for(self._spec.allowed(allowed_special))
         ids = sampler.sample(arguments.check_text(text), sampler.strength(dropout, alpha), seed)
         if dropout == 0:  # some models take a word whole that their merges would not build
             ids = self.encode(text, allowed_special=allowed_special)
-        return self._in_template(ids) if add_special_tokens else ids
+        return self._spec.template.around(ids) if add_special_tokens else ids
 
     def nbest(
         self,
@@ -210,9 +220,9 @@ class Tokenizer:
     ) -> list[list[int]]:
         """The ids of up to `n` segmentations under Unigram, best first; `encode`'s leads."""
         first = self.encode(text, allowed_special=allowed_special)
-        sampler = self._sampler_for(self._allowed(allowed_special))
+        sampler = self._sampler_for(self._spec.allowed(allowed_special))
         rows = sampler.nbest(text, arguments.positive_int(n, "n"), first)
-        return list(map(self._in_template, rows)) if add_special_tokens else rows
+        return list(map(self._spec.template.around, rows)) if add_special_tokens else rows
 
     def count(
         self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
@@ -237,18 +247,13 @@ class Tokenizer:
 
         Each repeats up to `overlap` tokens of the one before. With none, they add up to `text`.
         """
-        from tokkit.model_inputs.chunking import Chunker
+        from tokkit.model_inputs.chunking import chunks
 
-        fixed = self.count("", add_special_tokens=add_special_tokens)
-        request = EncodeRequest(allowed_special=self._allowed(allowed_special))
-        segment = self._runner.segment_batch
-        chunker = Chunker(
-            ends=lambda part: [end for _, _, end in segment(replace(request, texts=[part]))[0]],
-            count=partial(self.count, allowed_special=allowed_special),
-            room=arguments.positive_int(max_tokens, "max_tokens") - fixed,
-            overlap=overlap,
+        request = EncodeRequest(
+            add_special_tokens=bool(add_special_tokens),
+            allowed_special=self._spec.allowed(allowed_special),
         )
-        return list(chunker.chunks(arguments.check_text(text)))
+        return chunks(self._runner, request, arguments.check_text(text), max_tokens, overlap)
 
     def encode_padded(
         self,
@@ -273,30 +278,17 @@ class Tokenizer:
         `overflow_to_sample_mapping` has each row's text. The sides and the padding token default
         to the tokenizer's own.
         """
-        from tokkit.model_inputs.padding import Padding, pad_id, padded, stored_side
-        from tokkit.model_inputs.truncation import Truncation, template_parts
+        from tokkit.model_inputs.padding import Padding, cutting, padded
+        from tokkit.model_inputs.truncation import template_parts
 
-        spec, cutting = self._spec, None
-        if max_length is not None:
-            side = truncation_side or stored_side(spec, "truncation")
-            cutting = Truncation(max_length, truncation, side, stride)
-        elif stride is not None:
-            raise ConfigError("stride needs max_length, the size of each window.")
-        if truncation == "only_second" and pairs is None:
-            raise ConfigError('truncation="only_second" needs pairs.')
-        filling = Padding(
-            padding,
-            padding_side or stored_side(spec, "padding"),
-            pad_to_multiple_of,
-            pad_id(spec, self.vocab, pad_token),
-            (spec.metadata.get("padding") or {}).get("pad_type_id", 0),
+        spec, is_pair = self._spec, pairs is not None
+        cut = cutting(spec, max_length, truncation, truncation_side, stride, is_pair)
+        fill = Padding.of(spec, self.vocab, padding, padding_side, pad_to_multiple_of, pad_token)
+        parts = template_parts(
+            spec.template, is_pair=is_pair, add_special_tokens=add_special_tokens
         )
         encode = partial(self.encode_flat, allowed_special=allowed_special, threads=threads)
-        first, second = encode(texts), None if pairs is None else encode(pairs)
-        parts = template_parts(
-            spec.template, is_pair=pairs is not None, add_special_tokens=add_special_tokens
-        )
-        return padded(first, second, parts, cutting, filling)
+        return padded(encode(texts), None if pairs is None else encode(pairs), parts, cut, fill)
 
     def as_transformers(self) -> Any:
         """A transformers tokenizer that runs on this one's backend."""
@@ -333,35 +325,14 @@ class Tokenizer:
     @cached_property
     def _sampler_for(self) -> Callable[[frozenset[str]], Sampler]:
         from tokkit.engine.sampling.sampler import Sampler
-        from tokkit.support.kernel import has_kernel
 
-        use_kernel = has_kernel() and self.backend != "reference"
-        return lru_cache(4)(partial(Sampler, self._spec, use_kernel=use_kernel))
-
-    def _in_template(self, ids: list[int]) -> list[int]:
-        parts = self._spec.template.single
-        return [id for part in parts for id in (ids if part.sequence else part.ids)]
-
-    def _allowed(self, allowed: AllowedSpecial) -> frozenset[str]:
-        if allowed == ():
-            return frozenset()
-        special = self._spec.special_tokens
-        if allowed == "all":
-            return frozenset(special)
-        if isinstance(allowed, str) or not isinstance(allowed, Collection):
-            raise ConfigError(
-                f'allowed_special takes "all" or a collection of special tokens, not {allowed!r}.'
-            )
-        for name in allowed:
-            if not isinstance(name, str) or name not in special:
-                raise ConfigError(unknown_name("special token", name, special))
-        return frozenset(allowed)
+        return lru_cache(4)(partial(Sampler, self._spec, use_kernel=self._runner.may_use_kernel))
 
     def _new_encoder(
         self, key: Any, add_special_tokens: bool, allowed: AllowedSpecial
     ) -> Callable[[str], list[int]]:
         request = EncodeRequest(
-            add_special_tokens=bool(add_special_tokens), allowed_special=self._allowed(allowed)
+            add_special_tokens=bool(add_special_tokens), allowed_special=self._spec.allowed(allowed)
         )
         run = self._runner.encoder(request)
         encoder = run if self._runner.checks_input else lambda text: run(arguments.check_text(text))
@@ -382,7 +353,7 @@ class Tokenizer:
         request = EncodeRequest(
             texts=texts if type(texts) is list else list(texts),
             add_special_tokens=bool(add_special_tokens),
-            allowed_special=self._allowed(allowed),
+            allowed_special=self._spec.allowed(allowed),
             threads=arguments.thread_count(threads),
         )
         if self._runner.checks_input:

@@ -114,7 +114,7 @@ def test_without_a_kernel_native_is_the_reference_and_says_so_once(monkeypatch):
     with warnings.catch_warnings(record=True, action="always") as caught:
         slow = [tokkit.Tokenizer(tok.spec) for _ in range(2)][-1]
     assert ["without its C++ kernel" in str(warning.message) for warning in caught] == [True]
-    assert slow._runner.implementation == "reference"
+    assert slow.runner.implementation == "reference"
     assert slow.encode("the same ids") == tok.encode("the same ids")
 
 

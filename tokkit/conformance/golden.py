@@ -29,7 +29,7 @@ from tokkit.errors import ConfigError, FormatError
 from tokkit.records import Record
 from tokkit.spec import Spec
 from tokkit.support.arguments import check_text
-from tokkit.support.files import as_path, read_json, writable, write_files
+from tokkit.support.files import as_path, check_version, read_json, writable, write_files
 from tokkit.support.limits import MAX_TOKENIZER_FILE_BYTES
 from tokkit.tokenizer import Tokenizer
 
@@ -142,11 +142,7 @@ def read(source: str | os.PathLike[str]) -> Golden:
     version = data.pop("format", None) if isinstance(data, dict) else None
     if type(version) is not int or version < 1 or data.pop("kind", None) != _KIND:
         raise FormatError(f"{path} is not a golden file. Write one with `tokkit check --record`.")
-    if version > VERSION:
-        raise FormatError(
-            f"{path} is in format version {version}, from a newer tokkit; this one reads up to "
-            f"version {VERSION}. Upgrade tokkit."
-        )
+    check_version(path, version, VERSION)
     try:
         return Golden.from_json(data, what="field")
     except ConfigError as error:

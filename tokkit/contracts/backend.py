@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from tokkit.contracts.algorithm import TrainRequest
 from tokkit.contracts.difference import Difference
@@ -82,8 +82,10 @@ class Runner(ABC):
     """The ways in which results depart from this spec's."""
     checks_input: ClassVar[bool] = False
     """Whether bad texts and ids raise `TypeError` or `ValueError` here, so need no check first."""
-    _make_tokens: Callable[[str, bool, frozenset[str]], list[Any]] | None = None
-    """The native backend's shortcut for `Tokenizer.segment`."""
+    may_use_kernel: ClassVar[bool] = True
+    """Whether work beside the backend's own, such as sampling, may use the kernel."""
+    make_tokens: Callable[[str, bool, frozenset[str]], list[Token]] | None = None
+    """A shortcut for `Tokenizer.segment`, given the text and the request's two settings."""
 
     @abstractmethod
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]: ...
@@ -98,6 +100,10 @@ class Runner(ABC):
         rows = self.encode_batch(request)
         starts = np.cumsum([0, *map(len, rows)], dtype=np.int64)
         return np.fromiter(chain.from_iterable(rows), np.uint32, starts[-1]), starts
+
+    def encode_lines(self, data: bytes, request: EncodeRequest) -> Flat:
+        """`encode_flat` for texts that each end with a line feed. `data` must be valid UTF-8."""
+        return self.encode_flat(replace(request, texts=data.decode().split("\n")[:-1]))
 
     def encoder(self, request: EncodeRequest) -> Callable[[str], list[int]]:
         """A function that encodes one text with the request's settings. It is kept and reused."""

@@ -40,7 +40,7 @@ class TokkitTokenizer(transformers.PreTrainedTokenizerBase):  # type: ignore[mis
         spec = tok.spec
         self.tokkit = tok
         # The token-classification pipeline looks here to tell the pieces of one word.
-        prefix = getattr(spec.model, "prefix", None)
+        prefix = spec.model.continuation_prefix or None
         self._tokenizer = SimpleNamespace(model=SimpleNamespace(continuing_subword_prefix=prefix))
         settings = {
             **transformers_settings(spec),

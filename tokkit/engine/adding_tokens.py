@@ -17,7 +17,7 @@ from tokkit.spec import Spec
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Normalizer
-from tokkit.stages.byte_pieces import BYTE_PIECES, spell_bytes
+from tokkit.stages.byte_pieces import spell_bytes
 from tokkit.stages.characters import MARKER
 from tokkit.stages.normalizers import Prepend, Replace
 from tokkit.stages.pattern import Pattern
@@ -65,7 +65,7 @@ def _check_meaning(spec: Spec, piece: str) -> None:
     is_spelled = spec.is_byte_level and spell_bytes(piece.encode()) != piece
     decoders, _ = without_rejoining(spec.decoders, ())
     is_marked = restores_marker(decoders) and (MARKER in piece or STAND_IN in piece)
-    is_byte = getattr(spec.model, "byte_fallback", False) and piece in BYTE_PIECES
+    is_byte = spec.model.is_byte_piece(piece)
     if is_spelled or is_marked or is_byte:
         raise ConfigError(
             f"{piece!r} is how the vocabulary spells other bytes, so it cannot be added as text. "

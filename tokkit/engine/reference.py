@@ -20,6 +20,7 @@ from tokkit.support.caching import cached_property
 
 class ReferenceRunner(Runner):
     implementation = "reference"
+    may_use_kernel = False
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec

@@ -4,15 +4,33 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, filterfalse
 
+from tokkit.contracts.backend import EncodeRequest, Runner
 from tokkit.errors import ConfigError, InputError
+from tokkit.support.arguments import positive_int
 from tokkit.text import unicode
 
 _CHARACTERS_PER_TOKEN = 6  # a first guess at how far to look
 _CLUSTER_CONTEXT = 32
 _CLUSTER_UNICODE = 17
+
+
+def chunks(
+    runner: Runner, request: EncodeRequest, text: str, max_tokens: int, overlap: int
+) -> list[str]:
+    bare = replace(request, add_special_tokens=False)
+    encode = runner.encoder(bare)
+    chunker = Chunker(
+        ends=lambda part: [
+            end for _, _, end in runner.segment_batch(replace(bare, texts=[part]))[0]
+        ],
+        count=lambda part: len(encode(part)),
+        room=positive_int(max_tokens, "max_tokens") - len(runner.encoder(request)("")),
+        overlap=overlap,
+    )
+    return list(chunker.chunks(text))
 
 
 @dataclass(frozen=True)

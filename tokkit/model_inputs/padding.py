@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from tokkit.errors import ConfigError, InputError
-from tokkit.model_inputs.truncation import Side, Truncation
+from tokkit.model_inputs.truncation import Side, Strategy, Truncation
 from tokkit.records import Record
 from tokkit.spec import Spec
 from tokkit.stages.template import TemplatePart
@@ -31,6 +31,20 @@ class Padding(Record):
     pad_id: int
     pad_type_id: int
 
+    @staticmethod
+    def of(
+        spec: Spec,
+        vocab: Mapping[str, int],
+        padding: Literal["longest", "max_length"],
+        side: Side | None,
+        multiple: int | None,
+        token: str | None,
+    ) -> Padding:
+        """What is left out is the tokenizer's own."""
+        side = side or stored_side(spec, "padding")
+        type_id = (spec.metadata.get("padding") or {}).get("pad_type_id", 0)
+        return Padding(padding, side, multiple, pad_id(spec, vocab, token), type_id)
+
     def validate(self) -> None:
         if self.pad_to_multiple_of is not None and self.pad_to_multiple_of < 1:
             raise ConfigError(
@@ -43,6 +57,23 @@ class Padding(Record):
                 raise ConfigError('padding="max_length" needs max_length.')
             longest = max_length
         return longest + -longest % (self.pad_to_multiple_of or 1)
+
+
+def cutting(
+    spec: Spec,
+    max_length: int | None,
+    strategy: Strategy,
+    side: Side | None,
+    stride: int | None,
+    is_pair: bool,
+) -> Truncation | None:
+    if max_length is None and stride is not None:
+        raise ConfigError("stride needs max_length, the size of each window.")
+    if strategy == "only_second" and not is_pair:
+        raise ConfigError('truncation="only_second" needs pairs.')
+    if max_length is None:
+        return None
+    return Truncation(max_length, strategy, side or stored_side(spec, "truncation"), stride)
 
 
 def stored_side(spec: Spec, what: Literal["padding", "truncation"]) -> Any:

@@ -3,15 +3,21 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.stages.aligned import Aligned
+from tokkit.stages.byte_pieces import BYTE_PIECES
 from tokkit.support.caching import cached_property
 from tokkit.support.limits import MAX_UNUSED_IDS, MAX_VOCAB_SIZE
+
+if TYPE_CHECKING:
+    from tokkit.stages.sentencepiece.pieces import PieceTypes
+
+_BYTE_PIECES = frozenset(BYTE_PIECES)
 
 Match = tuple[int, int, int]
 """A token id, and the half-open range of code points that it covers."""
@@ -74,10 +80,55 @@ class Model(Stage):
         ids.pop(None, None)
         return ids  # type: ignore[return-value]
 
+    # What the tools ask of any model. Each reads the field named in it, where a model has that
+    # field. One that keeps the fact in another way overrides the property.
+
+    @property
+    def unknown_piece(self) -> str | None:
+        """`unknown`: what stands for text that the vocabulary lacks."""
+        return getattr(self, "unknown", None)
+
     @property
     def unknown_id(self) -> int | None:
-        """The id of the piece in the field `unknown`, if the model has one."""
-        return self.ids.get(getattr(self, "unknown", None))  # type: ignore[arg-type]
+        return None if self.unknown_piece is None else self.ids.get(self.unknown_piece)
+
+    @property
+    def has_byte_fallback(self) -> bool:
+        """`byte_fallback`: whether such text becomes pieces like `<0x41>` instead."""
+        return getattr(self, "byte_fallback", False)
+
+    def is_byte_piece(self, piece: str) -> bool:
+        return self.has_byte_fallback and piece in _BYTE_PIECES
+
+    @property
+    def continuation_prefix(self) -> str:
+        """`prefix`: what marks a piece that continues a word, such as `##`."""
+        return getattr(self, "prefix", "")
+
+    @property
+    def end_suffix(self) -> str:
+        """`suffix`: what marks a piece that ends a word, such as `</w>`."""
+        return getattr(self, "suffix", "")
+
+    @property
+    def piece_scores(self) -> Sequence[float] | None:
+        """`scores`: one for each id. A higher one is preferred."""
+        return getattr(self, "scores", None)
+
+    @property
+    def merge_pairs(self) -> Sequence[tuple[str, str]] | None:
+        """`merges`: the pairs that are joined, in order of rank."""
+        return getattr(self, "merges", None)
+
+    @property
+    def piece_types(self) -> "PieceTypes | None":
+        """`sentencepiece`: the pieces that it treats apart, if the model follows its rules."""
+        return getattr(self, "sentencepiece", None)
+
+    @property
+    def takes_whole_words(self) -> bool:
+        """`ignore_merges`: whether a word that is a piece is one token, whatever the merges."""
+        return getattr(self, "ignore_merges", False)
 
     def visible_id(self, piece: str, word: Word) -> int | None:
         """The id of `piece`, if text may match it."""

@@ -74,6 +74,10 @@ class Template(Record):
             result += matches if part.sequence else [(token, 0, 0) for token in part.ids]
         return result
 
+    def around(self, ids: list[int]) -> list[int]:
+        """One text's ids inside the template."""
+        return [id for part in self.single for id in (ids if part.sequence else part.ids)]
+
     def trim(self, match: Match, spelling: str, is_first: bool) -> Match:
         """`match` without the spaces at the ends of its `spelling`."""
         token, start, end = match

@@ -10,7 +10,7 @@ from tokkit.spec import STAGE_LISTS, Spec
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.base import Stage
 from tokkit.stages.template import Template
-from tokkit.support.files import read_json
+from tokkit.support.files import check_version, read_json
 
 VERSION = 1
 _SECTIONS = ("metadata", "added_tokens", *STAGE_LISTS, "template", "model")
@@ -31,11 +31,7 @@ class TokkitFormat(Format):
                 f'{request.path} is not a tokkit file: it has no "format" version. '
                 "If it is in another format, name that format."
             )
-        if version > VERSION:
-            raise FormatError(
-                f"{request.path} is in format version {version}, from a newer tokkit; this one "
-                f"reads up to version {VERSION}. Upgrade tokkit."
-            )
+        check_version(request.path, version, VERSION)
         try:
             return spec_from_json(data)
         except RecursionError:

@@ -102,6 +102,15 @@ def read_json(path: Path, **hooks: Callable[[Any], Any]) -> Any:
         raise FormatError(f"{path}: {error}") from None
 
 
+def check_version(path: Path, version: int, newest: int) -> None:
+    """Refuse a stored file that a later tokkit wrote."""
+    if version > newest:
+        raise FormatError(
+            f"{path} is in format version {version}, from a newer tokkit; this one reads up to "
+            f"version {newest}. Upgrade tokkit."
+        )
+
+
 def writable(path: Path) -> Path:
     """The file that writing to `path` replaces, links followed. Raises if that may not be done."""
     before_writing(path)

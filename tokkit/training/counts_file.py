@@ -10,7 +10,7 @@ from typing import Any
 from tokkit.contracts.algorithm import WordPipeline
 from tokkit.errors import FormatError, TokkitError
 from tokkit.storage.tokkit_file import stage_from_json
-from tokkit.support.files import write_files
+from tokkit.support.files import check_version, write_files
 from tokkit.training.word_counts import WordCounts
 
 VERSION = 1
@@ -78,11 +78,7 @@ def _header(line: str, path: Path) -> Any:
     if _MARK not in line:
         raise FormatError(f"{path} is not a file of word counts. `tokkit count` writes one.")
     header = json.loads(line)
-    if header[_MARK] > VERSION:
-        raise FormatError(
-            f"{path} is in format version {header[_MARK]}, from a newer tokkit; this one reads up "
-            f"to version {VERSION}. Upgrade tokkit."
-        )
+    check_version(path, header[_MARK], VERSION)
     return header
 
 

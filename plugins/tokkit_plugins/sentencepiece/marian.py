@@ -64,7 +64,7 @@ def read_marian(path: Path, folder: ModelFolder, known: TokenizerClass) -> Spec:
         raise ConfigError(f"{VOCAB} must hold an object of pieces and ids.")
     unknown = folder.roles.get("unk_token")
     splitter = MarianSplit(read_bytes(path))
-    if getattr(splitter._spec.model, "byte_fallback", False):
+    if splitter._spec.model.has_byte_fallback:
         raise ConfigError("tokkit cannot run a Marian model with byte fallback.")
     spec = Spec(
         Lookup(pieces_by_id(ids), unknown.content if unknown else "<unk>"),

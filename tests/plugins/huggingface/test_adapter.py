@@ -61,7 +61,7 @@ def test_the_library_runs_and_tokkit_does_not(monkeypatch):
     expected = support.trained("bpe").encode("the library")
     monkeypatch.delattr(type(tok.spec.model), "tokenize")
     assert tok.encode("the library") == expected
-    assert tok._runner.implementation == "tokenizers"
+    assert tok.runner.implementation == "tokenizers"
 
 
 def test_a_word_with_no_token_is_an_input_error_on_every_backend():
@@ -147,7 +147,7 @@ def test_each_known_difference_is_real_and_excuses_no_other_answer(load_document
             continue
         ours = Tokenizer(specs[name])
         theirs = ours.with_backend("huggingface")
-        (declared,) = [item for item in theirs._runner.differences if item.name == known.name]
+        (declared,) = [item for item in theirs.runner.differences if item.name == known.name]
         text, skip = known.example, name == "unskipped-special"
         ids = (
             [0x41, 0xEA, 0xB0] if name == "stray-byte" else ours.encode(text, allowed_special="all")

@@ -56,7 +56,7 @@ def on_library(tok):
 
 def is_known(adapter, **mismatch):
     found = Mismatch(spec=adapter.spec, **mismatch)
-    return any(difference.explains(found) for difference in adapter._runner.differences)
+    return any(difference.explains(found) for difference in adapter.runner.differences)
 
 
 @pytest.mark.parametrize("first", BLOCKS)

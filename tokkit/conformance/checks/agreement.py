@@ -159,7 +159,7 @@ def wrong_decoding(
 def _wrong_byte_decoding(request: CheckRequest, texts: Sequence[str]) -> Iterator[Finding]:
     """Texts spelled in byte pieces. Encoding seldom gives that, but a model may generate it."""
     model = request.reference.spec.model
-    usable = texts if getattr(model, "byte_fallback", False) else ()
+    usable = texts if model.has_byte_fallback else ()
     rows = {text: list(ids) for text in usable if (ids := fallback_ids(text, model.ids))}
     made = '[reference.vocab[f"<0x{byte:02X}>"] for byte in text.encode()]'
     return _wrongly_decoded(request, rows, PLAIN, made)

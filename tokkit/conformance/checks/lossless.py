@@ -20,11 +20,11 @@ def unkept_strings(spec: Spec) -> list[str]:
         if not _keeps_text(stage):
             raise UnsupportedError(f"It is not lossless: the {stage.kind} stage may lose text.")
     model = spec.model
-    falls_back = getattr(model, "byte_fallback", False)
+    falls_back = model.has_byte_fallback
     alphabet = BYTE_ALPHABET if spec.is_byte_level else BYTE_PIECES if falls_back else None
     if alphabet is None or any(alphabet[byte] not in model.ids for byte in _UTF8_BYTES):
         raise UnsupportedError("It is not lossless: the vocabulary cannot spell every byte.")
-    affixes = getattr(model, "prefix", "") or getattr(model, "suffix", "")
+    affixes = model.continuation_prefix or model.end_suffix
     if affixes or model.kind in ("wordpiece", "lookup"):
         raise UnsupportedError("It is not lossless: the model rewrites or refuses whole words.")
     added = [token for token in spec.added_tokens if not token.special]

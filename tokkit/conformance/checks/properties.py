@@ -159,7 +159,7 @@ class SpecialStaysText(Check):
         forbidden = {
             id
             for content, id in spec.special_tokens.items()
-            if content != getattr(spec.model, "unknown", None)
+            if content != spec.model.unknown_piece
             and not (spec.is_byte_level and len(content) == 1)
         }
         if not forbidden:

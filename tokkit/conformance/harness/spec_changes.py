@@ -126,7 +126,7 @@ def changed_pieces(a: Spec, b: Spec) -> list[str]:
     changed = [piece for piece, _, _ in _rescored(old, new)]
     if hasattr(old, "merges") and hasattr(new, "merges"):
         for model, merges in zip((old, new, old), _edits(old.merges, new.merges), strict=True):
-            skip = len(getattr(model, "prefix", ""))
+            skip = len(model.continuation_prefix)
             changed += [left + right[skip:] for left, right in merges]
     else:
         changed += _edits(_by_priority(old), _by_priority(new))[2] if old.kind != new.kind else []
@@ -137,7 +137,7 @@ def _by_priority(model: Model) -> list[str]:
     """The pieces in the order in which any kind of BPE would rather make them."""
     if hasattr(model, "merges"):
         return [piece for piece in map("".join, model.merges) if piece in model.ids]
-    scores = getattr(model, "scores", None)
+    scores = model.piece_scores
     return sorted(model.ids, key=lambda piece: -scores[model.ids[piece]] if scores else 0)
 
 
@@ -159,8 +159,8 @@ def _added_tokens(a: Spec, b: Spec) -> Iterator[Fact]:
 def _control_pieces(a: Spec, b: Spec) -> Iterator[Fact]:
     """A difference between the libraries that tokkit's `allowed_special` takes out of both."""
     for side, own, other in ("A", a, b), ("B", b, a):
-        types = getattr(own.model, "sentencepiece", None)
-        if types and not getattr(other.model, "sentencepiece", None):
+        types = own.model.piece_types
+        if types and not other.model.piece_types:
             pieces = (own.pieces[id] or "" for id in types.control)
             summary = (
                 f"Tokens whose spelling is text to sentencepiece ({side}), but which tokenizers "

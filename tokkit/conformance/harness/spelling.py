@@ -24,10 +24,10 @@ class Spelling:
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        self.prefix: str = getattr(spec.model, "prefix", "")
-        self.suffix: str = getattr(spec.model, "suffix", "")
-        self.has_byte_pieces: bool = getattr(spec.model, "byte_fallback", False)
-        self.unknown: str | None = getattr(spec.model, "unknown", None)
+        self.prefix: str = spec.model.continuation_prefix
+        self.suffix: str = spec.model.end_suffix
+        self.has_byte_pieces: bool = spec.model.has_byte_fallback
+        self.unknown: str | None = spec.model.unknown_piece
         self.is_byte_level = spec.is_byte_level or SpellBytes() in spec.normalizers
         markers = [stage.marker for stage in spec.splitters if isinstance(stage, Metaspace)]
         self.marker = markers[0] if markers else "▁"

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from tokkit.errors import ConfigError, FormatError
 from tokkit.records import Record
+from tokkit.support.files import check_version
 
 VERSION = 1
 MANIFEST = "manifest.json"
@@ -115,11 +116,7 @@ def read_manifest(path: Path) -> Manifest:
 def _from_json(data: Any, path: Path) -> Manifest:
     if not isinstance(data, dict) or _MARK not in data:
         raise FormatError(f"{path} was not written by `tokkit pack`.")
-    if (version := data.pop(_MARK)) > VERSION:
-        raise FormatError(
-            f"{path} is in format version {version}, from a newer tokkit; this one reads up to "
-            f"version {VERSION}. Upgrade tokkit."
-        )
+    check_version(path, data.pop(_MARK), VERSION)
     counts = data.pop("texts"), data.pop("tokens")
     shards = tuple(map(Shard.from_json, data.pop("shards")))
     manifest = Manifest(Plan.from_json(data), shards)

@@ -18,9 +18,10 @@ from tokkit.corpus.readers.reader import Batch, Corpus, texts_of
 from tokkit.corpus.readers.sources import Source
 from tokkit.corpus.workers.pool import Chunk, Engine, chunk_of, texts_in
 from tokkit.errors import ConfigError, InputError, TokkitError, unknown_name
+from tokkit.spec import AllowedSpecial
 from tokkit.support.arguments import positive_int
 from tokkit.support.progress import Listener, Progress, ignore_progress
-from tokkit.tokenizer import AllowedSpecial, Tokenizer
+from tokkit.tokenizer import Tokenizer
 
 
 def pack(
@@ -38,7 +39,7 @@ def pack(
     """Write `corpus` into `folder`, or finish or mend what the same call left there."""
     positive_int(shard_size, "--shard-size")
     end_id = _end_id(tokenizer, end_token)
-    allowed = tuple(sorted(tokenizer._allowed(allowed_special)))
+    allowed = tuple(sorted(tokenizer.spec.allowed(allowed_special)))
     corpus = _outside(corpus, folder)
     is_new = not folder.exists()
     try:
@@ -99,8 +100,8 @@ class _Encode:
 
     def _encode(self, chunk: Chunk) -> Rows:
         add, allowed = self.plan.add_special_tokens, frozenset(self.plan.allowed_special)
-        runner = self.tokenizer._runner
-        if isinstance(chunk, bytes) and hasattr(runner, "encode_lines"):
+        runner = self.tokenizer.runner
+        if isinstance(chunk, bytes):
             request = EncodeRequest(add_special_tokens=add, allowed_special=allowed)
             with suppress(ValueError):  # the slower way takes longer lines, and explains errors
                 return cast(Rows, runner.encode_lines(chunk, request))  # makes no string at all

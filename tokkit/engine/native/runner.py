@@ -27,13 +27,13 @@ class NativeRunner(ReferenceRunner):
     """Streams decode in Python: one id at a time, there is nothing for the kernel to gain."""
 
     implementation = "native"
-    checks_input = True
+    checks_input = may_use_kernel = True
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         compiled = self._compiled = lru_cache(_KEPT_ENCODERS)(partial(compile_encoder, spec))
         if not spec.template.more_trims:
-            self._make_tokens = lambda text, add, allow: compiled(allow).segment(text, add, True)
+            self.make_tokens = lambda text, add, allow: compiled(allow).segment(text, add, True)
 
     def encoder(self, request: EncodeRequest) -> Callable[[str], list[int]]:
         encoder = self._compiled(request.allowed_special)
@@ -47,8 +47,7 @@ class NativeRunner(ReferenceRunner):
         return cast("Flat", self._run("encode_flat", request.texts, request))
 
     def encode_lines(self, data: bytes, request: EncodeRequest) -> Flat:
-        """`encode_flat` for texts that each end with a line feed. `data` must be valid UTF-8."""
-        return cast("Flat", self._run("encode_lines", data, request))
+        return cast("Flat", self._run("encode_lines", data, request))  # makes no string at all
 
     def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
         if self.spec.template.more_trims:  # the kernel trims once

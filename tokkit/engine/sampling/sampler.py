@@ -18,6 +18,7 @@ from tokkit.stages.pattern import Pattern
 from tokkit.stages.splitters import Metaspace, Split
 from tokkit.stages.unigram import Unigram
 from tokkit.support.caching import cached_property
+from tokkit.support.kernel import has_kernel
 
 _MAX_ALPHA = 1e6
 _INNER_MARKER = re.compile(f"[^{MARKER}]{MARKER}")
@@ -29,7 +30,7 @@ class Sampler:
     def __init__(self, spec: Spec, allowed_special: frozenset[str], use_kernel: bool) -> None:
         model, hidden = spec.model, spec.hidden_ids(allowed_special)
         self._spec = _cut_into_words(spec)
-        self._allowed, self._use_kernel = allowed_special, use_kernel
+        self._allowed, self._use_kernel = allowed_special, use_kernel and has_kernel()
         self._model: Paths | Dropout
         if isinstance(model, Unigram):
             self._model = Paths(model, hidden)

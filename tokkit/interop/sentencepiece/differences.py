@@ -162,7 +162,7 @@ class _Answers:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._encoder_for = lru_cache(4)(partial(Encoder, spec))
-        self._unknown = spec.model.ids.get(getattr(spec.model, "unknown", None) or "")
+        self._unknown = spec.model.ids.get(spec.model.unknown_piece or "")
 
     @cached_property
     def _detokenizer(self) -> Detokenizer:

@@ -56,7 +56,7 @@ def without_sentencepiece_stages(spec: Spec) -> tuple[Spec, Sequence[Difference]
     if there is no such spec.
     """
     model = spec.model
-    types: PieceTypes | None = getattr(model, "sentencepiece", None)
+    types: PieceTypes | None = model.piece_types
     if types is None and not any(isinstance(s, _STAGES) for s in spec.normalizers + spec.decoders):
         return spec, ()
 
@@ -74,7 +74,7 @@ def without_sentencepiece_stages(spec: Spec) -> tuple[Spec, Sequence[Difference]
             _refuse("a word model that does not write spaces as ▁")
     if any(token.normalized for token in spec.added_tokens):
         found.append((differences.ADDED_TOKENS, typed(t.content for t in spec.added_tokens)))
-    looks_up = isinstance(model, Unigram | Lookup) or getattr(model, "ignore_merges", False)
+    looks_up = isinstance(model, Unigram | Lookup) or model.takes_whole_words
     if types is not None and looks_up and any(isinstance(s, _REWRITERS) for s in normalizers):
         found.append((differences.NORMALIZED_SPECIAL, _has_allowed_special))
     target = replace(

@@ -58,13 +58,13 @@ def with_sentencepiece_stages(
 class _Translation:
     def __init__(self, spec: Spec, spacing: Spacing, folds: bool) -> None:
         model: Any = spec.model
-        types: PieceTypes | None = getattr(model, "sentencepiece", None)
+        types: PieceTypes | None = model.piece_types
         self.spec, self.spacing, self.found = spec, spacing, [*spacing.found]
         self.folds = folds
         self.has_own_rules = types is not None
         self.is_words = isinstance(model, Lookup) and spacing.normalizer.add_dummy_prefix
         self.unknown: str | None = model.unknown
-        self.byte_fallback: bool = getattr(model, "byte_fallback", False)
+        self.byte_fallback: bool = model.has_byte_fallback
         self.reserved = {*filter(None, [self.unknown]), *(BYTE_PIECES * self.byte_fallback)}
         self.vocab = [piece or "" for piece in spec.pieces]
         self.control, self.user_defined, self.unused = (
@@ -208,9 +208,7 @@ class _Translation:
     def _note_normalized_specials(self) -> None:
         """Where the caller allows a special token, a model that looks up text can match it."""
         source = self.spec.model
-        looks_up = (
-            isinstance(source, Unigram) or self.is_words or getattr(source, "ignore_merges", False)
-        )
+        looks_up = isinstance(source, Unigram) or self.is_words or source.takes_whole_words
         ids = {id for piece, id in self.spec.special_tokens.items() if piece in source.ids}
         if self.is_words:
             ids.discard(source.ids[self.unknown or ""])

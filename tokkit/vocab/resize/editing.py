@@ -13,13 +13,13 @@ from tokkit.stages.template import TemplatePart
 
 
 def piece_types(model: Model) -> PieceTypes:
-    return getattr(model, "sentencepiece", None) or PieceTypes()
+    return model.piece_types or PieceTypes()
 
 
 def apart_ids(spec: Spec) -> set[int]:
     """The ids that are not ordinary pieces: added, unknown, byte fallback and typed pieces."""
     model, types = spec.model, piece_types(spec.model)
-    fallback = BYTE_PIECES if getattr(model, "byte_fallback", False) else ()
+    fallback = BYTE_PIECES if model.has_byte_fallback else ()
     named = set(fallback) & model.ids.keys()
     added = [token.id for token in spec.added_tokens]
     typed = [*unknown_ids(model), *types.control, *types.user_defined]
@@ -33,7 +33,7 @@ def unknown_ids(model: Model) -> tuple[int, ...]:
 
 def marks(model: Model) -> tuple[str, str]:
     """What marks a piece that continues a word, and one that ends it."""
-    return getattr(model, "prefix", ""), getattr(model, "suffix", "")
+    return model.continuation_prefix, model.end_suffix
 
 
 def with_pieces(
@@ -50,9 +50,9 @@ def with_pieces(
     between = range(len(model.vocab), len(spec.pieces))
     reached = [None if spec.is_byte_level else spec.pieces[token] for token in between]
     changes: dict[str, Any] = {"vocab": (*model.vocab, *reached, *pieces)}
-    if (types := getattr(model, "sentencepiece", None)) is not None:
+    if (types := model.piece_types) is not None:
         changes["sentencepiece"] = replace(types, control=(*types.control, *between))
-    if (old := getattr(model, "scores", None)) is not None:
+    if (old := model.piece_scores) is not None:
         changes["scores"] = (*old, *[min(old)] * len(between), *scores)
     if isinstance(model, MergeBpe):
         changes["merges"] = (*model.merges, *merges)
@@ -64,9 +64,9 @@ def with_only(spec: Spec, new_ids: Mapping[int, int]) -> Spec:
     model = spec.model
     kept = sorted(old for old in new_ids if old < len(model.vocab))
     changes: dict[str, Any] = {"vocab": tuple(model.vocab[old] for old in kept)}
-    if (scores := getattr(model, "scores", None)) is not None:
+    if (scores := model.piece_scores) is not None:
         changes["scores"] = tuple(scores[old] for old in kept)
-    if (types := getattr(model, "sentencepiece", None)) is not None:
+    if (types := model.piece_types) is not None:
         lists = types.control, types.user_defined, types.unused
         changes["sentencepiece"] = PieceTypes(
             *(tuple(new_ids[old] for old in ids if old in new_ids) for ids in lists)

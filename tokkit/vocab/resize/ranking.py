@@ -96,7 +96,7 @@ def _by_chance(sample: Sample) -> list[int]:
     for piece, count in zip(model.vocab, sample.old_uses, strict=True):
         for char in text_of(piece) if piece and count else "":
             shares[script_of(char)] += count
-    scores = getattr(model, "scores", None)
+    scores = model.piece_scores
 
     def rank(token: int) -> tuple[int, bool, float]:
         text = text_of(model.vocab[token] or "")

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from tokkit.contracts.backend import Token
 from tokkit.engine.encoding import Encoder, added_spellings, split
 from tokkit.errors import ConfigError, InputError
+from tokkit.spec import AllowedSpecial
 from tokkit.stages.added_tokens import AddedTokenMatcher
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Word
 from tokkit.support import arguments
 from tokkit.support.limits import MAX_EXPLAINED_CHARACTERS, MAX_EXPLAINED_PATHS
 from tokkit.text.display import render_page, visible
-from tokkit.tokenizer import AllowedSpecial, Tokenizer
+from tokkit.tokenizer import Tokenizer
 from tokkit.vocab.study.model_steps import Step, model_steps
 
 if TYPE_CHECKING:

@@ -149,7 +149,7 @@ class _Job:
         return _filled(layout, pieces_by_id(trained["vocab"])), trained["merges"]
 
     def spec(self, model: Model, layout: Layout, **parts: Any) -> Spec:
-        unknown = getattr(model, "unknown", None)
+        unknown = model.unknown_piece
         return Spec(
             model,
             added_tokens=layout.added_tokens,

@@ -106,7 +106,7 @@ def _vocab(spec: Spec, model: Model) -> dict[str, Any]:
 def _could_match(spec: Spec, model: Model, token: AddedToken) -> bool:
     """Whether the model might find the token in text where it is not found as an added token."""
     content = token.content
-    prefix, suffix = getattr(model, "prefix", ""), getattr(model, "suffix", "")
+    prefix, suffix = model.continuation_prefix, model.end_suffix
     if (prefix and content.startswith(prefix)) or (suffix and content.endswith(suffix)):
         return True
     if isinstance(model, MergeBpe) and not model.ignore_merges and len(content) > 1:
