@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNEL := $(shell find kernel -type f)
+STUB := $(BIN)/python -m nanobind.stubgen -q -m tokkit._kernel -O build && grep -v source_checksum build/_kernel.pyi
 DEMO := build/demo
 
 .PHONY: demo test test-hub test-ray lint format clean
@@ -24,11 +25,13 @@ test-ray: $(VENV)/.test  ## Alone, since Ray's start-up times out on a busy mach
 lint: $(VENV)/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(STUB) | diff tokkit/_kernel.pyi -
 	$(BIN)/mypy
 	PYTHONPATH=.:plugins $(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(filter %.cpp %.hpp,$(KERNEL))
 
 format: $(VENV)/.test
+	$(STUB) > tokkit/_kernel.pyi
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(filter %.cpp %.hpp,$(KERNEL))
 

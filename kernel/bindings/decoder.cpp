@@ -118,9 +118,12 @@ class Decoder {
 }  // namespace
 
 void bind_decoder(nb::module_& module) {
+  using namespace nb::literals;
   nb::class_<Decoder>(module, "Decoder")
       .def(nb::init<nb::list, const std::vector<Id>&, std::optional<nb::callable>, bool,
-                    std::string, std::size_t, std::size_t>())
+                    std::string, std::size_t, std::size_t>(),
+           "pieces"_a, "special"_a, "edge"_a.none(), "looks_ahead"_a, "stripped"_a, "left"_a,
+           "right"_a)
       .def("decode", &Decoder::decode);
 }
 

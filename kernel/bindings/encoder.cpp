@@ -14,7 +14,7 @@ constexpr std::size_t kLongText = 2048;
 // A worker that has seen a text this long holds too much memory to be kept.
 constexpr std::size_t kHugeText = 1 << 18;
 
-struct Seat : Worker {
+struct Workspace : Worker {
   Array<Id> ids;
   Array<Token> tokens;
 };
@@ -33,20 +33,22 @@ class PythonEncoder {
 
   nb::list encode(nb::handle text, bool with_template) {
     const Input input = input_of(text.ptr());
-    Booking seat(*this, input.length);
-    seat->ids.clear();
+    Borrowed workspace(*this, input.length);
+    workspace->ids.clear();
     std::int64_t start;
     run(input.length,
-        [&] { encoder_.encode({&input, 1}, with_template, seat->ids, &start, *seat); });
-    return results_.id_list(seat->ids);
+        [&] { encoder_.encode({&input, 1}, with_template, workspace->ids, &start, *workspace); });
+    return results_.id_list(workspace->ids);
   }
 
   nb::list segment(nb::handle text, bool with_template, bool as_tokens) {
     const Input input = input_of(text.ptr());
-    Booking seat(*this, input.length);
-    seat->tokens.clear();
-    run(input.length, [&] { encoder_.segment(input, with_template, seat->tokens, *seat); });
-    return as_tokens ? results_.token_list(seat->tokens) : Results::match_list(seat->tokens);
+    Borrowed workspace(*this, input.length);
+    workspace->tokens.clear();
+    run(input.length,
+        [&] { encoder_.segment(input, with_template, workspace->tokens, *workspace); });
+    return as_tokens ? results_.token_list(workspace->tokens)
+                     : Results::match_list(workspace->tokens);
   }
 
   nb::list encode_batch(nb::handle texts, bool with_template, std::size_t threads) {
@@ -68,27 +70,28 @@ class PythonEncoder {
   }
 
  private:
-  // Seats are taken and given back with the GIL held, so there is no lock for a fork to copy.
-  class Booking {
+  // A workspace is borrowed and given back with the GIL held, so there is no lock for a fork to
+  // copy.
+  class Borrowed {
    public:
-    Booking(PythonEncoder& owner, std::size_t longest_text)
-        : free_(owner.free_seats_), is_kept_(longest_text < kHugeText) {
+    Borrowed(PythonEncoder& owner, std::size_t longest_text)
+        : free_(owner.free_workspaces_), is_kept_(longest_text < kHugeText) {
       if (longest_text > owner.max_length_) throw nb::value_error("the text is too long");
-      if (free_.empty()) free_.push_back(std::make_unique<Seat>());
-      seat_ = std::move(free_.back());
+      if (free_.empty()) free_.push_back(std::make_unique<Workspace>());
+      workspace_ = std::move(free_.back());
       free_.pop_back();
-      seat_->scratch.pace = Pace(SignalPoll());
+      workspace_->scratch.pace = Pace(SignalPoll());
     }
-    Booking(Booking&&) = default;
-    ~Booking() {
-      if (seat_ && is_kept_) free_.push_back(std::move(seat_));
+    Borrowed(Borrowed&&) = default;
+    ~Borrowed() {
+      if (workspace_ && is_kept_) free_.push_back(std::move(workspace_));
     }
-    Seat& operator*() const { return *seat_; }
-    Seat* operator->() const { return seat_.get(); }
+    Workspace& operator*() const { return *workspace_; }
+    Workspace* operator->() const { return workspace_.get(); }
 
    private:
-    std::vector<std::unique_ptr<Seat>>& free_;
-    std::unique_ptr<Seat> seat_;
+    std::vector<std::unique_ptr<Workspace>>& free_;
+    std::unique_ptr<Workspace> workspace_;
     bool is_kept_;
   };
 
@@ -109,10 +112,10 @@ class PythonEncoder {
     for (const Input& input : inputs)
       length += input.length, longest = std::max(longest, input.length);
     const std::vector<std::size_t> tasks = share_out(inputs);
-    std::vector<Booking> seats;
+    std::vector<Borrowed> workspaces;
     std::vector<Worker*> workers;
     while (workers.size() < std::min(calls_python_ ? 1 : threads, tasks.size() - 1)) {
-      workers.push_back(&*seats.emplace_back(*this, longest));
+      workers.push_back(&*workspaces.emplace_back(*this, longest));
     }
     Flat flat;
     run(length + inputs.size(),
@@ -125,7 +128,7 @@ class PythonEncoder {
   Results results_;
   nb::callable refuse_;
   std::size_t max_length_;
-  std::vector<std::unique_ptr<Seat>> free_seats_;
+  std::vector<std::unique_ptr<Workspace>> free_workspaces_;
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ class PythonModel final : public ModelOf<PythonModel> {
     const GilHeld gil;
     for (const nb::handle match : call_python(tokenize_, to_str(word.view()))) {
       const auto [id, start, end] = nb::cast<std::tuple<Id, std::size_t, std::size_t>>(match);
-      if (id > WordTable::kIdMask)
+      if (id > CacheTable::kIdMask)
         throw std::overflow_error("The model gave an id past the limit.");
       emit(out, id, starts.at(start), starts.at(end));
     }
@@ -46,7 +46,7 @@ std::shared_ptr<Pieces> read_pieces(nb::tuple vocab) {
 
 using Ids = std::vector<Id>;
 
-// From MergeBpe._merge_ids, leaving out the merges that would make a hidden piece.
+// From MergeBpe.merge_ids, leaving out the merges that would make a hidden piece.
 std::vector<Merge> read_merges(const std::tuple<Ids, Ids, Ids>& columns, const Pieces& pieces,
                                const Ids& hidden) {
   const auto& [lefts, rights, joined] = columns;
@@ -84,6 +84,7 @@ std::vector<UserSymbol> read_symbols(const SymbolRows& rows) {
 }  // namespace
 
 void bind_models(nb::module_& module) {
+  using namespace nb::literals;
   module.attr("NO_ID") = kNoId;
   module.attr("MAX_RANKS") = kNoRank;
   module.def("allow_cache", [](bool allowed) { WordCache::enabled = allowed; });
@@ -100,13 +101,17 @@ void bind_models(nb::module_& module) {
   module.def("python_model", [](nb::callable tokenize) -> ModelPtr {
     return std::make_shared<PythonModel>(std::move(tokenize));
   });
-  module.def("merge_bpe", [](const Pieces& pieces, const Ids& hidden,
-                             const std::tuple<Ids, Ids, Ids>& merge_ids, Fallback fallback,
-                             bool fuse_unknown, bool ignore_merges, std::string prefix,
-                             std::string suffix, Id end_of_word, bool spelled) {
-    return make_merge_bpe(pieces.without(hidden), read_merges(merge_ids, pieces, hidden), fallback,
-                          {fuse_unknown, ignore_merges, prefix, suffix, end_of_word}, spelled);
-  });
+  module.def(
+      "merge_bpe",
+      [](const Pieces& pieces, const Ids& hidden, const std::tuple<Ids, Ids, Ids>& merge_ids,
+         Fallback fallback, bool fuse_unknown, bool ignore_merges, std::string prefix,
+         std::string suffix, Id end_of_word, bool spelled) {
+        return make_merge_bpe(pieces.without(hidden), read_merges(merge_ids, pieces, hidden),
+                              fallback, {fuse_unknown, ignore_merges, prefix, suffix, end_of_word},
+                              spelled);
+      },
+      "pieces"_a, "hidden"_a, "merge_ids"_a, "fallback"_a, "fuse_unknown"_a, "ignore_merges"_a,
+      "prefix"_a, "suffix"_a, "end_of_word"_a, "spelled"_a);
   module.def("rank_bpe", [](const Pieces& pieces, const Ids& hidden, bool spelled) {
     return make_rank_bpe(pieces.without(hidden), spelled);
   });

@@ -122,7 +122,7 @@ void bind_counting(nb::module_& module) {
   module.def("take_texts", take_texts);
   nb::class_<WordCounter>(module, "WordCounter")
       .def(nb::init<const Pipeline&, bool, std::size_t>(), nb::keep_alive<1, 2>())
-      .def("appetite", &WordCounter::appetite)
+      .def("batch_characters", &WordCounter::batch_characters)
       .def("take", &WordCounter::take)
       .def("add", add_texts);
 }

@@ -23,7 +23,7 @@ TOKKIT_INLINE void Lockstep::merge(Least least) {
   Id* const ids = symbols_->data();
   std::uint32_t *const candidates = memory->data(), *const merged = candidates + size;
   std::uint32_t *const preceding = merged + size, *const following = preceding + size;
-  const MergeTable::Finder find = merges_.finder();
+  const MergeTable::PairIndex find = merges_.finder();
   const auto consider = [&](std::size_t start, std::size_t at, Merge merge) {
     candidates[at] = merge.rank << 8 | static_cast<std::uint32_t>(at - start);
     merged[at] = merge.merged;

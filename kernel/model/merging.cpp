@@ -65,7 +65,7 @@ MergeTable::MergeTable(std::span<const Merge> merges) {
 
 bool MergeTable::place(std::span<const Merge> merges) {
   const auto bucket_of = [&](const Merge& m) {
-    return Finder::hash_of(m.left, m.right) >> bucket_shift_;
+    return PairIndex::hash_of(m.left, m.right) >> bucket_shift_;
   };
   std::vector<std::uint32_t> starts(seeds_.size() + 1);
   for (const Merge& merge : merges) ++starts[bucket_of(merge)];
@@ -78,7 +78,7 @@ bool MergeTable::place(std::span<const Merge> merges) {
   std::vector<bool> taken(slots_.size());
   const auto try_seed = [&](std::span<const Merge> members, std::uint16_t seed) {
     const auto slot = [&](const Merge& m) {
-      return finder().slot_of(Finder::hash_of(m.left, m.right), seed);
+      return finder().slot_of(PairIndex::hash_of(m.left, m.right), seed);
     };
     std::size_t placed = 0;
     while (placed < members.size() && !taken[slot(members[placed])]) {
@@ -105,7 +105,7 @@ Merged* MergeTable::merge_short(std::span<const Id> symbols, std::uint32_t offse
                                 Merged* out) const {
   // Symbol i lies at i + 1, between two that merge with nothing.
   const std::uint32_t size = static_cast<std::uint32_t>(symbols.size());
-  const Finder find = finder();
+  const PairIndex find = finder();
   Id ids[kShort + 2], merged[kShort + 2];
   Candidate candidates[kShort + 2 + kLanes];
   Byte preceding[kShort + 2], following[kShort + 2];

@@ -48,7 +48,7 @@ class MergeTable {
 
   // A perfect hash: each bucket has a seed that sends its pairs to free slots. A lookup has no
   // branch to mispredict, though about half of them find nothing. A hot loop keeps its own copy.
-  struct Finder {
+  struct PairIndex {
     static std::uint64_t hash_of(Id left, Id right) {
       return (std::uint64_t{left} << 32 | right) * 0x9E3779B97F4A7C15;
     }
@@ -73,7 +73,7 @@ class MergeTable {
     std::size_t size;
     int bucket_shift;
   };
-  Finder finder() const { return {slots_.data(), seeds_.data(), slots_.size(), bucket_shift_}; }
+  PairIndex finder() const { return {slots_.data(), seeds_.data(), slots_.size(), bucket_shift_}; }
 
   // The merges among the lowest ids, which in a byte-level vocabulary are the bytes. Every word
   // starts with such pairs, and a plain table of them stays in the CPU's cache.

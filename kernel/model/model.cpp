@@ -24,49 +24,49 @@ class Selection {
 
 // Looks a block of words up in passes, each of which asks for the memory that the next will read.
 // So the waits overlap, where one word at a time would wait for each in turn.
-Selection recall(const WordTable& table, Text text, Words words, WordTable::Key* keys,
-                 WordTable::Ids* found) {
-  constexpr std::size_t kSlotsInLine = 64 / sizeof(WordTable::Slot);
-  const WordTable::Slot* slots[kBlockWords];
+Selection recall(const CacheTable& table, Text text, Words words, CacheTable::Key* keys,
+                 CacheTable::Ids* found) {
+  constexpr std::size_t kSlotsInLine = 64 / sizeof(CacheTable::Slot);
+  const CacheTable::Slot* slots[kBlockWords];
   Selection long_words, hard, spilled, missing;
-  const WordTable::Index index = table.index();
+  const CacheTable::Index index = table.index();
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::size_t size = words[at].end - words[at].begin;
-    const WordTable::Key key = keys[at] = WordTable::short_key(text.data + words[at].begin, size);
+    const CacheTable::Key key = keys[at] = CacheTable::short_key(text.data + words[at].begin, size);
     prefetch(slots[at] = index.home_of(key));
   }
   std::uint16_t* next = hard.room();
   for (std::size_t at = 0; at < words.size(); ++at) {
-    const WordTable::Ids ids = found[at] = slots[at]->inline_ids(keys[at]);
+    const CacheTable::Ids ids = found[at] = slots[at]->inline_ids(keys[at]);
     *next = static_cast<std::uint16_t>(at);
     next += !ids.count;
   }
   hard.end_at(next);
   for (const std::size_t at : hard) {
     prefetch(slots[at] + kSlotsInLine);
-    long_words.add_if(words[at].end - words[at].begin > WordTable::kInlineBytes, at);
+    long_words.add_if(words[at].end - words[at].begin > CacheTable::kInlineBytes, at);
   }
   for (const std::size_t at : long_words) {
-    keys[at] = WordTable::key_of(text[words[at]]);
+    keys[at] = CacheTable::key_of(text[words[at]]);
     prefetch(slots[at] = index.home_of(keys[at]));
     prefetch(slots[at] + kSlotsInLine);
   }
   for (const std::size_t at : hard) {
-    const WordTable::Slot* slot = WordTable::find_slot(keys[at], slots[at]);
+    const CacheTable::Slot* slot = CacheTable::find_slot(keys[at], slots[at]);
     missing.add_if(!slot, at);
     if (!slot) continue;
     found[at] = table.ids_of(*slot);
     prefetch(found[at].first), prefetch(found[at].first + found[at].count + 4);
-    spilled.add_if(words[at].end - words[at].begin > WordTable::kInlineBytes, at);
+    spilled.add_if(words[at].end - words[at].begin > CacheTable::kInlineBytes, at);
   }
   for (const std::size_t at : spilled) {
-    missing.add_if(!WordTable::belong_to(found[at], text[words[at]]), at);
+    missing.add_if(!CacheTable::belong_to(found[at], text[words[at]]), at);
   }
   return missing;
 }
 
-void write_ids(std::span<const WordTable::Ids> found, Array<Id>& ids, std::size_t* starts) {
-  constexpr std::size_t kInline = WordTable::kInlineIds, kRoom = kBlockWords * kInline;
+void write_ids(std::span<const CacheTable::Ids> found, Array<Id>& ids, std::size_t* starts) {
+  constexpr std::size_t kInline = CacheTable::kInlineIds, kRoom = kBlockWords * kInline;
   Id* out = ids.room(kRoom);
   std::size_t size = ids.size();
   for (const auto [first, count] : found) {
@@ -74,10 +74,10 @@ void write_ids(std::span<const WordTable::Ids> found, Array<Id>& ids, std::size_
     if (count > kInline) {
       ids.resize(size);
       out = ids.room(count + kRoom);
-      WordTable::copy_padded({first, count}, out);
+      CacheTable::copy_padded({first, count}, out);
     } else {
       auto few = load<std::array<Id, kInline>>(first);
-      for (Id& id : few) id &= WordTable::kIdMask;
+      for (Id& id : few) id &= CacheTable::kIdMask;
       std::memcpy(out, &few, sizeof few);
     }
     out += count, size += count;
@@ -89,9 +89,9 @@ void write_ids(std::span<const WordTable::Ids> found, Array<Id>& ids, std::size_
 
 void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
                    Worker& worker) const {
-  WordTable* const table = cache_.open(worker.cache);
-  WordTable::Key keys[kBlockWords];
-  WordTable::Ids found[kBlockWords];
+  CacheTable* const table = cache_.open(worker.cache);
+  CacheTable::Key keys[kBlockWords];
+  CacheTable::Ids found[kBlockWords];
   Selection missing = table ? recall(*table, text, words, keys, found) : Selection();
   for (std::size_t at = 0; !table && at < words.size(); ++at) missing.add_if(true, at);
 
@@ -101,7 +101,7 @@ void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, std::si
   const auto new_ids = worker.scratch.numbers.borrow();
   new_ids->clear();
   if (count) encode_words(text, {new_words, count}, spelled, *new_ids, places, worker.scratch);
-  new_ids->room(WordTable::kCopyPadding);
+  new_ids->room(CacheTable::kCopyPadding);
 
   const Range* place = places;
   for (const std::size_t at : missing) {
@@ -125,7 +125,7 @@ void Model::prime(const Pieces& pieces) const {
     std::size_t starts[kBlockWords], size = 0;
     for (buffer.start(false); id < count && size < kBlockWords; ++id) {
       const std::string bytes = spelled_bytes(pieces[id]).value_or("");
-      if (bytes.empty() || bytes.size() > WordTable::kInlineBytes) continue;
+      if (bytes.empty() || bytes.size() > CacheTable::kInlineBytes) continue;
       words[size++] = {buffer.bytes.size(), buffer.bytes.size() + bytes.size()};
       buffer.append(bytes, {});
     }

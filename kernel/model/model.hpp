@@ -60,7 +60,11 @@ class Model {
       const Text word = text[range];
       const Id* end =
           word.size <= Lockstep::kMaxSymbols ? write_symbols(word, lockstep.room()) : nullptr;
-      end ? lockstep.add(end, *places) : void(*places = encode_alone(word, spelled, ids, scratch));
+      if (end) {
+        lockstep.add(end, *places);
+      } else {
+        *places = encode_alone(word, spelled, ids, scratch);
+      }
       ++places;
     }
     lockstep.run(ids);

@@ -96,16 +96,16 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
 
  private:
   void encode_parts(Text text, Words parts, float& total, Array<Id>& ids, Worker& worker) const {
-    WordTable* const table = cache_.open(worker.cache);
+    CacheTable* const table = cache_.open(worker.cache);
     const auto path = worker.scratch.numbers.borrow();
-    WordTable::Key keys[kBlockWords];
+    CacheTable::Key keys[kBlockWords];
     for (std::size_t at = 0; table && at < parts.size(); ++at) {
-      keys[at] = WordTable::key_of(text[parts[at]]);
+      keys[at] = CacheTable::key_of(text[parts[at]]);
       prefetch(table->home_of(keys[at]));
     }
     for (std::size_t at = 0; at < parts.size(); ++at) {
       const Text part = text[parts[at]];
-      bool is_safe = table && part.size <= WordTable::kMaxBytes;
+      bool is_safe = table && part.size <= CacheTable::kMaxBytes;
       if (is_safe) {
         recall(*table, keys[at], part, *path, worker);
         is_safe = std::abs(total) < static_cast<float>(path->back());
@@ -126,7 +126,7 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
   }
 
   // Sets `path` to the part's best path, followed by the size of sum below which it holds.
-  void recall(WordTable& table, WordTable::Key key, Text part, Array<Id>& path,
+  void recall(CacheTable& table, CacheTable::Key key, Text part, Array<Id>& path,
               Worker& worker) const {
     path.clear();
     if (table.find(key, part, path)) return;

@@ -9,16 +9,16 @@ constexpr std::size_t kSlotsInShare = 64, kArenaInShare = 1024;
 constexpr std::size_t kPatience = 1 << 19;  // new words that a thread sees before starting afresh
 constexpr std::uint64_t kClaimed = 1;       // no key has the size 0
 
-std::size_t size_of(WordTable::Key key) { return key.high >> 56; }
+std::size_t size_of(CacheTable::Key key) { return key.high >> 56; }
 
 // How many items of the arena a word's own bytes take, after its ids.
-std::size_t spelling_items(WordTable::Key key) {
-  return size_of(key) > WordTable::kInlineBytes ? (size_of(key) + 3) / sizeof(Id) : 0;
+std::size_t spelling_items(CacheTable::Key key) {
+  return size_of(key) > CacheTable::kInlineBytes ? (size_of(key) + 3) / sizeof(Id) : 0;
 }
 
 }  // namespace
 
-WordTable::WordTable(int bits)
+CacheTable::CacheTable(int bits)
     : bits_(bits),
       shift_(64 - bits),
       memory_(Block::zeroed((sizeof(Slot) << bits) + (kProbes + 1) * sizeof(Slot))),
@@ -28,7 +28,7 @@ WordTable::WordTable(int bits)
   slots_ = static_cast<Slot*>(std::align(sizeof(Slot), sizeof(Slot), start, size));
 }
 
-bool WordTable::find(Key key, Text word, Array<Id>& out) const {
+bool CacheTable::find(Key key, Text word, Array<Id>& out) const {
   const Slot* const slot = find_slot(key, home_of(key));
   if (!slot || !belong_to(ids_of(*slot), word)) return false;
   const Ids ids = ids_of(*slot);
@@ -43,7 +43,7 @@ bool WordTable::find(Key key, Text word, Array<Id>& out) const {
   return true;
 }
 
-bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
+bool CacheTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
   const std::span ids(new_ids.first, new_ids.count);
   if (share.refused) return refuse(share);
   // A block may hold a new word several times.
@@ -84,14 +84,14 @@ bool WordTable::insert(Key key, const Byte* word, Ids new_ids, Share& share) {
 
 // A full table still has the commonest words, which an empty one would have to learn again. So at
 // the bound it stays in use for a while.
-bool WordTable::refuse(Share& share) const {
+bool CacheTable::refuse(Share& share) const {
   return ++share.refused < kPatience && bits_ == kLargeBits && !is_retiring.test();
 }
 
-std::shared_ptr<WordTable> WordTable::successor() const {
+std::shared_ptr<CacheTable> CacheTable::successor() const {
   // Starting smaller lets every thread drop this table before another of its size is touched.
-  if (bits_ == kLargeBits) return std::make_shared<WordTable>(kMediumBits);
-  auto next = std::make_shared<WordTable>(bits_ == kSmallBits ? kMediumBits : kLargeBits);
+  if (bits_ == kLargeBits) return std::make_shared<CacheTable>(kMediumBits);
+  auto next = std::make_shared<CacheTable>(bits_ == kSmallBits ? kMediumBits : kLargeBits);
   Share share;
   for (const Slot& slot : std::span(slots_, std::size_t{1} << bits_)) {
     const std::uint64_t high = slot.high.load(std::memory_order_acquire);
@@ -107,9 +107,9 @@ std::shared_ptr<WordTable> WordTable::successor() const {
 
 // Nothing here waits, so a child of `fork` cannot hang on a thread that it did not inherit.
 void WordCache::renew(Handle& handle) {
-  std::shared_ptr<WordTable> next;
+  std::shared_ptr<CacheTable> next;
   if (!handle.table) {
-    next = std::make_shared<WordTable>(kSmallBits);
+    next = std::make_shared<CacheTable>(kSmallBits);
   } else if (!handle.table->is_retiring.test_and_set()) {
     next = handle.table->successor();
   }
@@ -118,7 +118,7 @@ void WordCache::renew(Handle& handle) {
     return;
   }
   if (next && current_ == handle.table) current_.swap(next);
-  const std::shared_ptr<WordTable> current = current_;
+  const std::shared_ptr<CacheTable> current = current_;
   is_locked_.clear(std::memory_order_release);
   if (current != handle.table) handle = {current, {}, false};
 }

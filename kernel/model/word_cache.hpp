@@ -11,7 +11,7 @@
 namespace tokkit {
 
 // One generation of the cache. A slot is written once and never changed, so readers need no lock.
-class WordTable {
+class CacheTable {
  public:
   static constexpr std::size_t kInlineBytes = 15, kMaxBytes = 255, kInlineIds = 4, kMaxIds = 255;
 
@@ -51,7 +51,7 @@ class WordTable {
     std::size_t slots = 0, arena_at = 0, arena_end = 0, refused = 0;
   };
 
-  explicit WordTable(int bits);
+  explicit CacheTable(int bits);
 
   static Key key_of(Text word) {
     if (word.size <= kInlineBytes) return short_key(word.data, word.size);
@@ -107,7 +107,7 @@ class WordTable {
   // False if the table is full, and due to be replaced.
   bool insert(Key key, const Byte* word, Ids ids, Share& share);
   // A larger table with the same words or, at the bound, an empty one.
-  std::shared_ptr<WordTable> successor() const;
+  std::shared_ptr<CacheTable> successor() const;
 
   std::atomic_flag is_retiring;
 
@@ -137,8 +137,8 @@ class WordCache {
  public:
   // One thread's view of the cache.
   struct Handle {
-    std::shared_ptr<WordTable> table;
-    WordTable::Share share;
+    std::shared_ptr<CacheTable> table;
+    CacheTable::Share share;
     bool is_full = true;
   };
 
@@ -146,7 +146,7 @@ class WordCache {
   static inline std::atomic<bool> enabled = true;
 
   // The table to use for the next few words, or null.
-  WordTable* open(Handle& handle) {
+  CacheTable* open(Handle& handle) {
     if (!enabled.load(std::memory_order_relaxed)) return nullptr;
     if (handle.is_full) [[unlikely]]
       renew(handle);
@@ -157,7 +157,7 @@ class WordCache {
   void renew(Handle& handle);
 
   std::atomic_flag is_locked_;
-  std::shared_ptr<WordTable> current_;
+  std::shared_ptr<CacheTable> current_;
 };
 
 }  // namespace tokkit

@@ -1,5 +1,11 @@
 // The known split patterns, 64 bytes at a time: each class of character is a mask of bits, and the
 // starts of the matches follow from arithmetic on them. What that cannot settle is left to Matcher.
+//
+// Bit i stands for byte i, so `mask << 1` marks the byte after each. Under GPT-2's pattern:
+//   text              t o _ b e ,      (_ is a space)
+//   first of its run  1 0 0 1 0 1      of letters, numbers or symbols
+//   after a blank     0 0 0 1 0 0      such a run starts at that blank instead
+//   starts            1 0 1 0 0 1      "to", " be", ","
 #pragma once
 #include "split/matchers.hpp"
 #include "text/byte_search.hpp"
@@ -25,7 +31,7 @@ class Window {
   // Where matches surely end. `resume` is set to the first place where another window is of use.
   TOKKIT_AVX2 TOKKIT_INLINE Mask ends(const Matcher<kPattern>& matcher, std::size_t& resume) {
     Mask starts = kPattern == Known::kGpt2 ? gpt2_starts() : later_starts();
-    for (Mask quotes = quotes_ & low_bits(60); quotes; quotes &= quotes - 1) {
+    for (Mask quotes = quotes_ & low_bits(kSureBytes); quotes; quotes &= quotes - 1) {
       const Mask quote = quotes & -quotes;
       const Byte* const at = at_ + std::countr_zero(quote);
       if (!(quote & (kIsO200k ? letters_ << 1 : starts))) continue;
@@ -36,8 +42,9 @@ class Window {
     }
     // The end of the window may hide the rest of a character, a suffix or a run of spaces.
     const Mask solid = valid_ & ~spaces_;
-    const bool is_whole = size_ <= 60 && (kPattern == Known::kGpt2 || solid >> (size_ - 1));
-    Mask sure = is_whole ? valid_ << 1 : low_bits(std::min<std::size_t>(std::bit_width(solid), 60));
+    const bool is_whole = size_ <= kSureBytes && (kPattern == Known::kGpt2 || solid >> (size_ - 1));
+    Mask sure =
+        is_whole ? valid_ << 1 : low_bits(std::min<std::size_t>(std::bit_width(solid), kSureBytes));
     if (is_whole) starts |= valid_ + 1;
     hard_ &= valid_;
     sure &= ~hard_ & (hard_ - 1);
@@ -46,6 +53,8 @@ class Window {
   }
 
  private:
+  // The last 4 of the 64 bytes may begin a character or a suffix that the window cuts short.
+  static constexpr std::size_t kSureBytes = 60;
   static constexpr bool kIsO200k = kPattern == Known::kO200k;
 
   static Mask first_of_run(Mask mask) { return mask & ~(mask << 1); }

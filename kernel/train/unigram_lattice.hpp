@@ -15,7 +15,7 @@ using Sum = std::int64_t;
 // The smallest cost whose probability is at most this one, or the largest cost there is.
 int cost_of(double probability);
 
-// One segment's part of a Lattice.
+// One segment's part of a SeedLattice.
 struct Paths {
   const Edge* pieces;
   const std::uint32_t* longest;

@@ -130,7 +130,7 @@ double Learner::on_new_text(const Worth& worth) const {
   return saved * (uses > unit_ ? std::max(1 - unit_ / uses, kLeastShare) : kLeastShare);
 }
 
-Paths Learner::paths(const Lattice& lattice, std::size_t segment) const {
+Paths Learner::paths(const SeedLattice& lattice, std::size_t segment) const {
   return {lattice.pieces.data(), &lattice.longest[corpus_.starts[segment]],
           static_cast<int>(corpus_.length(segment))};
 }
@@ -154,7 +154,7 @@ std::vector<T> Learner::sum_over_segments(std::size_t size, auto add_segment) co
 
 // Makes `lattice_` that of the live seeds.
 void Learner::select() {
-  const Lattice& all = seeds_.lattice;
+  const SeedLattice& all = seeds_.lattice;
   // For each seed, the longest live piece that it starts with. An empty corpus still has a kEnd.
   std::vector<std::uint32_t> nearest(all.pieces.size() + 1);
   live_.clear();

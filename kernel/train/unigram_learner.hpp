@@ -40,7 +40,7 @@ class Learner {
  private:
   [[nodiscard]] bool is_droppable(std::uint32_t seed) const;
   [[nodiscard]] double on_new_text(const Worth& worth) const;
-  [[nodiscard]] Paths paths(const Lattice& lattice, std::size_t segment) const;
+  [[nodiscard]] Paths paths(const SeedLattice& lattice, std::size_t segment) const;
   template <class T>
   std::vector<T> sum_over_segments(std::size_t size, auto add) const;
   void select();
@@ -56,7 +56,7 @@ class Learner {
   std::vector<bool> is_live_;        // of each seed
   std::vector<Sum> expected_;        // of each seed
   std::vector<std::uint32_t> live_;  // the seed of each piece of `lattice_`
-  Lattice lattice_;
+  SeedLattice lattice_;
 };
 
 }  // namespace tokkit::unigram

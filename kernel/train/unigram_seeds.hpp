@@ -40,7 +40,7 @@ struct Edge {
 };
 
 // Every way to cut the corpus into pieces.
-struct Lattice {
+struct SeedLattice {
   // In code point order. Every character of the corpus is one.
   std::vector<Edge> pieces;
   // The longest piece that starts at each position, or 0 at kEnd. Following `shorter` gives the
@@ -49,7 +49,7 @@ struct Lattice {
 };
 
 struct Seeds {
-  Lattice lattice;
+  SeedLattice lattice;
   std::vector<Seed> details;  // of each of its pieces
 };
 

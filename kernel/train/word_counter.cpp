@@ -60,7 +60,7 @@ WordCounter::WordCounter(const Pipeline& pipeline, bool byte_level, std::size_t 
   while (tallies_.size() < threads) tallies_.emplace_back(byte_level);
 }
 
-std::size_t WordCounter::appetite() const { return tallies_.size() * kCharactersAThread; }
+std::size_t WordCounter::batch_characters() const { return tallies_.size() * kCharactersAThread; }
 
 Count WordCounter::add(std::span<const Input> texts, std::span<const Count> repeats,
                        const Poll& poll) {

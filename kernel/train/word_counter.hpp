@@ -19,7 +19,7 @@ class WordCounter {
   // 1 if a stage calls Python.
   [[nodiscard]] std::size_t threads() const { return tallies_.size(); }
   // How many characters a call of `add` should bring.
-  [[nodiscard]] std::size_t appetite() const;
+  [[nodiscard]] std::size_t batch_characters() const;
   // `repeats` is empty, or says how often each text counts. Returns the texts' size in UTF-8,
   // repeats included.
   Count add(std::span<const Input> texts, std::span<const Count> repeats, const Poll& poll);

@@ -30,7 +30,7 @@ class Reader:
         return Encoder(self.tok.spec, self.allowed)
 
 
-class Source:
+class EncodedText:
     """One text, or the words of one, with its ids."""
 
     def __init__(self, reader: Reader, text: str | Sequence[str], ids: list[int]) -> None:
@@ -77,7 +77,7 @@ class Row:
     """Runs of tokens, each a part of the template or the padding."""
 
     def __init__(
-        self, sources: Sequence[Source], parts: Sequence[TemplatePart], window: Window
+        self, sources: Sequence[EncodedText], parts: Sequence[TemplatePart], window: Window
     ) -> None:
         self.n_sequences = len(sources)
         self._sources = sources

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from tokkit.drop_in.rows import Reader, Row, Source
+from tokkit.drop_in.rows import EncodedText, Reader, Row
 from tokkit.errors import InputError, UnsupportedError, missing_extra
 from tokkit.interop.transformers_files.metadata import SETTINGS, transformers_settings
 from tokkit.model_inputs.padding import Padding, pad_id, stored_side
@@ -177,7 +177,7 @@ class TokkitTokenizer(transformers.PreTrainedTokenizerBase):  # type: ignore[mis
 
     def _sources(
         self, examples: list[tuple[Any, Any]], in_words: bool, options: dict[str, Any]
-    ) -> list[list[Source]]:
+    ) -> list[list[EncodedText]]:
         """The one or two texts of each example, encoded in one batch."""
         splits = options.get("split_special_tokens")
         splits = self.split_special_tokens if splits is None else splits
@@ -190,9 +190,9 @@ class TokkitTokenizer(transformers.PreTrainedTokenizerBase):  # type: ignore[mis
         def ids(text: Any) -> list[int]:
             return list(chain(*islice(encoded, len(text)))) if in_words else next(encoded)
 
-        return [[Source(reader, text, ids(text)) for text in example] for example in texts]
+        return [[EncodedText(reader, text, ids(text)) for text in example] for example in texts]
 
-    def _rows(self, examples: list[list[Source]], options: dict[str, Any]) -> list[list[Row]]:
+    def _rows(self, examples: list[list[EncodedText]], options: dict[str, Any]) -> list[list[Row]]:
         truncation = None
         if (strategy := options["truncation_strategy"].value) != "do_not_truncate":
             stride = options.get("stride", 0) if options.get("return_overflowing_tokens") else None

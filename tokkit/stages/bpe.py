@@ -34,11 +34,11 @@ class MergeBpe(Model):
     @cached_property
     def rules(self) -> dict[tuple[int, int], tuple[int, int]]:
         """(left id, right id) -> (rank, merged id). A repeated merge takes its last rank."""
-        lefts, rights, joined = self._merge_ids
+        lefts, rights, joined = self.merge_ids
         return dict(zip(zip(lefts, rights, strict=True), enumerate(joined), strict=True))
 
     @cached_property
-    def _merge_ids(self) -> tuple[list[int], list[int], list[int]]:
+    def merge_ids(self) -> tuple[list[int], list[int], list[int]]:
         """The left ids, the right ids and the merged ids, in order of rank."""
         # This is much of the time that loading takes, so the loops are left to `map`.
         id_of, skip = self.ids.__getitem__, len(self.prefix)
@@ -53,7 +53,7 @@ class MergeBpe(Model):
         super().validate()
         self.require(self.unknown, "unknown token")
         self.require(self.suffix if self.separate_suffix else None, "end-of-word symbol")
-        self._merge_ids  # noqa: B018 (finding them checks the merges)
+        self.merge_ids  # noqa: B018 (finding them checks the merges)
 
     def tokenize(self, word: Word) -> list[Match]:
         if self.ignore_merges and (whole := self.visible_id(word.text, word)) is not None:

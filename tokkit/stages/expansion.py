@@ -7,16 +7,23 @@ from typing import Any
 from tokkit.errors import ConfigError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Decoder, Normalizer, Splitter, Stage
+from tokkit.stages.decoders import Join, ReplaceDecoder, WordPieceDecoder
+from tokkit.stages.normalizers import Replace, SpaceIdeographs, SpellBytes
 from tokkit.stages.sentencepiece.charsmap import parse_charsmap
+from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDecoder
+from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
+from tokkit.stages.splitters import ByteLevel, MarkWords, Metaspace, PrefixSpace, Split
 from tokkit.support.limits import MAX_GROWTH
 
 _USUAL_TEXT = "a b é1.가▁"
 _SETTING_CHARS = 32
 _LONGEST_TRIAL = 1 << 22
-_INSERTED = ("replacement", "separator", "unknown_surface")
 # The most that one character can become, in the stages that have no text of their own to insert.
-_FIXED_GROWTH = {"byte_level": 4, "spell_bytes": 4, "metaspace": 2, "prefix_space": 2}
-_FIXED_GROWTH |= {"mark_words": 2, "space_ideographs": 3, "wordpiece_decoder": 2}
+_FIXED_GROWTH = {
+    (ByteLevel, SpellBytes): 4,
+    (SpaceIdeographs,): 3,
+    (Metaspace, MarkWords, PrefixSpace, WordPieceDecoder): 2,
+}
 
 
 def check_growth(
@@ -55,17 +62,25 @@ def _apply(stage: Stage, parts: list[Any]) -> list[Any]:
     return stage.decode(parts) if isinstance(stage, Decoder) else parts
 
 
-def _inserted(stage: Stage) -> list[str]:
-    texts = [getattr(stage, name, None) for name in _INSERTED]
-    if isinstance(charsmap := getattr(stage, "charsmap", None), bytes):
-        texts.append(parse_charsmap(charsmap).longest_replacement)
-    return [text for text in texts if isinstance(text, str)]
+def _inserted(stage: Stage) -> str:
+    """The longest text that the stage can put in place of one character."""
+    match stage:
+        case Replace() | ReplaceDecoder():
+            return stage.replacement
+        case Join():
+            return stage.separator
+        case SentencePieceDecoder():
+            return stage.unknown_surface
+        case SentencePieceNormalizer() | Precompiled() | Denormalizer():
+            return parse_charsmap(stage.charsmap).longest_replacement
+    return ""
 
 
 def _most_growth(stage: Stage) -> int:
-    return _FIXED_GROWTH.get(stage.kind) or 1 + max(map(len, _inserted(stage)), default=0)
+    fixed = (growth for kinds, growth in _FIXED_GROWTH.items() if isinstance(stage, kinds))
+    return next(fixed, 0) or 1 + len(_inserted(stage))
 
 
 def _own_text(stage: Stage) -> str:
-    searched = getattr(getattr(stage, "pattern", None), "source", "")
-    return "".join(text[:_SETTING_CHARS] for text in (searched, *_inserted(stage)))
+    searched = stage.pattern.source if isinstance(stage, Replace | ReplaceDecoder | Split) else ""
+    return searched[:_SETTING_CHARS] + _inserted(stage)[:_SETTING_CHARS]

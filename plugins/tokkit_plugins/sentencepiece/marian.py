@@ -34,21 +34,21 @@ class MarianSplit(Splitter):
     model: bytes = field(repr=False)
 
     def validate(self) -> None:
-        self._spec  # noqa: B018 (reading it checks it)
+        self.own  # noqa: B018 (reading it checks it)
 
     @cached_property
-    def _spec(self) -> Spec:
+    def own(self) -> Spec:
         return read_model(self.model)
 
     @cached_property
     def _cutter(self) -> Tokenizer:
-        return Tokenizer(Spec(self._spec.model))
+        return Tokenizer(Spec(self.own.model))
 
     def split(self, text: Aligned) -> Iterator[Aligned]:
         if text.text.startswith(">>") and (end := text.text.find("<<")) >= 0:
             yield text[: end + 2]
             text = text[end + 2 :]
-        if text and (text := self._spec.normalizers[0].normalize(text)):
+        if text and (text := self.own.normalizers[0].normalize(text)):
             yield from (text[token.start : token.end] for token in self._cutter.segment(text.text))
 
 
@@ -64,7 +64,7 @@ def read_marian(path: Path, folder: ModelFolder, known: TokenizerClass) -> Spec:
         raise ConfigError(f"{VOCAB} must hold an object of pieces and ids.")
     unknown = folder.roles.get("unk_token")
     splitter = MarianSplit(read_bytes(path))
-    if splitter._spec.model.has_byte_fallback:
+    if splitter.own.model.has_byte_fallback:
         raise ConfigError("tokkit cannot run a Marian model with byte fallback.")
     spec = Spec(
         Lookup(pieces_by_id(ids), unknown.content if unknown else "<unk>"),

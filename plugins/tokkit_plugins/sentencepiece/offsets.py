@@ -30,7 +30,7 @@ class Aligner:
         self._drops_spaces = Whitespace() in spec.splitters
         self._is_words = self._drops_spaces and isinstance(spec.model, Lookup)
         self._shares_runs = isinstance(spec.model, Unigram)
-        self._hides_bytes = not getattr(spec.model, "match_byte_pieces", False)
+        self._hides_bytes = not (isinstance(spec.model, Unigram) and spec.model.match_byte_pieces)
         self._keeps_typed_marker = MARKER * 2 in processor.normalize(f"a{MARKER * 2}a")
         self._marks_first_space = _marks_first_space(spec)
         self.unknown: int = processor.unk_id()

@@ -20,8 +20,13 @@ from tokkit.plugin import (
     EncodeRequest,
     Join,
     Lookup,
+    Lowercase,
     Match,
+    MergeBpe,
     Mismatch,
+    Normalizer,
+    Prepend,
+    Replace,
     Runner,
     Stream,
     Whitespace,
@@ -77,7 +82,8 @@ class SentencePieceRunner(Runner):
         names = {difference.name for difference in differences}
         self._has_own_offsets = "offset-rules" not in names
         self._parts_unknown = "unknown-runs" in names and (
-            isinstance(spec.model, Lookup) or not getattr(spec.model, "fuse_unknown", True)
+            isinstance(spec.model, Lookup)
+            or (isinstance(spec.model, MergeBpe) and not spec.model.fuse_unknown)
         )
         mended = {"offset-rules", "unknown-runs" if self._parts_unknown else None}
         if "piece-not-held" not in names and _only_joins(spec):
@@ -127,10 +133,7 @@ class SentencePieceRunner(Runner):
                 ]
                 for found in parts
             ]
-        if not request.add_special_tokens:
-            return rows
-        single = self._spec.template.single
-        return [[id for p in single for id in (row if p.sequence else p.ids)] for row in rows]
+        return list(map(self._spec.template.around, rows)) if request.add_special_tokens else rows
 
     def _encode(self, texts: Sequence[str], threads: int) -> Iterator[list[int]]:
         for batch in batches(texts, _CHARS_PER_CALL):
@@ -201,6 +204,6 @@ def _only_joins(spec: Spec) -> bool:
     )
 
 
-def _moves_offsets(stage: Any) -> bool:
-    is_literal = getattr(getattr(stage, "pattern", None), "dialect", None) == "literal"
-    return not (is_literal or stage.kind in ("lowercase", "prepend"))
+def _moves_offsets(stage: Normalizer) -> bool:
+    is_literal = isinstance(stage, Replace) and stage.pattern.dialect == "literal"
+    return not (is_literal or isinstance(stage, Lowercase | Prepend))

@@ -52,13 +52,10 @@ class _TiktokenRunner(Runner):
 
     def encoder(self, request: EncodeRequest) -> Callable[[str], list[int]]:
         allowed = self._always | request.allowed_special
-        template = self._spec.template.single
 
         def run(text: str) -> list[int]:
             ids = encode(self._encoding, text, allowed)
-            if not request.add_special_tokens:
-                return ids
-            return [token for part in template for token in (ids if part.sequence else part.ids)]
+            return self._spec.template.around(ids) if request.add_special_tokens else ids
 
         return run
 

@@ -12,7 +12,7 @@ from tokkit.stages.base import Decoder, Place
 from tokkit.stages.characters import MARKER
 from tokkit.stages.sentencepiece.decoders import SentencePieceDecoder, SentencePieceRun
 from tokkit.stages.typed_marker import STAND_IN, restores_marker, with_marker_restored
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 # By exact type, since a subclass may change the rules.
 _SAME_EVERYWHERE = (core.ReplaceDecoder, core.StripDecoder, core.ByteLevelDecoder)
@@ -43,17 +43,17 @@ class TableDecoder:
         for stage in stages:
             pieces = list(map(_in_the_middle(stage), pieces))
         is_uniform = all(type(s) in (*_SAME_EVERYWHERE, core.ByteFallbackDecoder) for s in stages)
-        self._table = load_kernel().Decoder(
-            [
+        self._table = kernel.Decoder(
+            pieces=[
                 None if entry is None else piece.encode("utf-8", "surrogateescape")
                 for entry, piece in zip(spec.pieces, pieces, strict=True)
             ],
-            list(detokenizer.special_ids),
-            None if is_uniform else partial(_at_an_edge, stages, detokenizer.pieces),
-            any(type(stage) is core.SuffixDecoder for stage in stages),
-            strip.char,
-            min(strip.left, 1 << 31),
-            min(strip.right, 1 << 31),
+            special=list(detokenizer.special_ids),
+            edge=None if is_uniform else partial(_at_an_edge, stages, detokenizer.pieces),
+            looks_ahead=any(type(stage) is core.SuffixDecoder for stage in stages),
+            stripped=strip.char,
+            left=min(strip.left, 1 << 31),
+            right=min(strip.right, 1 << 31),
         )
 
     def decode(self, rows: Sequence[Sequence[int]], skip_special_tokens: bool) -> list[str]:

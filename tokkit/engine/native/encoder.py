@@ -10,12 +10,12 @@ from tokkit.spec import Spec
 from tokkit.stages.base import Match, Word
 from tokkit.stages.splitters import ByteLevel
 from tokkit.support import limits
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 
 def compile_encoder(spec: Spec, allowed_special: frozenset[str]) -> Any:
     """The kernel's twin of `engine.encoding.Encoder`."""
-    kernel, template = load_kernel(), spec.template
+    template = spec.template
     hidden = spec.hidden_ids(allowed_special)
 
     def tokenize(word: str) -> list[Match]:

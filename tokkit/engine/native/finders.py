@@ -5,7 +5,7 @@ from typing import Any
 
 from tokkit.engine.native.python_stages import PythonStages
 from tokkit.stages.pattern import Pattern
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 
 def literal_of(pattern: Pattern) -> str | None:
@@ -15,7 +15,6 @@ def literal_of(pattern: Pattern) -> str | None:
 
 
 def compile_finder(pattern: Pattern, python: PythonStages) -> Any:
-    kernel = load_kernel()
     if literal := literal_of(pattern):
         return kernel.literal_finder(literal)
     if type(pattern) is Pattern and pattern.dialect != "literal":

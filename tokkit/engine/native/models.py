@@ -12,7 +12,7 @@ from tokkit.stages.lookup import Lookup
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup, SentencePieceModel
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,12 @@ class _Setting:
 def compile_model(model: Model, hidden: frozenset[int], *, spelled: bool) -> Any:
     """The kernel's model, or None if it has none. `spelled`: it is given raw bytes to spell."""
     build = _BUILDERS.get(type(model))  # by exact type, since a subclass may change the rules
-    return build and build(model, _Setting(load_kernel().pieces(model.vocab), hidden, spelled))
+    return build and build(model, _Setting(kernel.pieces(model.vocab), hidden, spelled))
 
 
 def id_or_none(token: int | None) -> int:
     """An optional id, as the kernel takes it."""
-    return load_kernel().NO_ID if token is None else token
+    return kernel.NO_ID if token is None else token
 
 
 def _id(model: Model, piece: str | None) -> int:
@@ -43,44 +43,44 @@ def _id(model: Model, piece: str | None) -> int:
 
 def _fallback(model: MergeBpe | Unigram | SentencePieceModel) -> Any:
     byte_ids = [_id(model, piece) for piece in BYTE_PIECES] if model.byte_fallback else []
-    return load_kernel().Fallback(id_or_none(model.unknown_id), byte_ids)
+    return kernel.Fallback(id_or_none(model.unknown_id), byte_ids)
 
 
 def _merge_bpe(model: MergeBpe, setting: _Setting) -> Any:
-    if len(model.merges) > load_kernel().MAX_RANKS:
+    if len(model.merges) > kernel.MAX_RANKS:
         return None
-    return load_kernel().merge_bpe(
+    return kernel.merge_bpe(
         *setting.without(),
-        model._merge_ids,
-        _fallback(model),
-        model.fuse_unknown,
-        model.ignore_merges,
-        model.prefix,
-        model.suffix,
-        _id(model, model.suffix if model.separate_suffix else None),
-        setting.spelled,
+        merge_ids=model.merge_ids,
+        fallback=_fallback(model),
+        fuse_unknown=model.fuse_unknown,
+        ignore_merges=model.ignore_merges,
+        prefix=model.prefix,
+        suffix=model.suffix,
+        end_of_word=_id(model, model.suffix if model.separate_suffix else None),
+        spelled=setting.spelled,
     )
 
 
 def _rank_bpe(model: RankBpe, setting: _Setting) -> Any:
     hides_a_character = any(len(model.vocab[token] or "") == 1 for token in setting.hidden)
-    if hides_a_character or len(model.vocab) > load_kernel().MAX_RANKS:
+    if hides_a_character or len(model.vocab) > kernel.MAX_RANKS:
         return None
-    return load_kernel().rank_bpe(*setting.without(), setting.spelled)
+    return kernel.rank_bpe(*setting.without(), setting.spelled)
 
 
 def _wordpiece(model: WordPiece, setting: _Setting) -> Any:
     longest = min(max(model.max_word_length, 0), sys.maxsize)
     unknown = _id(model, model.unknown)
-    return load_kernel().wordpiece(*setting.without(), unknown, model.prefix, longest)
+    return kernel.wordpiece(*setting.without(), unknown, model.prefix, longest)
 
 
 def _lookup(model: Lookup, setting: _Setting) -> Any:
-    return load_kernel().lookup(*setting.without(), _id(model, model.unknown))
+    return kernel.lookup(*setting.without(), _id(model, model.unknown))
 
 
 def _unigram(model: Unigram, setting: _Setting) -> Any:
-    return load_kernel().unigram(
+    return kernel.unigram(
         *setting.without(model.unmatched),
         model.edge_scores,
         model.unknown_score,
@@ -90,9 +90,9 @@ def _unigram(model: Unigram, setting: _Setting) -> Any:
     )
 
 
-def _user_symbols(model: SentencePieceModel, setting: _Setting) -> list[tuple[str | None, int]]:
+def _user_symbols(model: SentencePieceModel, setting: _Setting) -> list[tuple[str, int]]:
     return [
-        (model.vocab[token], id_or_none(None if token in setting.hidden else token))
+        (model.vocab[token] or "", id_or_none(None if token in setting.hidden else token))
         for token in model.user_defined
     ]
 
@@ -103,9 +103,9 @@ def _scored_bpe(model: ScoredBpe, setting: _Setting) -> Any:
         path = model.path(Word(piece, setting.hidden))
         return [(id_or_none(token), len(piece[start:end].encode())) for token, start, end in path]
 
-    if len(model.vocab) > load_kernel().MAX_RANKS:
+    if len(model.vocab) > kernel.MAX_RANKS:
         return None
-    return load_kernel().scored_bpe(
+    return kernel.scored_bpe(
         *setting.without(model.reserved),
         model.scores,
         _user_symbols(model, setting),
@@ -116,7 +116,7 @@ def _scored_bpe(model: ScoredBpe, setting: _Setting) -> Any:
 
 
 def _sentencepiece_lookup(model: SentencePieceLookup, setting: _Setting) -> Any:
-    return load_kernel().sentencepiece_lookup(
+    return kernel.sentencepiece_lookup(
         *setting.without(model.reserved, model.unused),
         model.unit == "word",
         _user_symbols(model, setting),

@@ -11,7 +11,7 @@ from tokkit.stages.base import Normalizer
 from tokkit.stages.characters import WHITESPACE
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
 from tokkit.stages.typed_marker import ESCAPE_MARKER
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 from tokkit.text import unicode
 from tokkit.text.unicode import sets
 from tokkit.text.unicode.sets import Ranges
@@ -28,12 +28,12 @@ def compile_normalizer(stage: Normalizer, python: PythonStages) -> Any:
 
 def _char_map(replaced: Mapping[str, str], dropped: Ranges = (), spaced: Ranges = ()) -> Any:
     pairs = [(ord(char), text) for char, text in replaced.items()]
-    return load_kernel().char_map(pairs, dropped, spaced)
+    return kernel.char_map(pairs, dropped, spaced)
 
 
 @cache
 def _unicode_form(stage: core.UnicodeForm) -> Any:
-    return load_kernel().unicode_form(
+    return kernel.unicode_form(
         list(unicode.combining_classes(stage.unicode).items()),
         list(unicode.decompositions("k" in stage.form, stage.unicode).items()),
         list(unicode.compositions(stage.unicode).items()) if stage.form.endswith("c") else [],
@@ -41,7 +41,7 @@ def _unicode_form(stage: core.UnicodeForm) -> Any:
 
 
 def _lowercase(stage: core.Lowercase) -> Any:
-    return load_kernel().char_map(list(unicode.lowercases(stage.unicode).items()), (), ())
+    return kernel.char_map(list(unicode.lowercases(stage.unicode).items()), (), ())
 
 
 def _clean_controls(stage: core.CleanControls) -> Any:
@@ -53,16 +53,16 @@ def _replace(stage: core.Replace, python: PythonStages) -> Any:
     # Few texts hold a typed `▁`, and a search that finds none copies nothing.
     if (literal := literal_of(stage.pattern)) and len(literal) == 1 and stage != ESCAPE_MARKER:
         return _char_map({literal: stage.replacement})
-    return load_kernel().replace(compile_finder(stage.pattern, python), stage.replacement)
+    return kernel.replace(compile_finder(stage.pattern, python), stage.replacement)
 
 
 def _precompiled(stage: Precompiled) -> Any:
     classes = list(unicode.grapheme_classes(stage.unicode).values())
-    return load_kernel().precompiled(stage.charsmap, classes)
+    return kernel.precompiled(stage.charsmap, classes)
 
 
 def _sentencepiece(stage: SentencePieceNormalizer) -> Any:
-    return load_kernel().sentencepiece(
+    return kernel.sentencepiece(
         stage.charsmap,
         stage.user_defined,
         stage.add_dummy_prefix,
@@ -79,9 +79,9 @@ _BUILDERS: dict[type, Callable[[Any], Any]] = {
     core.CleanControls: _clean_controls,
     core.SpaceIdeographs: lambda _: _char_map({}, spaced=core.IDEOGRAPHS),
     core.Nmt: lambda _: _char_map(core.NMT_CHANGES),
-    core.Strip: lambda stage: load_kernel().strip(stage.left, stage.right),
-    core.Prepend: lambda stage: load_kernel().prepend(stage.prefix),
-    core.SpellBytes: lambda _: load_kernel().spell_bytes(),
+    core.Strip: lambda stage: kernel.strip(stage.left, stage.right),
+    core.Prepend: lambda stage: kernel.prepend(stage.prefix),
+    core.SpellBytes: lambda _: kernel.spell_bytes(),
     Precompiled: _precompiled,
     SentencePieceNormalizer: _sentencepiece,
 }

@@ -10,7 +10,7 @@ from tokkit.engine.native.splitters import compile_splitters, only_cuts
 from tokkit.stages.added_tokens import AddedToken, word_chars
 from tokkit.stages.base import Normalizer, Splitter
 from tokkit.stages.splitters import Metaspace
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 Spellings = Mapping[str, AddedToken]
 
@@ -29,7 +29,7 @@ def compile_pipeline(
     stages = [compile_normalizer(stage, python) for stage in normalizers]
     cutters = compile_splitters(splitters, python)
     whole_words = any(token.single_word for token in (*raw.values(), *normal.values()))
-    return load_kernel().Pipeline(
+    return kernel.Pipeline(
         stages,
         cutters,
         _rows(raw),

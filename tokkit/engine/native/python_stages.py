@@ -6,7 +6,7 @@ from typing import Any
 from tokkit.stages.aligned import Aligned, Span
 from tokkit.stages.base import Normalizer, Splitter
 from tokkit.stages.pattern import Pattern
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 Plain = tuple[str, Sequence[Span]]
 
@@ -24,15 +24,15 @@ class PythonStages:
             return result.text, result.spans
 
         self.are_called = self.need_spans = True
-        return load_kernel().python_normalizer(normalize)
+        return kernel.python_normalizer(normalize)
 
     def splitter(self, stage: Splitter) -> Any:
         def split(text: str, spans: list[Span]) -> list[Plain]:
             return [(word.text, word.spans) for word in stage.split(Aligned(text, spans))]
 
         self.are_called = self.need_spans = True
-        return load_kernel().python_splitter(split)
+        return kernel.python_splitter(split)
 
     def finder(self, pattern: Pattern) -> Any:
         self.are_called = True
-        return load_kernel().python_finder(pattern.find_all)
+        return kernel.python_finder(pattern.find_all)

@@ -13,7 +13,7 @@ from tokkit.stages import splitters as core
 from tokkit.stages.base import Splitter
 from tokkit.stages.characters import WHITESPACE, punctuation_ranges
 from tokkit.stages.pattern import Pattern
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 from tokkit.text import unicode
 from tokkit.text.unicode import sets
 from tokkit.text.unicode.sets import Ranges
@@ -58,7 +58,6 @@ def only_cuts(stage: Splitter) -> bool:
 
 
 def _compile(stage: Splitter, python: PythonStages) -> Any:
-    kernel = load_kernel()
     if type(stage) is core.Split:
         return _split(stage, python)
     if type(stage) is core.Metaspace:
@@ -79,7 +78,7 @@ def _split(stage: core.Split, python: PythonStages) -> Any:
     if keeps_matches and type(stage.pattern) is Pattern and (name := stage.pattern.name):
         return _scanner(name, stage.pattern.unicode)
     finder = compile_finder(stage.pattern, python)
-    return load_kernel().split(finder, _JOINS[stage.behavior], drops, stage.invert)
+    return kernel.split(finder, _JOINS[stage.behavior], drops, stage.invert)
 
 
 @cache
@@ -90,7 +89,7 @@ def _scanner(name: str, version: int) -> Any:
     members = [
         [span for part in parts for span in unicode.ranges(part, version)] for parts in classes
     ]
-    return load_kernel().scanner(name, members)
+    return kernel.scanner(name, members)
 
 
 def _fuse(rules: Sequence[_Delimiters]) -> Any:
@@ -103,7 +102,7 @@ def _fuse(rules: Sequence[_Delimiters]) -> Any:
             rule.joins(previous >> bit & 1, following >> bit & 1) for bit, rule in enumerate(rules)
         )
 
-    return load_kernel().class_splitter(
+    return kernel.class_splitter(
         [rule.chars for rule in rules],
         sum(1 << kind for kind in classes if kind & removed),
         [sum(joins(previous, kind) << kind for kind in classes) for previous in classes],

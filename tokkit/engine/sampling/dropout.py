@@ -10,7 +10,7 @@ from tokkit.stages.base import TokenPath, Word
 from tokkit.stages.bpe import MergeBpe, RankBpe
 from tokkit.stages.sentencepiece.models import ScoredBpe
 from tokkit.support.caching import cached_property
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 Bpe = MergeBpe | RankBpe | ScoredBpe
 Rules = dict[tuple[int, int], tuple[int, int]]
@@ -88,7 +88,7 @@ class Dropout:
             chars = {}
         for id in model.user_defined if isinstance(model, ScoredBpe) else ():
             chars.pop(ord((model.vocab[id] or "")[0]), None)
-        return load_kernel().DropoutSampler(self._rules, self._retries, chars)
+        return kernel.DropoutSampler(self._rules, self._retries, chars)
 
     def _find_rules(self) -> Rules:
         model, pieces = self._model, self._pieces

@@ -9,7 +9,7 @@ from typing import Any
 from tokkit.stages.base import TokenPath, Word
 from tokkit.stages.unigram import Unigram
 from tokkit.support.caching import cached_property
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 
 
 def draw_path(model: Unigram, word: Word, alpha: float, random: Iterator[float]) -> TokenPath:
@@ -66,7 +66,7 @@ class Paths:
     def _kernel(self) -> Any:
         model, barred = self._model, self._hidden | self._model.unmatched
         pieces = {piece: id for piece, id in model.ids.items() if id not in barred}
-        return load_kernel().PathSampler(pieces, list(model.edge_scores), model.unknown_score)
+        return kernel.PathSampler(pieces, list(model.edge_scores), model.unknown_score)
 
     def _ids(self, word: str, path: TokenPath) -> list[int]:
         return [id for id, _, _ in self._model.resolve(path, Word(word, self._hidden))]

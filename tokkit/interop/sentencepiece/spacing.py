@@ -67,7 +67,13 @@ def spacing_of(spec: Spec) -> Spacing:
         if rest or precompiled or not (is_words or spec.splitters == (FixedLength(1),)):
             refuse("it looks up only words between whitespace, or single characters")
         swaps = (*_TO_SPACE, (MARKER, TYPED_MARKER)) if is_words else ()
-        spacing = Spacing(SentencePieceNormalizer(b"", (), is_words, is_words, is_words))
+        spacing = Spacing(
+            SentencePieceNormalizer(
+                add_dummy_prefix=is_words,
+                remove_extra_whitespaces=is_words,
+                escape_whitespaces=is_words,
+            )
+        )
     elif len(rest) == 1 and isinstance(rest[0], SentencePieceNormalizer) and not spec.splitters:
         if not rewriters and not escapes_marker:
             return Spacing(rest[0])
@@ -128,7 +134,12 @@ def _marked(spec: Spec, stages: list[Stage], rewriters: list[Normalizer]) -> Spa
         is_whole = stretches(spec, mismatch) == [mismatch.text]
         return not is_whole or normalized(mismatch.text, rewriters).startswith((" ", MARKER))
 
-    spacing = Spacing(SentencePieceNormalizer(b"", (), prefix, tidies, escapes), cuts)
+    spacing = Spacing(
+        SentencePieceNormalizer(
+            add_dummy_prefix=prefix, remove_extra_whitespaces=tidies, escape_whitespaces=escapes
+        ),
+        cuts,
+    )
     if tidies:
         spacing.found.append((differences.SPACES, has_unusual_spacing))
     if skips_prefix and Whitespace() not in stages:

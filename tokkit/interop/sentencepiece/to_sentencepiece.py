@@ -158,7 +158,7 @@ class _Translation:
         source = self.spec.model
         if self.unknown is None and not self.byte_fallback:
             refuse("it needs an unknown token or byte fallback")
-        scores = list(getattr(source, "scores", ()))
+        scores = list(source.piece_scores or ())
         (self.unused if isinstance(source, Unigram) else self.control).update(self._crossing())
         if isinstance(source, MergeBpe):
             if any(not self.reserved.isdisjoint((*pair, "".join(pair))) for pair in source.merges):
@@ -192,7 +192,9 @@ class _Translation:
 
     def _note_unknown_text(self) -> None:
         source, cuts = self.spec.model, self.spacing.cuts
-        fuses = isinstance(source, Unigram) or getattr(source, "fuse_unknown", False)
+        fuses = isinstance(source, Unigram) or (
+            isinstance(source, MergeBpe) and source.fuse_unknown
+        )
         cuts_runs = any(isinstance(cut, Digits) or MARKER not in source.ids for cut in cuts)
         if not self.byte_fallback and (cuts_runs or not fuses):
             unknown = source.ids[self.unknown or ""]

@@ -29,7 +29,7 @@ from tokkit_plugins.huggingface.generations import (
 )
 from tokkit_plugins.huggingface.read.model import read_model
 from tokkit_plugins.huggingface.read.stages import read_section, rejoin_metaspace
-from tokkit_plugins.huggingface.read.strict_json import Settings
+from tokkit_plugins.huggingface.read.strict_json import JsonObject
 from tokkit_plugins.huggingface.read.template import read_template
 from tokkit_plugins.huggingface.scores import misread
 
@@ -56,7 +56,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 def read_document(document: dict[str, Any]) -> Spec:
-    with Settings(document, "file", strict=True) as file:
+    with JsonObject(document, "file", strict=True) as file:
         generation: Generation = file.choose("version", OWNERS, "1.0")
 
         def stages(section: str) -> list[Any]:
@@ -70,7 +70,7 @@ def read_document(document: dict[str, Any]) -> Spec:
             _check_first_word(normalizers, splitters)
             metadata["roles"] = file.take("role_to_token", dict, default={})
 
-        with Settings(file.take("model", dict), "model") as settings:
+        with JsonObject(file.take("model", dict), "model") as settings:
             if generation is NEW and settings.take("byte_level", bool, default=False):
                 splitters.append(ByteLevel())
                 # 1.0 runs such a model on bytes, and heeds neither of these.
@@ -129,7 +129,7 @@ def _added_tokens(entries: list[Any], model: Model) -> tuple[AddedToken, ...]:
     written: dict[int, str] = {}
     next_id = len(model.vocab) - model.vocab.count(None)
     for entry in entries:
-        with Settings(entry, "added token") as settings:
+        with JsonObject(entry, "added token") as settings:
             content, written_id = settings.take("content", str), settings.count("id")
             settings.where = f"added token {reprlib.repr(content)}"
             flags = {flag: settings.take(flag, bool) for flag in FLAGS}
@@ -151,10 +151,10 @@ def _added_tokens(entries: list[Any], model: Model) -> tuple[AddedToken, ...]:
 def _padding(data: object) -> dict[str, Any] | None:
     if data is None:
         return None
-    with Settings(data, "padding") as settings:
+    with JsonObject(data, "padding") as settings:
         strategy = settings.take("strategy", str, dict)
         if strategy != "BatchLongest":
-            with Settings(strategy, "padding strategy", strict=True) as fixed:
+            with JsonObject(strategy, "padding strategy", strict=True) as fixed:
                 fixed.count("Fixed")
         return {
             "strategy": strategy,
@@ -169,7 +169,7 @@ def _padding(data: object) -> dict[str, Any] | None:
 def _truncation(data: object) -> dict[str, Any] | None:
     if data is None:
         return None
-    with Settings(data, "truncation") as settings:
+    with JsonObject(data, "truncation") as settings:
         return {
             "direction": settings.choose("direction", _DIRECTIONS, "Right"),
             "max_length": settings.count("max_length"),

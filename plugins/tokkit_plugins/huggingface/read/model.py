@@ -16,19 +16,19 @@ from tokkit.plugin import (
     WordPiece,
     pieces_by_id,
 )
-from tokkit_plugins.huggingface.read.strict_json import Settings
+from tokkit_plugins.huggingface.read.strict_json import JsonObject
 
 _NO_LIMIT = 2**31 - 1
 
 
-def read_model(settings: Settings, is_byte_level: bool) -> Model:
+def read_model(settings: JsonObject, is_byte_level: bool) -> Model:
     """`is_byte_level` tells whether the model sees nothing but GPT-2's alphabet."""
     kind = settings.choose("type", _READERS.keys(), _implied_type(settings))
     settings.where = f"{kind} model"
     return _READERS[kind](settings, is_byte_level)
 
 
-def _implied_type(settings: Settings) -> str:
+def _implied_type(settings: JsonObject) -> str:
     if "merges" in settings:
         return "BPE"
     if "continuing_subword_prefix" in settings:
@@ -36,7 +36,7 @@ def _implied_type(settings: Settings) -> str:
     return "WordLevel" if "unk_token" in settings else "Unigram"
 
 
-def _bpe(settings: Settings, is_byte_level: bool) -> MergeBpe:
+def _bpe(settings: JsonObject, is_byte_level: bool) -> MergeBpe:
     ids = settings.take("vocab", dict)
     unknown = settings.take("unk_token", str, default=None)
     byte_fallback = settings.take("byte_fallback", bool, default=False)
@@ -72,7 +72,7 @@ def _merges(merges: list[Any]) -> Any:
     return pairs
 
 
-def _wordpiece(settings: Settings, is_byte_level: bool) -> WordPiece:
+def _wordpiece(settings: JsonObject, is_byte_level: bool) -> WordPiece:
     return WordPiece(
         pieces_by_id(settings.take("vocab", dict)),
         unknown=settings.take("unk_token", str),
@@ -81,12 +81,12 @@ def _wordpiece(settings: Settings, is_byte_level: bool) -> WordPiece:
     )
 
 
-def _word_level(settings: Settings, is_byte_level: bool) -> Lookup:
+def _word_level(settings: JsonObject, is_byte_level: bool) -> Lookup:
     ids, unknown = settings.take("vocab", dict), settings.take("unk_token", str)
     return Lookup(pieces_by_id(ids), unknown if unknown in ids else None)
 
 
-def _unigram(settings: Settings, is_byte_level: bool) -> Unigram:
+def _unigram(settings: JsonObject, is_byte_level: bool) -> Unigram:
     entries = settings.take("vocab", list)
     try:
         pieces: Any = [piece for piece, _ in entries]
@@ -114,7 +114,7 @@ def _unigram(settings: Settings, is_byte_level: bool) -> Unigram:
     )
 
 
-_READERS: dict[str, Callable[[Settings, bool], Model]] = {
+_READERS: dict[str, Callable[[JsonObject, bool], Model]] = {
     "BPE": _bpe,
     "Unigram": _unigram,
     "WordLevel": _word_level,

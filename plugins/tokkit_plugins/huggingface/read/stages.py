@@ -43,9 +43,9 @@ from tokkit.plugin import (
     WordRuns,
 )
 from tokkit_plugins.huggingface.generations import Generation
-from tokkit_plugins.huggingface.read.strict_json import Settings, components
+from tokkit_plugins.huggingface.read.strict_json import JsonObject, components
 
-Readers = Mapping[str, Callable[[Settings], Sequence[Stage]]]
+Readers = Mapping[str, Callable[[JsonObject], Sequence[Stage]]]
 
 BEHAVIORS = {
     "Contiguous": "contiguous",
@@ -58,19 +58,19 @@ _SCHEMES = ("always", "first", "never")
 _SYNTAXES = {"fancy_regex": "fancy", "oniguruma": "fancy-oniguruma"}
 
 
-def _pattern(owner: Settings) -> Pattern:
+def _pattern(owner: JsonObject) -> Pattern:
     where = f"pattern of the {owner.where}"
-    with Settings(owner.take("pattern", dict), where, strict=True) as pattern:
+    with JsonObject(owner.take("pattern", dict), where, strict=True) as pattern:
         if "String" in pattern:
             return Pattern(pattern.take("String", str))
         regex = pattern.take("Regex", str, dict)
         if isinstance(regex, str):
             return Pattern(regex, "oniguruma")
-        with Settings(regex, f"regex of the {owner.where}") as settings:
+        with JsonObject(regex, f"regex of the {owner.where}") as settings:
             return Pattern(settings.take("pattern", str), settings.choose("syntax", _SYNTAXES))
 
 
-def _bert_normalizer(settings: Settings) -> list[Normalizer]:
+def _bert_normalizer(settings: JsonObject) -> list[Normalizer]:
     lowercase = settings.take("lowercase", bool)
     strips_accents = settings.take("strip_accents", bool, default=lowercase)
     steps = [
@@ -100,7 +100,7 @@ _NORMALIZERS: Readers = {
 }
 
 
-def _metaspace(settings: Settings) -> Metaspace:
+def _metaspace(settings: JsonObject) -> Metaspace:
     adds_space = settings.take("add_prefix_space", bool, default=True)
     scheme = settings.choose("prepend_scheme", _SCHEMES, "always" if adds_space else "never")
     if not adds_space and scheme != "never":
@@ -111,7 +111,7 @@ def _metaspace(settings: Settings) -> Metaspace:
     return Metaspace(settings.character("replacement"), scheme, cut)
 
 
-def _byte_level(settings: Settings) -> list[Splitter]:
+def _byte_level(settings: JsonObject) -> list[Splitter]:
     steps = [
         (PrefixSpace(), settings.take("add_prefix_space", bool)),
         (Split(Pattern.named("gpt2")), settings.take("use_regex", bool, default=True)),
@@ -120,7 +120,7 @@ def _byte_level(settings: Settings) -> list[Splitter]:
     return [stage for stage, wanted in steps if wanted]
 
 
-def _behavior(settings: Settings) -> Any:
+def _behavior(settings: JsonObject) -> Any:
     return settings.choose("behavior", BEHAVIORS, "Isolated")
 
 
@@ -139,7 +139,7 @@ _PRE_TOKENIZERS: Readers = {
 }
 
 
-def _piece_metaspace(settings: Settings) -> list[Splitter]:
+def _piece_metaspace(settings: JsonObject) -> list[Splitter]:
     marker, scheme = settings.character("replacement"), settings.choose("prepend", _SCHEMES)
     if settings.choose("whitespace_match", ("any_unicode", "only_space")) == "any_unicode":
         return [MarkWords(marker, scheme)]
@@ -152,7 +152,7 @@ _PIECE_NORMALIZERS: Readers = {
 }
 
 
-def _metaspace_decoder(settings: Settings) -> list[Decoder]:
+def _metaspace_decoder(settings: JsonObject) -> list[Decoder]:
     metaspace = _metaspace(settings)
     return [MetaspaceDecoder(metaspace.marker, drop_first=metaspace.prepend != "never")]
 

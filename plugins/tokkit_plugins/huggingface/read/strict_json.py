@@ -21,7 +21,7 @@ _TYPE_NAMES = {
 _UPGRADE = "If a newer tokenizers wrote the file, upgrade tokkit."
 
 
-class Settings:
+class JsonObject:
     """One JSON object. A key that is not taken is ignored, as in tokenizers.
 
     Where tokenizers refuses such a key, `strict` does too, on leaving the `with` block.
@@ -126,7 +126,7 @@ _SHAPES = {
 }
 
 
-def _refuse_disguise(kind: str, settings: Settings) -> None:
+def _refuse_disguise(kind: str, settings: JsonObject) -> None:
     shapes = (shape for shape, keys in _SHAPES.items() if all(key in settings for key in keys))
     if (shape := next(shapes, kind)) != kind:
         raise ConfigError(
@@ -137,11 +137,11 @@ def _refuse_disguise(kind: str, settings: Settings) -> None:
 
 def components(
     data: object, section: str, known: Collection[str], *, depth: int = 0
-) -> Iterator[tuple[str, Settings]]:
+) -> Iterator[tuple[str, JsonObject]]:
     """The type and the settings of each component of a section, sequences flattened."""
     if data is None:
         return
-    with Settings(data, section) as settings:
+    with JsonObject(data, section) as settings:
         implied = [kind for key, kind in _TYPE_BY_KEY.get(section, {}).items() if key in settings]
         kinds = [*known, *["Sequence"] * (section in MEMBERS)]
         kind = settings.choose("type", kinds, *implied[:1])

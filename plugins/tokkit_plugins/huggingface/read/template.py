@@ -9,7 +9,7 @@ from typing import Any
 
 from tokkit import ConfigError
 from tokkit.plugin import Template, TemplatePart
-from tokkit_plugins.huggingface.read.strict_json import Settings, components
+from tokkit_plugins.huggingface.read.strict_json import JsonObject, components
 
 _KINDS = ("BertProcessing", "ByteLevel", "RobertaProcessing", "TemplateProcessing")
 _MAX_STEPS = 8
@@ -94,17 +94,17 @@ def _typed(run: Run, type_id: int) -> Run:
     return tuple(replace(part, type_id=type_id) for part in run)
 
 
-def _id_of(settings: Settings, key: str) -> Any:
+def _id_of(settings: JsonObject, key: str) -> Any:
     pair = settings.take(key, list)
     if len(pair) != 2:
         raise ConfigError(f"{key!r} of the {settings.where} must be a token and its id.")
     return pair[1]
 
 
-def _spelled_out(settings: Settings) -> Template:
+def _spelled_out(settings: JsonObject) -> Template:
     ids_of = {}
     for name, entry in settings.take("special_tokens", dict, default={}).items():
-        with Settings(entry, f"template's special token {reprlib.repr(name)}") as special:
+        with JsonObject(entry, f"template's special token {reprlib.repr(name)}") as special:
             ids_of[name] = special.take("ids", list)
     single, pair = (
         tuple(_part(item, ids_of) for item in settings.take(key, list))
@@ -115,13 +115,13 @@ def _spelled_out(settings: Settings) -> Template:
 
 def _part(data: object, ids_of: dict[str, Any]) -> TemplatePart:
     is_version_two = isinstance(data, dict) and ("seq" in data) != ("ids" in data)
-    with Settings(data, "template item", strict=not is_version_two) as item:
+    with JsonObject(data, "template item", strict=not is_version_two) as item:
         if "seq" in item:
             return TemplatePart(item.choose("seq", ("A", "B")), type_id=item.count("type_id", 0))
         if "ids" in item:
             return TemplatePart(ids=item.take("ids", list), type_id=item.count("type_id", 0))
         kind = "Sequence" if "Sequence" in item else "SpecialToken"
-        with Settings(item.take(kind, dict), f"template's {kind}") as inner:
+        with JsonObject(item.take(kind, dict), f"template's {kind}") as inner:
             type_id = inner.count("type_id")
             if kind == "Sequence":
                 return TemplatePart(inner.choose("id", ("A", "B")), type_id=type_id)
