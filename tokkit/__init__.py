@@ -1,7 +1,6 @@
 """One interface to train, run, convert and cross-check tokenizers."""
 
 import pkgutil
-from typing import TYPE_CHECKING
 
 # In a checkout this folder hides the installed package, which holds the kernel.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -19,13 +18,15 @@ from tokkit.errors import (
 )
 from tokkit.spec import Spec
 from tokkit.support.kernel import has_kernel
+from tokkit.support.lazy import deferred
 from tokkit.support.version import __version__ as __version__
 from tokkit.tokenizer import Tokenizer, load
-from tokkit.training.train import train
 
-if TYPE_CHECKING:
+if deferred(__name__):
+    from tokkit import conformance, corpus, plugin, stats, vocab  # noqa: F401
     from tokkit.conformance import check, diff
     from tokkit.corpus import read_texts
+    from tokkit.training.train import train
 
 __all__ = [
     "ConfigError",
@@ -49,25 +50,3 @@ __all__ = [
     "register",
     "train",
 ]
-
-# The tools are imported on first use, which keeps `import tokkit` quick.
-_TOOLS = {
-    "check": "tokkit.conformance",
-    "diff": "tokkit.conformance",
-    "read_texts": "tokkit.corpus",
-}
-_SUBPACKAGES = ("conformance", "corpus", "plugin", "stats", "vocab")
-
-
-def __getattr__(name: str) -> object:
-    from importlib import import_module
-
-    if name in _SUBPACKAGES:
-        return import_module(f"tokkit.{name}")
-    if name in _TOOLS:
-        return getattr(import_module(_TOOLS[name]), name)
-    raise AttributeError(f"module 'tokkit' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_TOOLS})

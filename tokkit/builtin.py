@@ -1,47 +1,25 @@
 """Registers what the core itself offers: its stage kinds, two backends and its own format."""
 
+from importlib import import_module
+from pkgutil import walk_packages
+
+from tokkit import stages
 from tokkit.contracts.backend import Backend
 from tokkit.contracts.format import Format
 from tokkit.contracts.hooks import hookimpl
 from tokkit.engine.native import NativeBackend
 from tokkit.engine.reference import ReferenceBackend
-from tokkit.stages import (
-    bpe,
-    decoders,
-    lookup,
-    normalizers,
-    rejoining,
-    splitters,
-    unigram,
-    wordpiece,
-)
 from tokkit.stages.base import Stage
-from tokkit.stages.sentencepiece import decoders as sentencepiece_decoders
-from tokkit.stages.sentencepiece import models as sentencepiece_models
-from tokkit.stages.sentencepiece import normalizers as sentencepiece_normalizers
 from tokkit.storage.tokkit_file import TokkitFormat
-
-_MODULES = (
-    normalizers,
-    splitters,
-    bpe,
-    wordpiece,
-    unigram,
-    lookup,
-    decoders,
-    rejoining,
-    sentencepiece_normalizers,
-    sentencepiece_models,
-    sentencepiece_decoders,
-)
 
 
 @hookimpl
 def tokkit_stages() -> list[type[Stage]]:
+    """Each class under tokkit/stages that has a kind of its own."""
     return [
         value
-        for module in _MODULES
-        for value in vars(module).values()
+        for module in walk_packages(stages.__path__, f"{stages.__name__}.")
+        for value in vars(import_module(module.name)).values()
         if isinstance(value, type) and issubclass(value, Stage) and "kind" in vars(value)
     ]
 

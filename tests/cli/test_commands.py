@@ -3,6 +3,7 @@ import json
 import shlex
 import shutil
 import sys
+from importlib.metadata import EntryPoint
 
 import pytest
 
@@ -10,6 +11,7 @@ import support
 import tokkit
 from tokkit.cli.app import COMMANDS, run
 from tokkit.cli.options import open_tokenizer
+from tokkit.contracts.registry import Registry
 from tokkit.corpus import WordCounts
 from tokkit.support.terminal import printable
 
@@ -57,9 +59,8 @@ def test_list(cli):
 
 
 def test_list_shows_a_broken_plugin(cli, monkeypatch):
-    monkeypatch.setitem(
-        tokkit.contracts.registry.registry._broken, "bad (bad.module)", "ImportError: no"
-    )
+    point = EntryPoint("bad", "bad.module", "tokkit")
+    monkeypatch.setattr("tokkit.cli.commands.list.registry", Registry([point]))
     assert "The plugin bad (bad.module) is broken" in cli("list")
 
 

@@ -10,7 +10,7 @@ from tokkit.contracts.registry import registry
 @pytest.fixture
 def register(monkeypatch):
     """`tokkit.register`, undone after the test so that no broken plugin outlives it."""
-    tokkit.backends()
+    registry.problems()  # imports every plugin, whose claims must outlive the test
     monkeypatch.setattr(registry, "_claims", {k: copy(v) for k, v in registry._claims.items()})
     return tokkit.register
 

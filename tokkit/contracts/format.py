@@ -66,6 +66,11 @@ class Written:
     load_options: Mapping[str, Any] | None = None
     """What `tokkit.load` must be told, because the files do not hold it."""
 
+    @property
+    def main(self) -> bytes:
+        """The content of the main file."""
+        return list(self.files.values())[-1]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Owner:
@@ -86,6 +91,8 @@ class Format(ABC):
     suffixes: ClassVar[tuple[str, ...]] = ()
     file_names: ClassVar[tuple[str, ...]] = ()
     """Names that mean this format whatever their suffix. The first is written into a folder."""
+    finds_by_suffix: ClassVar[bool] = True
+    """Whether any file of a folder that has one of the suffixes could be the main file."""
     folder_rank: ClassVar[int] = 100
     """A folder is read by the format of lowest rank that finds a file in it."""
     options: ClassVar[type[LoadOptions]] = LoadOptions
@@ -107,7 +114,8 @@ class Format(ABC):
     def find(self, folder: Path) -> list[Path]:
         """The files of `folder` that could be the main file."""
         named = [folder / name for name in self.file_names[:1] if (folder / name).is_file()]
-        return named or sorted(p for suffix in self.suffixes for p in folder.glob(f"[!.]*{suffix}"))
+        suffixes = self.suffixes if self.finds_by_suffix else ()
+        return named or sorted(p for suffix in suffixes for p in folder.glob(f"[!.]*{suffix}"))
 
     def companions(self, name: str) -> Sequence[str]:
         """The other files of this format that belong to the file `name`, to be fetched with it."""

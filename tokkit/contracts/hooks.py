@@ -45,8 +45,3 @@ def tokkit_stages() -> Iterable[type[Stage]]:
 def tokkit_checks() -> Iterable[Check]:
     """Conformance checks, each reported under its `name`."""
     raise NotImplementedError
-
-
-def __dir__() -> list[str]:
-    # pluggy inspects each name here again for every plugin.
-    return [name for name in globals() if name.startswith("tokkit_")]

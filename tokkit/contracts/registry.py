@@ -1,9 +1,14 @@
-"""Finds plugins, and what they offer, by name."""
+"""Finds plugins, and what they offer, by name.
+
+A plugin in the entry point group `tokkit` may offer anything, so it is imported on first use.
+One that lists its names in `tokkit.algorithms`, `tokkit.formats` and so on waits until one of them
+is needed. `tokkit.files` lists how the names of a format's files end.
+"""
 
 import inspect
 import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pluggy
@@ -24,6 +29,8 @@ _BASES: dict[str, type] = {
     "stage": Stage,
     "check": Check,
 }
+_KINDS = {f"tokkit.{kind}s": kind for kind in _BASES}
+_ANYTHING, _FILES = "tokkit", "tokkit.files"
 
 
 def _is_a(kind: str, item: object) -> bool:
@@ -86,95 +93,114 @@ def _offers(plugin: object) -> list[tuple[str, str, Any]]:
     ]
 
 
-class Registry:
-    """Installed plugins are loaded on first use."""
+def _installed() -> list[Any]:
+    from importlib.metadata import entry_points
 
-    def __init__(self, entry_points: Iterable[Any] | None = None) -> None:
+    found = entry_points()
+    return [point for group in (_ANYTHING, *_KINDS, _FILES) for point in found.select(group=group)]
+
+
+class Registry:
+    """Imports each installed plugin when it is first needed."""
+
+    def __init__(self, entry_points: list[Any] | None = None) -> None:
         self._entry_points = entry_points
-        self._has_begun = self._is_loaded = False
         self._lock = threading.RLock()
+        self._imported: set[str] = set()
         # kind -> name -> the (plugin, item) of each claim to the name
         self._claims: dict[str, dict[str, list[tuple[str, Any]]]] = {kind: {} for kind in _BASES}
         self._broken: dict[str, str] = {}
+        self._reported: list[str] = []
 
     def register(self, plugin: object) -> None:
         """Add a plugin, whole or not at all."""
-        self._load()
         offers, label = _offers(plugin), _label(plugin)
+        names = [(kind, name) for kind, name, _ in offers]
+        self._import(lambda point: (_KINDS.get(point.group), point.name) in names)
         with fork_guard, self._lock:
             pending: dict[tuple[str, str], list[tuple[str, Any]]] = {}
             for kind, name, item in offers:
                 claims = pending.setdefault((kind, name), list(self._claims[kind].get(name, ())))
-                if not any(_same(kind, item, other) for _, other in claims):
-                    claims.append((label, item))
-                    _refuse_clash(kind, name, claims)
+                _claim(kind, claims, label, item)
+                _refuse_clash(kind, name, claims)
             for (kind, name), claims in pending.items():
                 self._claims[kind][name] = claims
 
     def names(self, kind: str) -> list[str]:
-        self._load()
+        self._import(lambda point: _KINDS.get(point.group) == kind)
         return sorted(self._claims[kind])
 
     def get(self, kind: str, name: object) -> Any:
-        self._load()
+        self._import(lambda point: _KINDS.get(point.group) == kind and point.name == name)
         if not isinstance(name, str) or name not in self._claims[kind]:
-            broken = "".join(
-                f" The plugin {plugin} is broken: {why}" for plugin, why in self._broken.items()
-            )
-            raise ConfigError(unknown_name(kind, name, self._claims[kind]) + broken)
+            unknown = unknown_name(kind, name, self.names(kind))
+            raise ConfigError(" ".join([unknown, *self._broken.values()]))
         claims = self._claims[kind][name]
         _refuse_clash(kind, name, claims)
         return claims[0][1]
 
     def items(self, kind: str) -> list[Any]:
         """Every item of a kind whose name is not in dispute, in order of name."""
-        claims = (self._claims[kind][name] for name in self.names(kind))
-        return [claim[0][1] for claim in claims if len(claim) == 1]
+        self.names(kind)
+        return self._undisputed(kind)
+
+    def formats_for(self, file_name: str) -> list[Format]:
+        """The formats that claim a file's whole name or, failing that, its suffix."""
+        name = file_name.lower()
+        self._import(lambda point: point.group == _FILES and name.endswith(point.name))
+        formats = self._undisputed("format")
+        named = [format for format in formats if name in format.file_names]
+        return named or [format for format in formats if name.endswith(format.suffixes)]
 
     def problems(self) -> list[str]:
-        """A sentence for each broken plugin and each name claimed twice."""
-        self._load()
-        return [f"The plugin {plugin} is broken: {why}" for plugin, why in self._broken.items()] + [
-            _clash(kind, name, claims)
-            for kind, names in self._claims.items()
-            for name, claims in names.items()
-            if len(claims) > 1
-        ]
+        """A sentence for each broken plugin and each name claimed twice. Imports every plugin."""
+        self._import(lambda point: True)
+        return self._reported
 
-    def _load(self) -> None:
-        if self._is_loaded:
-            return
+    def _undisputed(self, kind: str) -> list[Any]:
         with fork_guard, self._lock:
-            if self._has_begun:
-                return
-            self._has_begun = True  # first, as a plugin may use the registry while it is imported
-            try:
-                for point in self._find_entry_points():
-                    self._load_entry_point(point)
-            except BaseException:
-                self._has_begun = False
-                raise
-            self._is_loaded = True
-        for problem in self.problems():
+            by_name = sorted(self._claims[kind].items())
+            return [claims[0][1] for _, claims in by_name if len(claims) == 1]
+
+    def _import(self, is_wanted: Callable[[Any], bool]) -> None:
+        """Import the plugins of the wanted entry points, and warn of each new problem."""
+        with fork_guard, self._lock:
+            if self._entry_points is None:
+                self._entry_points = _installed()
+            while due := [point for point in self._entry_points if self._is_due(point, is_wanted)]:
+                self._import_plugin(due[0])
+            old, self._reported = self._reported, [*self._broken.values(), *self._clashes()]
+            new = [problem for problem in self._reported if problem not in old]
+        for problem in new:
             warnings.warn(problem, PluginWarning, stacklevel=4)
 
-    def _find_entry_points(self) -> Iterable[Any]:
-        from importlib.metadata import entry_points
+    def _is_due(self, point: Any, is_wanted: Callable[[Any], bool]) -> bool:
+        if point.value in self._imported:
+            return False
+        # A rival for a name must be seen before anyone is given the item of that name.
+        is_rival = point.group in _KINDS and point.name in self._claims[_KINDS[point.group]]
+        return point.group == _ANYTHING or is_rival or is_wanted(point)
 
-        given = self._entry_points
-        return entry_points(group="tokkit") if given is None else given
-
-    def _load_entry_point(self, point: Any) -> None:
-        label = f"{point.name} ({point.value})"
+    def _import_plugin(self, point: Any) -> None:
+        label = f"{point.name} ({point.value})" if point.group == _ANYTHING else point.value
+        self._imported.add(point.value)  # first, as it may use the registry while it is imported
         try:
-            offers = _offers(point.load())
+            for kind, name, item in _offers(point.load()):
+                _claim(kind, self._claims[kind].setdefault(name, []), label, item)
         except (Exception, SystemExit) as error:
-            self._broken[label] = f"{type(error).__name__}: {error}"
-            return
-        for kind, name, item in offers:
-            claims = self._claims[kind].setdefault(name, [])
-            if not any(_same(kind, item, other) for _, other in claims):
-                claims.append((label, item))
+            self._broken[label] = f"The plugin {label} is broken: {type(error).__name__}: {error}"
+        except BaseException:
+            self._imported.remove(point.value)
+            raise
+
+    def _clashes(self) -> Iterable[str]:
+        for kind, names in self._claims.items():
+            yield from (_clash(kind, name, names[name]) for name in names if len(names[name]) > 1)
+
+
+def _claim(kind: str, claims: list[tuple[str, Any]], plugin: str, item: object) -> None:
+    if not any(_same(kind, item, other) for _, other in claims):
+        claims.append((plugin, item))
 
 
 def _clash(kind: str, name: str, claims: list[tuple[str, Any]]) -> str:

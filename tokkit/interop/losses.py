@@ -37,7 +37,7 @@ def _decodes_as(reread: Spec, mismatch: Mismatch) -> bool:
 
 
 # These excuse nothing until `losses` gives each its test, from the spec read back.
-_LIBRARY = "the tiktoken, gpt2, bert and subword-nmt formats"
+_LIBRARY = "formats that hold little more than a vocabulary"
 _ADDED_TOKENS = Difference(
     name="added-tokens-not-stored",
     cause="The files do not keep every added token as it is.",

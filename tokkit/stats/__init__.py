@@ -1,11 +1,8 @@
 """From tokens to numbers. Everything here takes any `Tokenizer`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from tokkit.support.lazy import deferred
 
-from tokkit.errors import missing_extra
-
-if TYPE_CHECKING:
+if deferred(__name__, extra="stats"):  # the language models need nothing from the extra
     from tokkit.stats.language_model import Evaluation, NgramModel
     from tokkit.stats.ngram_index import ngrams
     from tokkit.stats.similarity import DocumentIndex
@@ -24,22 +21,3 @@ __all__ = [
     "one_hot",
     "train_vectors",
 ]
-
-# Imported on first use: the language models need nothing from the extra.
-_MODULES = {
-    "language_model": ("Evaluation", "NgramModel"),
-    "ngram_index": ("ngrams",),
-    "similarity": ("DocumentIndex",),
-    "vectorizers": ("BagOfWords", "TfIdf", "one_hot"),
-    "vectors": ("Vectors", "context_windows", "train_vectors"),
-}
-
-
-def __getattr__(name: str) -> object:
-    for module, names in _MODULES.items():
-        if name in names:
-            try:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-            except ModuleNotFoundError as error:
-                raise missing_extra(name, "stats") from error
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,1 +1,3 @@
 """Choosing, fetching and writing a tokenizer's files."""
+
+HUB_SCHEME = "hf://"

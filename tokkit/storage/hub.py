@@ -9,9 +9,8 @@ from typing import Any
 from tokkit.contracts.format import Format
 from tokkit.errors import ConfigError, FormatError
 from tokkit.interop.transformers_files.folder import CONFIG, MODEL_CONFIG, SETTINGS_FILES
+from tokkit.storage import HUB_SCHEME
 from tokkit.support.forking import fork_guard
-
-SCHEME = "hf://"
 
 _MAX_UNUSUAL_BYTES = 16 << 20
 """A file is fetched for its suffix alone only up to this size. Word vectors end in .model too."""
@@ -63,7 +62,7 @@ class Repository:
             return [name for name in sizes if name.endswith(format.suffixes)]
         if not by_suffix:
             return [name for name in format.file_names if name in sizes]
-        suffixes = tuple(suffix for suffix in format.suffixes if suffix != ".json")
+        suffixes = format.suffixes if format.finds_by_suffix else ()
         return [n for n in sizes if n.endswith(suffixes) and sizes[n] <= _MAX_UNUSUAL_BYTES]
 
     def _require_known(self, name: str) -> None:
@@ -132,12 +131,12 @@ def _parse(address: str) -> tuple[str, Any, str | None, str]:
     """The repository, its type, the revision and the path inside it."""
     from huggingface_hub import errors, parse_hf_uri
 
-    expected = f"Expected {SCHEME}org/name[@revision][/folder-or-file], not {address}."
+    expected = f"Expected {HUB_SCHEME}org/name[@revision][/folder-or-file], not {address}."
     # The Hub still answers to old names such as gpt2, which its parser does not take.
-    name = address.removeprefix(SCHEME).rstrip("/")
+    name = address.removeprefix(HUB_SCHEME).rstrip("/")
     owner = "" if "/" in name.partition("@")[0] else "any/"
     try:
-        uri = parse_hf_uri(f"{SCHEME}{owner}{name}")
+        uri = parse_hf_uri(f"{HUB_SCHEME}{owner}{name}")
     except errors.HfUriError:
         raise ConfigError(expected) from None
     if uri.type == "bucket" or ".." in uri.path_in_repo.split("/"):

@@ -1,6 +1,7 @@
 """The `.tokkit` format: a spec as versioned JSON, byte-identical for equal specs."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
@@ -47,11 +48,13 @@ class TokkitFormat(Format):
 
 def _require_registered(cls: type[Stage]) -> None:
     """A file must load as the very stages that were saved, not as a parent of the same kind."""
-    if cls not in registry.items("stage"):
-        raise ConfigError(
-            f"The stage {cls.__qualname__} could not be loaded again. Give it a kind of its own "
-            f"and call tokkit.register({cls.__qualname__})."
-        )
+    with suppress(AttributeError, ConfigError):  # it has no kind, or an unknown one
+        if registry.get("stage", cls.kind) is cls:
+            return
+    raise ConfigError(
+        f"The stage {cls.__qualname__} could not be loaded again. Give it a kind of its own "
+        f"and call tokkit.register({cls.__qualname__})."
+    )
 
 
 def spec_from_json(data: dict[str, Any]) -> Spec:

@@ -1,4 +1,4 @@
-"""Chooses the format for a path, and writes a spec there."""
+"""Writes a spec to a file or into a folder."""
 
 import os
 from contextlib import suppress
@@ -9,33 +9,9 @@ from tokkit.contracts.difference import warn_caller, warn_of
 from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
 from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError, TokkitError
-from tokkit.interop.transformers_files.folder import ModelFolder
-from tokkit.interop.transformers_files.writing import folder_differences
 from tokkit.spec import Spec
+from tokkit.storage.reading import format_for
 from tokkit.support.files import as_path, write_files
-
-
-def formats_named_like(path: Path) -> list[Format]:
-    """The formats that claim a file's whole name or, failing that, its suffix."""
-    formats: list[Format] = registry.items("format")
-    name = path.name.lower()
-    return [f for f in formats if name in f.file_names] or [
-        f for f in formats if name.endswith(f.suffixes)
-    ]
-
-
-def format_for(path: Path, name: str | None) -> Format:
-    """The format called `name`, or else the one that the file's name implies."""
-    if name is not None:
-        return registry.get("format", name)  # type: ignore[no-any-return]
-    found = formats_named_like(path)
-    if len(found) != 1:
-        suffixes = sorted({s for f in registry.items("format") for s in f.suffixes})
-        raise ConfigError(
-            f"The name of {path} does not tell its format. End it in one of {', '.join(suffixes)}, "
-            f"or name the format: {', '.join(registry.names('format'))}."
-        )
-    return found[0]
 
 
 def destination(path: str | os.PathLike[str], name: str | None) -> tuple[Format, Path, bool]:
@@ -53,13 +29,30 @@ def destination(path: str | os.PathLike[str], name: str | None) -> tuple[Format,
     format = format_for(target, name)
     is_folder |= not target.suffix and not os.path.exists(target) and name is not None
     if is_folder:
-        target /= (*format.file_names, "tokenizer" + "".join(format.suffixes[:1]))[0]
+        target /= _usual_name(format)
     return format, target, is_folder
+
+
+def _usual_name(format: Format) -> str:
+    return (*format.file_names, "tokenizer" + "".join(format.suffixes[:1]))[0]
+
+
+def written_as(spec: Spec, format: str) -> Written:
+    """The files of a format, in memory, for a backend to hand to its library.
+
+    The metadata is left out, so that the library does not pad, truncate or drop merges.
+    """
+    writer: Format = registry.get("format", format)
+    nowhere = Path(os.devnull, _usual_name(writer))  # no settings lie beside it
+    return writer.write(WriteRequest(spec=replace(spec, metadata={}), path=nowhere))
 
 
 def render(spec: Spec, format: Format, target: Path, is_folder: bool) -> Written:
     written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
     if is_folder and not format.applies_settings:
+        from tokkit.interop.transformers_files.folder import ModelFolder
+        from tokkit.interop.transformers_files.writing import folder_differences
+
         beside = folder_differences(spec, ModelFolder(target.parent), rebuilds=False)
         return replace(written, differences=[*written.differences, *beside])
     return written

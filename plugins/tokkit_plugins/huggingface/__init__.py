@@ -1,7 +1,6 @@
 """Hugging Face tokenizers: the tokenizer.json format, and the library as a backend."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from tokkit import Spec
 from tokkit.plugin import (
@@ -31,13 +30,10 @@ class HuggingFaceFormat(Format):
     name = "huggingface"
     suffixes = (".json",)
     file_names = ("tokenizer.json",)
+    finds_by_suffix = False  # a model's folder is full of other JSON files
     folder_rank = 10
     options = PrefixOptions
     applies_settings = True
-
-    def find(self, folder: Path) -> list[Path]:
-        # A model's folder is full of other JSON files.
-        return [path for name in self.file_names if (path := folder / name).is_file()]
 
     def read(self, request: ReadRequest) -> Spec:
         from tokkit_plugins.huggingface.read.file import read_file

@@ -9,10 +9,10 @@ from typer import Argument, Option
 from tokkit.cli import options, reporting
 from tokkit.cli.paths import Reads
 from tokkit.conformance.diffing import diff
+from tokkit.contracts.registry import registry
 from tokkit.corpus.readers.reader import Corpus
 from tokkit.records import field_types
 from tokkit.storage.reading import locate
-from tokkit.storage.writing import formats_named_like
 
 _TOKENIZER = "A file, a folder, or hf://org/name[@revision]."
 _NAME, _FORMAT, _SETTING = (partial(Option, metavar=m) for m in ("NAME", "FORMAT", "OPTION=VALUE"))
@@ -42,7 +42,7 @@ def command(
     """Say how two tokenizers differ: the first stage, the smallest input, and how often."""
     corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file) if files else None
     shared = _for_each(
-        [not formats_named_like(Path(path)) and Path(path).is_file() for path in (a, b)]
+        [not registry.formats_for(Path(path).name) and Path(path).is_file() for path in (a, b)]
     )
     formats = [
         own or (from_format if is_for else None)

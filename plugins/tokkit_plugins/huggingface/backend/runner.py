@@ -6,7 +6,6 @@ from tokkit import Spec, UnsupportedError
 from tokkit.plugin import (
     BYTE_ALPHABET,
     BYTE_PIECES,
-    RESTORE_MARKER,
     ByteFallbackDecoder,
     CtcDecoder,
     DecodeRequest,
@@ -112,7 +111,7 @@ def _only_appends(spec: Spec) -> bool:
     is_fused = False
     for decoder in spec.decoders:
         strips_start = isinstance(decoder, StripDecoder) and not decoder.right
-        is_local = strips_start or decoder == RESTORE_MARKER
+        is_local = strips_start or restores_marker((decoder,))
         if (is_fused and not is_local) or getattr(decoder, "looks_ahead", False):
             return False
         is_fused |= decoder.fuses
