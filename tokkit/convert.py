@@ -4,10 +4,13 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from tokkit.conformance.harness.outcomes import disagreements
+from tokkit.conformance.harness.sides import as_mismatch, excuse
 from tokkit.conformance.probes import fixture_texts
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, ReadRequest, Written
@@ -21,7 +24,6 @@ from tokkit.tokenizer import Tokenizer
 
 __all__ = ["Comparison", "Conversion", "convert"]
 
-_BATCH = 1024
 _EXAMPLES = 3
 
 
@@ -91,8 +93,8 @@ def convert(
         }
         write_files(copies)
         readers, owner = _open(spec, chosen, Path(scratch, path.name), options)
-        remaining = chain(_standard_texts(spec), texts)
-        while batch := list(islice(remaining, _BATCH)):
+        every_text = chain(_standard_texts(spec), arguments.checked_texts(texts))
+        for batch in arguments.batches(every_text):
             for comparison, encode in readers:
                 _compare(tokenizer, written, batch, encode, comparison)
     if is_folder:
@@ -115,10 +117,7 @@ def _open(
         allowed = special if owner.matches_special else frozenset()
         readers.append((Comparison(owner.library, allowed_special=allowed), owner.encode_batch))
     reread = Tokenizer(read_spec(Location(format, path), options))
-
-    def with_specials(texts: Sequence[str]) -> list[list[int]]:
-        return reread.encode_batch(texts, add_special_tokens=True, allowed_special="all")
-
+    with_specials = partial(reread.encode_batch, add_special_tokens=True, allowed_special="all")
     readers.append((Comparison("tokkit"), reread.encode_batch))
     readers.append((Comparison("tokkit, with special tokens", True, special), with_specials))
     return readers, owner.library if owner else None
@@ -137,24 +136,13 @@ def _compare(
         "add_special_tokens": result.add_special_tokens,
         "allowed_special": result.allowed_special,
     }
-    expected_rows = original.encode_batch(texts, **settings)
+    wanted, given = original.encode_batch(texts, **settings), map(list, encode(texts))
     result.texts += len(texts)
-    for text, expected, actual in zip(texts, expected_rows, encode(texts), strict=True):
-        if list(actual) == expected:
-            continue
-        mismatch = Mismatch(
-            spec=original.spec,
-            aspect="ids",
-            text=text,
-            ids=tuple(expected),
-            expected=expected,
-            actual=list(actual),
-            **settings,
-        )
-        causes = (d for d in written.differences if d.aspect == "ids" and d.explains(mismatch))
-        if cause := next(causes, None):
+    for finding in disagreements(texts, wanted, given, cause="", aspect="ids", settings=settings):
+        if cause := excuse(written.differences, original, finding):
             result.known[cause.name] += 1
         else:
             result.failed += 1
+            mismatch = as_mismatch(finding, original.spec, finding.expected)
             result.examples = sorted([*result.examples, mismatch], key=lambda m: len(m.text))
             del result.examples[_EXAMPLES:]

@@ -60,10 +60,11 @@ class Tokenizer:
         warn_of(self._runner.differences, f"The {backend} backend")
 
     @classmethod
-    def quietly(cls, spec: Spec, backend: str) -> Tokenizer:
+    def quietly(cls, spec: Spec, backend: str | Backend) -> Tokenizer:
         """For a tool that reports the backend's differences itself, and wants no warning."""
         tokenizer = cls.__new__(cls)
-        tokenizer.__setstate__((spec, registry.get("backend", backend)))
+        found = registry.get("backend", backend) if isinstance(backend, str) else backend
+        tokenizer.__setstate__((spec, found))
         return tokenizer
 
     def __getstate__(self) -> tuple[Spec, Backend]:

@@ -3,7 +3,8 @@ from copy import copy
 import pytest
 
 import tokkit
-from tokkit.conformance import checking, diffing, probes
+from tokkit.conformance import probes
+from tokkit.conformance.probes import feeding
 from tokkit.contracts.registry import registry
 
 
@@ -23,5 +24,4 @@ def few_probes(monkeypatch):
         texts = [*probes.fixture_texts()[:150:4], *extra, "a<|end|>b", "a\0b"]
         return [probes.Family("fixtures", texts, len(texts))]
 
-    monkeypatch.setattr(checking, "families", families)
-    monkeypatch.setattr(diffing, "families", families)
+    monkeypatch.setattr(feeding, "families", families)

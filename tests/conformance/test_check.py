@@ -13,7 +13,7 @@ import tokkit
 from support import faulty
 from tokkit import plugin as p
 from tokkit.conformance import golden
-from tokkit.conformance.probes import corpus
+from tokkit.conformance.probes import feeding
 
 QUICK = {"backends": ["faulty", "reference"], "formats": [], "skip": ["trainers"]}
 
@@ -78,7 +78,7 @@ def test_a_backend_whose_rows_are_not_lists_is_told_so(
         return list(map(kind, self.real.encode_batch(request)))
 
     register(faulty.backend(monkeypatch, encode_batch=encode_batch))
-    monkeypatch.setattr(corpus, "HEAD_CHARACTERS", 0)
+    monkeypatch.setattr(feeding, "HEAD_CHARACTERS", 0)
     checked = tokkit.check(tok, texts=["one two"] * 100, **QUICK)
     for report in checked, tokkit.diff(tok, tok.with_backend("faulty")):
         assert not report.ok
@@ -144,15 +144,15 @@ def test_the_page_of_known_differences_is_current():
 
 
 def test_a_corpus_streams_and_its_last_line_is_compared(tok, register, monkeypatch, few_probes):
-    monkeypatch.setattr(corpus, "BATCH_TEXTS", 500)
-    monkeypatch.setattr(corpus, "HEAD_CHARACTERS", 500)
+    monkeypatch.setattr(feeding, "BATCH_CHARACTERS", 500 * 26)  # a line counts as 10 + 16
+    monkeypatch.setattr(feeding, "HEAD_CHARACTERS", 500)
     register(faulty.backend(monkeypatch, retype=lambda self, text: text.replace("19 99", "")))
     read, read_at_event = [], []
 
     def lines():
         for number in range(2_000):
             read.append(number)
-            yield f"line {number // 100} {number % 100}"
+            yield f"line {number // 100:02} {number % 100:02}"
 
     report = tokkit.check(
         tok,

@@ -162,7 +162,7 @@ def test_trainers_fails_when_a_trainer_breaks_ties_otherwise(tok, monkeypatch):
         ties = {"tie_break": "subword_nmt"} if backend == "native" else {}
         return tokkit.train(*arguments, backend=backend, **options, **ties)
 
-    monkeypatch.setattr("tokkit.conformance.checks.peer_trainers.train", train)
+    monkeypatch.setattr("tokkit.conformance.checks.trainers.train", train)
     report = tokkit.check(tok, backends=["native", "reference"], formats=[])
     assert failed(report) == {("trainers", "spec")}
     assert "Merge " in report.differences[0].cause

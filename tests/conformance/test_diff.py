@@ -9,8 +9,8 @@ import pytest
 import support
 import tokkit
 from tokkit import plugin as p
+from tokkit.conformance.causes.grouping import shrink
 from tokkit.conformance.causes.locating import TIE
-from tokkit.conformance.causes.shrinking import shrink
 from tokkit.conformance.harness.spelling import Spelling
 from tokkit.conformance.probes.pieces import around_changes
 

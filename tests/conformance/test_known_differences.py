@@ -9,7 +9,7 @@ import support
 import tokkit
 from tokkit import Spec, Tokenizer, plugin
 from tokkit.conformance import checking
-from tokkit.conformance.probes import Family
+from tokkit.conformance.probes import Family, feeding
 from tokkit.plugin import BYTE_PIECES, AddedToken, Metaspace, Unigram
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
 from tokkit.stages.sentencepiece.decoders import SentencePieceDecoder
@@ -117,7 +117,7 @@ def test_a_known_difference_occurs_on_its_example(name, monkeypatch):
     where, make = CASES[name]
     scope, subject = where.split()
     example = Family("example", [KNOWN[name].example], 1)
-    monkeypatch.setattr(checking, "families", lambda *args, **kwargs: [example])
+    monkeypatch.setattr(feeding, "families", lambda *args, **kwargs: [example])
     report = tokkit.check(
         Tokenizer(make()),
         backends=[subject] if scope == "backend" else [],

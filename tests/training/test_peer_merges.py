@@ -8,7 +8,7 @@ import pytest
 
 import support
 import tokkit
-from tokkit.conformance.checks import peer_trainers
+from tokkit.conformance.checks import trainers
 
 
 def language(is_korean):
@@ -96,10 +96,10 @@ def test_subword_nmt(lines):
     assert list(map(" ".join, ours.spec.model.merges)) == codes.getvalue().splitlines()[1:]
 
 
-@pytest.mark.parametrize(("algorithm", "peer"), peer_trainers.SETTINGS)
+@pytest.mark.parametrize(("algorithm", "peer"), trainers.SETTINGS)
 def test_the_comparison_that_conformance_offers(algorithm, peer):
     try:
-        result = peer_trainers.compare_with_peer(algorithm, peer, support.corpus(), vocab_size=1200)
+        result = trainers.compare_with_peer(algorithm, peer, support.corpus(), vocab_size=1200)
     except tokkit.UnsupportedError as error:
         pytest.skip(str(error))
     assert result.difference is None
@@ -112,9 +112,7 @@ def test_the_comparison_that_conformance_offers(algorithm, peer):
 
 def test_the_comparison_notices_another_tie_break(monkeypatch):
     pytest.importorskip("subword_nmt")
-    monkeypatch.setitem(peer_trainers.SETTINGS["bpe", "subword-nmt"], "tie_break", "lowest_id")
-    result = peer_trainers.compare_with_peer(
-        "bpe", "subword-nmt", support.corpus(), vocab_size=1200
-    )
+    monkeypatch.setitem(trainers.SETTINGS["bpe", "subword-nmt"], "tie_break", "lowest_id")
+    result = trainers.compare_with_peer("bpe", "subword-nmt", support.corpus(), vocab_size=1200)
     assert result.difference.startswith("Merge ")
     assert result.overlap < 1

@@ -10,13 +10,14 @@ from typer import Option
 from tokkit.cli import options
 from tokkit.cli.output import note, print_json, write_html
 from tokkit.cli.paths import Writes, reading_inputs
-from tokkit.conformance.harness.sides import Source, run_on
+from tokkit.conformance.harness.sides import Origin
 from tokkit.conformance.reports.report import Report
 from tokkit.contracts.registry import registry
 from tokkit.corpus.readers.reader import Corpus
 from tokkit.storage.reading import locate, read_spec
 from tokkit.support.files import write_files
 from tokkit.support.progress import listening
+from tokkit.tokenizer import Tokenizer
 
 Junit = Annotated[
     Path | None, Option("--junit", metavar="PATH", help="Also write JUnit XML."), Writes()
@@ -25,13 +26,13 @@ Seed = Annotated[int, Option("--seed", metavar="N", help="The seed of the probes
 
 
 @reading_inputs()
-def open_source(path: str, backend: str, format: str | None, load_set: list[str] | None) -> Source:
+def open_source(path: str, backend: str, format: str | None, load_set: list[str] | None) -> Origin:
     """As `options.open_tokenizer`, but known differences go to the report, not to a warning."""
     registry.get("backend", backend)
     found = locate(path, format)
     settings = options.parse_settings(load_set, found.format.options, flag="--load-set")
     keywords = settings if format is None else {"format": format, **settings}
-    return Source(run_on(read_spec(found, settings), backend), path, keywords)
+    return Origin(Tokenizer.quietly(read_spec(found, settings), backend), path, keywords)
 
 
 def run_and_show(

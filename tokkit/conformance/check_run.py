@@ -10,9 +10,8 @@ from tokkit.conformance.causes.grouping import Grouper, Verdict
 from tokkit.conformance.causes.locating import Trace, locate_between
 from tokkit.conformance.harness.outcomes import Raised, encode_all, outcome
 from tokkit.conformance.harness.sides import excuse, reference_for
-from tokkit.conformance.harness.spelling import Spelling
 from tokkit.conformance.harness.subjects import Subject
-from tokkit.conformance.reports.report import Cause, Result, Status
+from tokkit.conformance.reports.report import Cause, Result, Where, result_of
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.errors import UnsupportedError
 from tokkit.text.display import quoted
@@ -70,12 +69,8 @@ class CheckRun:
         if request.format and encode_all(request.tokenizer, [text], settings) == [finding.actual]:
             # The files hold another spec, whose stages can be followed too.
             if "traced" not in request.cache:
-                references = request.reference, reference_for(request.tokenizer.spec)
-                request.cache["traced"] = [(tok, Spelling(tok.spec)) for tok in references]
-            a, b = (
-                Trace(tok, spelling, text, settings) for tok, spelling in request.cache["traced"]
-            )
-            return locate_between(a, b)
+                request.cache["traced"] = request.reference, reference_for(request.tokenizer.spec)
+            return locate_between(*(Trace(tok, text, settings) for tok in request.cache["traced"]))
         return self._ablation.locate(finding)
 
     @property
@@ -90,14 +85,12 @@ class CheckRun:
 
     def finish(self) -> tuple[Result, list[Cause]]:
         subject, request = self.subject, self._request
-        where = {"check": self.check.name, "subject": subject.name, "scope": subject.scope}
+        where = Where(check=self.check.name, subject=subject.name, scope=subject.scope)
         sides = {"expected": request.reference, subject.name: request.reference}
         opening = f'{subject.opening}\nreference = tok.with_backend("reference")'
         if request.format:
             opening += "\ntok = saved"
-        causes = [describe(group, sides, opening, **where) for group in self.grouper.finish()]
-        names = ", ".join(dict.fromkeys(cause.name for cause in causes if cause.name))
-        status: Status = "known" if causes else "pass" if self._has_run else "unsupported"
-        if not all(cause.known for cause in causes):
-            status = "fail"
-        return Result(status=status, texts=self.texts, note=self._refusal or names, **where), causes
+        causes = [describe(group, sides, opening, where) for group in self.grouper.finish()]
+        if not self._has_run:
+            return Result(status="unsupported", note=self._refusal or "", **where), causes
+        return result_of(causes, self.texts, where), causes

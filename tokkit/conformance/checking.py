@@ -4,33 +4,25 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-import tokkit
 from tokkit.conformance import golden
 from tokkit.conformance.causes.describing import in_report_order
 from tokkit.conformance.check_run import CheckRun
 from tokkit.conformance.checks.builtin import IN_REPORT_ORDER
 from tokkit.conformance.harness.outcomes import Raised, encode_all
-from tokkit.conformance.harness.sides import (
-    Source,
-    implementation,
-    reference_for,
-    run_on,
-    version_of,
-)
+from tokkit.conformance.harness.sides import Origin, implementation, reference_for, version_of
 from tokkit.conformance.harness.subjects import Subject, in_format, on_backend, too_broad
-from tokkit.conformance.probes import families
-from tokkit.conformance.probes.corpus import Sampler, batches
-from tokkit.conformance.reports.report import Answer, Cause, Report, Result
+from tokkit.conformance.probes.feeding import TextRun
+from tokkit.conformance.reports.layout import own_first
+from tokkit.conformance.reports.report import Answer, Cause, Report, Result, Where
 from tokkit.contracts.check import Check, CheckRequest
 from tokkit.contracts.registry import registry
-from tokkit.errors import ConfigError, InputError, unknown_name
+from tokkit.errors import ConfigError, unknown_name
 from tokkit.support import arguments
 from tokkit.support.progress import Listener, Progress, listening
 from tokkit.support.temporary import scratch_folder
+from tokkit.support.version import __version__
 from tokkit.tokenizer import Tokenizer
 
-_TRACED_PROBES = 1_500
-_TRACED_CORPUS = 10_000
 _JUDGED_AFTER_FAILURE = 2_000_000  # characters that the slow reference reads once a check failed
 
 
@@ -52,7 +44,7 @@ def check(
     `backends` and `formats` default to all. `skip` names checks to leave out. With `strict`, a
     known difference fails too. `record` writes a golden file, and `against` verifies one.
     """
-    source = Source.of(tok)
+    source = Origin.of(tok)
     if texts is not None:
         arguments.require_texts(texts)
     skipped = chosen("check", skip)
@@ -62,7 +54,7 @@ def check(
     recorder = None if record is None else golden.Recorder(source.tokenizer, record)
     with scratch_folder() as folder, listening(progress) as listener:
         suite = Suite(source, checks, named, chosen("format", formats), folder, listener)
-        probes = suite.run_probes(seed)
+        probes = suite.run_probes([source.tokenizer.spec], suite.differences, seed)
         if recorder:
             recorder.add(probes)
             texts = None if texts is None else recorder.passing(texts)
@@ -95,35 +87,34 @@ def chosen(kind: str, names: Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(given))
 
 
-class Suite:
+class Suite(TextRun):
     """The runs of every check on every subject."""
+
+    traced_probes = 1_500
+    traced_corpus = 10_000
 
     def __init__(
         self,
-        source: Source,
+        source: Origin,
         checks: Sequence[Check],
         backends: Collection[str] | None,
         formats: Collection[str],
         folder: Path,
         listener: Listener,
     ) -> None:
+        super().__init__(listener)
         self._source = source
-        self._listener = listener
         self._results: list[Result] = []
         self._causes: list[Cause] = []
-        self._notes: list[str] = []
         self._untraced = 0
         self._left_to_judge = _JUDGED_AFTER_FAILURE
         self._reference = reference = reference_for(source.tokenizer.spec)
-        own_first = sorted(
-            chosen("backend", backends), key=lambda n: n not in ("native", "reference")
-        )
-        self._subjects = [on_backend(source, reference, name) for name in own_first]
-        running = {s.name: s.request.tokenizer for s in self._subjects if s.request}
-        self._running = running
+        names = own_first(chosen("backend", backends))
+        self._subjects = [on_backend(source, reference, name) for name in names]
+        self._running = {s.name: s.request.tokenizer for s in self._subjects if s.request}
         if any(item.scope == "format" for item in checks):
             self._subjects += [in_format(source, reference, name, folder) for name in formats]
-        native = running.get("native") or run_on(reference.spec, "native")
+        native = self._running.get("native") or Tokenizer.quietly(reference.spec, "native")
         whole = CheckRequest(tokenizer=native, reference=reference)
         self._subjects.append(Subject("spec", "spec", source.opening("tok", "native"), whole))
 
@@ -131,15 +122,13 @@ class Suite:
         self._checks = checks
         for subject in self._subjects:
             self._admit(subject)
+        self.differences = [item for subject in self._subjects for item in subject.differences]
         self._ids = {r.subject.name: r for r in self._runs if r.check.name == "ids"}
         # The reference is too slow for a corpus, unless it is asked for or nothing else is there.
-        fast = {name: tok for name, tok in running.items() if implementation(tok) != "reference"}
-        is_needed = len(set(map(implementation, fast.values()))) < 2 or "reference" in (
-            backends or ()
-        )
-        self._bulk = (
-            {**fast, "reference": run_on(reference.spec, "reference")} if is_needed else fast
-        )
+        self._bulk = {n: t for n, t in self._running.items() if implementation(t) != "reference"}
+        is_asked_for = "reference" in (backends or ())
+        if is_asked_for or len(set(map(implementation, self._bulk.values()))) < 2:
+            self._bulk["reference"] = Tokenizer.quietly(reference.spec, "reference")
 
     def _admit(self, subject: Subject) -> None:
         checks = [item for item in self._checks if item.scope == subject.scope]
@@ -162,7 +151,7 @@ class Suite:
             self._runs += [CheckRun(item, subject, subject.request) for item in wanted]
 
     def _fail(self, subject: Subject, check: str, cause: str, error: Raised | None = None) -> None:
-        where = {"check": check, "subject": subject.name, "scope": subject.scope}
+        where = Where(check=check, subject=subject.name, scope=subject.scope)
         failure = Cause(
             stage="model",
             cause=cause,
@@ -171,58 +160,31 @@ class Suite:
             is_minimal=False,
             answers=(Answer(subject.name, error=repr(error)),) if error else (),
             snippet=f"import tokkit\n{subject.opening}" if error else "",
-            **where,  # type: ignore[arg-type]
+            **where,
         )
-        self.add(Result(status="fail", **where), [failure])  # type: ignore[arg-type]
+        self.add(Result(status="fail", **where), [failure])
 
     def add(self, result: Result, causes: list[Cause], notes: Iterable[str] = ()) -> None:
         self._results.append(result)
         self._causes += causes
-        self._notes += notes
+        self.notes += notes
 
-    def run_probes(self, seed: int) -> list[str]:
-        """Run the fixtures and the probes, and return those that got every check."""
-        examples = [item.example for subject in self._subjects for item in subject.differences]
-        found = families([self._reference.spec], seed, extra=examples)
-        thorough: list[str] = []
-        total, done = sum(len(family.texts) for family in found), 0
-        for family in found:
-            self._listener(Progress("Probes", done, total))
-            self._allow(_TRACED_PROBES)
-            self._feed(family.texts[: family.thorough])
-            thorough += family.texts[: family.thorough]
-            for batch in batches(family.texts[family.thorough :]):
-                self._compare_ids(batch)
-            done += len(family.texts)
-        self._notes.append(self._coverage("Fixtures and probes", total, len(thorough)))
-        return thorough
-
-    def run_corpus(self, texts: Iterable[str], seed: int) -> None:
-        sampler = Sampler(seed)
-        self._allow(_TRACED_CORPUS)
-        for batch in sampler.read(texts):
-            self._feed(batch.thorough + batch.made)
-            self._compare_ids(batch.rest)
-            self._listener(Progress("Texts", sampler.texts))
-        if not sampler.texts:
-            raise InputError("There is no text to check. Give some, or leave the texts out.")
-        self._notes.append(self._coverage("Your texts", sampler.texts, sampler.picked))
-
-    def _coverage(self, what: str, total: int, thorough: int) -> str:
+    def coverage(self, total: int, thorough: int) -> str:
         if thorough == total:
-            return f"{what}: every check ran on all {total:,}."
+            return f"every check ran on all {total:,}."
         rest = f"the ids of {', '.join(self._bulk)} were compared" if self._ids else "none ran"
-        return (
-            f"{what}: every check ran on {thorough:,}; on the other {total - thorough:,}, {rest}."
-        )
+        return f"every check ran on {thorough:,}; on the other {total - thorough:,}, {rest}."
 
-    def _allow(self, budget: int) -> None:
+    def allow(self, budget: int) -> None:
         for run in self._runs:
             run.grouper.budget = budget
 
-    def _feed(self, texts: Sequence[str]) -> None:
-        for run in self._runs:
-            run.feed(texts)
+    def feed(self, texts: list[str], *, thorough: bool) -> None:
+        if thorough:
+            for run in self._runs:
+                run.feed(texts)
+        else:
+            self._compare_ids(texts)
 
     def _compare_ids(self, texts: list[str]) -> None:
         """Compare backends with each other, and let the reference judge where they disagree."""
@@ -249,7 +211,7 @@ class Suite:
 
     def report(self, strict: bool) -> Report:
         for at, run in enumerate(self._runs):
-            self._listener(Progress("Shrinking", at, len(self._runs)))
+            self.listener(Progress("Shrinking", at, len(self._runs)))
             self.add(*run.finish(), run.advice)
         order = {item.name: at for at, item in enumerate(self._checks)}
         places = {(s.scope, s.name): at for at, s in enumerate(self._subjects)}
@@ -263,9 +225,9 @@ class Suite:
             title=f"tokkit check {self._source.name}",
             results=tuple(self._results),
             differences=in_report_order(self._causes),
-            versions={"tokkit": tokkit.__version__}
+            versions={"tokkit": __version__}
             | {name: version_of(tok) for name, tok in self._running.items()},
-            notes=tuple(self._notes),
+            notes=tuple(self.notes),
             unseen=tuple(dict.fromkeys(self._unseen())),
             untraced=self._untraced + sum(run.grouper.untraced for run in self._runs),
             compared=len(set(map(implementation, ran))) > 1,

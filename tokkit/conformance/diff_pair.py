@@ -8,26 +8,27 @@ from typing import Any
 from tokkit.conformance.causes.ablation import Ablation
 from tokkit.conformance.causes.grouping import Verdict
 from tokkit.conformance.causes.locating import Trace, locate_between, stage_cause
-from tokkit.conformance.checks.agreement import span_causes, spans, with_special
+from tokkit.conformance.checks.agreement import span_findings, spans, with_special
 from tokkit.conformance.harness.outcomes import (
     PLAIN,
     SPECIAL,
     TEMPLATE,
+    Keywords,
     Raised,
-    Settings,
     decode_all,
+    disagreements,
     encode_all,
     keywords,
     outcome,
+    printing,
 )
-from tokkit.conformance.harness.sides import excuse, reference_for, runner_of
+from tokkit.conformance.harness.sides import excuse, reference_for
 from tokkit.conformance.harness.spec_changes import (
     changed_settings,
     piece_ids,
     template_form,
     usual_shift,
 )
-from tokkit.conformance.harness.spelling import Spelling
 from tokkit.conformance.harness.subjects import too_broad
 from tokkit.contracts.check import Finding, StageName
 from tokkit.contracts.difference import Difference
@@ -35,7 +36,7 @@ from tokkit.errors import UnsupportedError
 from tokkit.support.caching import cached_property
 from tokkit.tokenizer import Tokenizer
 
-Pair = tuple[str, list[int], list[int]]
+Alike = tuple[str, list[int], list[int]]
 """A text that both sides cut into the same pieces, and the ids of each."""
 
 
@@ -46,9 +47,8 @@ class Side:
         self.tokenizer = tokenizer
         self.spec = tokenizer.spec
         self.reference = reference_for(self.spec)
-        self.spelling = Spelling(self.spec)
         self.ablation = Ablation(self.reference, tokenizer.backend, f"{name}'s backend")
-        declared = runner_of(tokenizer).differences
+        declared = tokenizer.runner.differences
         broad = too_broad(declared, self.reference)
         self.differences = [item for item in declared if item not in broad]
 
@@ -63,7 +63,7 @@ class Side:
         return decode_all(self.reference, [ids], settings)[0]
 
 
-class Comparison:
+class Pair:
     def __init__(self, a: Tokenizer, b: Tokenizer) -> None:
         self.a, self.b = Side("A", a), Side("B", b)
         self.lacks_offsets: str | None = None
@@ -73,18 +73,15 @@ class Comparison:
         self._shift = usual_shift(a.spec, b.spec)
         self.shifted = 0
         """Texts that differ only by the id offset, and for which no finding was made."""
-        by = f"{self._shift:+}"
-        self.shift_cause = (
-            f"The same pieces have other ids: B's are A's {by[0]} {by[1:]}, as a rule."
-        )
+        by = f"{'-' if self._shift < 0 else '+'} {abs(self._shift)}"
+        self._shift_cause = f"The same pieces have other ids: B's are A's {by}, as a rule."
+        self.shift_verdict = Verdict("model", self._shift_cause)
         self._located = lru_cache(1 << 14)(self._locate_in_specs)
 
     def findings(self, texts: Sequence[str], *, thorough: bool) -> Iterator[Finding]:
         """Differences in ids and decoded text; if `thorough`, in the template and offsets too."""
-        modes = [(PLAIN, texts)]
-        special = set(with_special(texts, self.a.tokenizer, self.b.tokenizer))
-        modes.append((SPECIAL, [text for text in texts if text in special]))
-        modes.append((TEMPLATE, texts if thorough else []))
+        special = with_special(texts, self.a.tokenizer, self.b.tokenizer)
+        modes = (PLAIN, texts), (SPECIAL, special), (TEMPLATE, texts if thorough else [])
         failed: set[tuple[str, str | None]] = set()
         for settings, chosen in modes:
             chosen = [text for text in chosen if (text, "ids") not in failed]
@@ -98,11 +95,11 @@ class Comparison:
             failed.update((f.text, f.aspect or f.cause) for f in found)
 
     def _in_mode(
-        self, texts: Sequence[str], settings: Settings, thorough: bool
+        self, texts: Sequence[str], settings: Keywords, thorough: bool
     ) -> Iterator[Finding]:
-        alike: list[Pair] = []
+        alike: list[Alike] = []
         rows = (encode_all(side.tokenizer, texts, settings) for side in (self.a, self.b))
-        snippet = _both(f"{{0}}.encode(text{keywords(settings)})")
+        snippet = printing(f"{{0}}.encode(text{keywords(settings)})", "ab")
         for text, old, new in zip(texts, *rows, strict=True):
             has_error = isinstance(old, Raised) or isinstance(new, Raised)
             same_pieces = new == (old if has_error or self._ids_agree else self._as_in_b(old))
@@ -143,10 +140,10 @@ class Comparison:
 
     def _renumbering(self, old: list[int], new: list[int]) -> tuple[StageName, str]:
         if self._shift:
-            return "model", self.shift_cause
+            return "model", self._shift_cause
         odd = [x for x, y in zip(old, new, strict=True) if x != y]
         is_added = any(token.id == odd[0] for token in self.a.spec.added_tokens)
-        if is_added and self.a.spec.pieces[odd[0]] != self.a.spelling.unknown:
+        if is_added and self.a.spec.pieces[odd[0]] != self.a.spec.model.unknown_piece:
             return "added_tokens", "An added token has another id."
         return "model", "The same pieces have other ids."
 
@@ -157,45 +154,32 @@ class Comparison:
             return "The template is applied differently."
         return f"The template is {old} in A and {new} in B."
 
-    def _decoded(self, alike: list[Pair], settings: Settings) -> Iterator[Finding]:
+    def _decoded(self, alike: list[Alike], settings: Keywords) -> Iterator[Finding]:
         skips = settings.get("skip_special_tokens")
         old = decode_all(self.a.tokenizer, [row for _, row, _ in alike], settings)
         new = decode_all(self.b.tokenizer, [row for _, _, row in alike], settings)
         skip = ", skip_special_tokens=True" if skips else ""
         call = f"{{0}}.decode({{0}}.encode(text{keywords(settings)}){skip})"
-        for (text, ids, _), expected, actual in zip(alike, old, new, strict=True):
-            if expected != actual:
-                stage, cause = self._decoder_cause(ids, expected, actual, settings)
-                yield Finding(
-                    cause=cause,
-                    stage=stage,
-                    text=text,
-                    expected=expected,
-                    actual=actual,
-                    aspect="decoded",
-                    settings=settings,
-                    snippet=_both(f"ascii({call})"),
-                )
+        texts, ids = [text for text, _, _ in alike], {text: row for text, row, _ in alike}
+        snippet = printing(f"ascii({call})", "ab")
+        for found in disagreements(texts, old, new, cause="", settings=settings, snippet=snippet):
+            stage, cause = self._decoder_cause(ids[found.text], found)
+            yield replace(found, cause=cause, stage=stage, aspect="decoded")
 
-    def _decoder_cause(
-        self, ids: list[int], old: Any, new: Any, settings: Settings
-    ) -> tuple[StageName, str]:
-        a, b = self.a.spec, self.b.spec
+    def _decoder_cause(self, ids: list[int], found: Finding) -> tuple[StageName, str]:
+        a, b, old, new = self.a.spec, self.b.spec, found.expected, found.actual
         pieces = {a.pieces[id] for id in ids}
         if self._decoder_edit:
             return "decoder", self._decoder_edit
         one_sided = a.special_tokens.keys() ^ b.special_tokens.keys()
-        if settings.get("skip_special_tokens") and not pieces.isdisjoint(one_sided):
+        if found.settings.get("skip_special_tokens") and not pieces.isdisjoint(one_sided):
             return "added_tokens", "A token is special on one side only, so only it skips it."
-        if self.a.spelling.unknown in pieces:
+        if self.a.spec.model.unknown_piece in pieces:
             return "decoder", "The unknown token is decoded differently."
         if not pieces.isdisjoint(a.special_tokens):
             return "decoder", "A special token, or the text beside it, is decoded differently."
-        if (
-            isinstance(old, str)
-            and isinstance(new, str)
-            and old.replace(" ", "") == new.replace(" ", "")
-        ):
+        are_texts = isinstance(old, str) and isinstance(new, str)
+        if are_texts and old.replace(" ", "") == new.replace(" ", ""):
             return "decoder", "Spaces are decoded differently."
         return "decoder", "The same pieces decode to another text."
 
@@ -209,23 +193,12 @@ class Comparison:
         templates = (replace(side.spec.template, single=(), pair=()) for side in (self.a, self.b))
         return [f"In the template, {change}." for change in changed_settings(*templates)[:1]]
 
-    def _offsets(self, alike: list[Pair], settings: Settings) -> Iterator[Finding]:
+    def _offsets(self, alike: list[Alike], settings: Keywords) -> Iterator[Finding]:
         for text, _, _ in alike:
-            old, new = (outcome(s.tokenizer.segment, text, **settings) for s in (self.a, self.b))
-            if isinstance(old, Raised) or isinstance(new, Raised) or len(old) != len(new):
-                continue
-            causes = span_causes(text, old, new)
-            for cause in causes and (self._trimming_edit or causes):
-                yield Finding(
-                    cause=cause,
-                    stage="offsets",
-                    text=text,
-                    expected=spans(old),
-                    actual=spans(new),
-                    aspect="offsets",
-                    settings=settings,
-                    snippet=_both(f"{{0}}.segment(text{keywords(settings)})"),
-                )
+            found = span_findings(text, {"a": self.a.tokenizer, "b": self.b.tokenizer}, settings)
+            if found and self._trimming_edit:
+                found = [replace(found[0], cause=self._trimming_edit[0])]
+            yield from found
 
     def _departures(self, finding: Finding) -> list[tuple[Side, Finding]] | None:
         """Each backend's departure from its spec; None if the two specs themselves disagree."""
@@ -256,9 +229,5 @@ class Comparison:
         return self._located(finding.text, tuple(finding.settings.items()))
 
     def _locate_in_specs(self, text: str, settings: tuple[tuple[str, Any], ...]) -> Verdict:
-        a, b = (Trace(s.reference, s.spelling, text, dict(settings)) for s in (self.a, self.b))
+        a, b = (Trace(s.reference, text, dict(settings)) for s in (self.a, self.b))
         return locate_between(a, b)
-
-
-def _both(call: str) -> str:
-    return "\n".join(f"print({call.format(name)})" for name in "ab")

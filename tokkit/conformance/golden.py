@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import tokkit
 from tokkit.conformance.causes.describing import describe
 from tokkit.conformance.causes.grouping import Group, Verdict
 from tokkit.conformance.checks.agreement import with_special
@@ -18,26 +17,30 @@ from tokkit.conformance.harness.outcomes import (
     SPECIAL,
     TEMPLATE,
     Raised,
+    disagreements,
     encode_all,
     keywords,
 )
-from tokkit.conformance.harness.sides import Source, version_of
-from tokkit.conformance.probes.corpus import batches
-from tokkit.conformance.reports.report import Cause, Result
+from tokkit.conformance.harness.sides import Origin, version_of
+from tokkit.conformance.probes.feeding import BATCH_CHARACTERS
+from tokkit.conformance.reports.report import Cause, Result, Where, result_of
 from tokkit.contracts.check import Finding, StageName
 from tokkit.errors import ConfigError, FormatError
 from tokkit.records import Record
 from tokkit.spec import Spec
-from tokkit.support.arguments import check_text
+from tokkit.stages.unigram import Unigram
+from tokkit.support.arguments import batches, checked_texts
 from tokkit.support.files import as_path, check_version, read_json, writable, write_files
 from tokkit.support.limits import MAX_TOKENIZER_FILE_BYTES
+from tokkit.support.version import __version__
 from tokkit.tokenizer import Tokenizer
 
 VERSION = 1
 _KIND = "tokkit golden ids"
 _MODES = {"plain": PLAIN, "special": SPECIAL, "template": TEMPLATE}
 _TEMPLATE_TEXTS = 20
-_WHERE = {"check": "golden", "subject": "spec", "scope": "spec"}
+_REFUSED = "refused"
+_WHERE = Where(check="golden", subject="spec", scope="spec")
 _SECTIONS: dict[StageName, str] = {
     "added_tokens": "added_tokens",
     "normalizer": "normalizers",
@@ -68,10 +71,10 @@ def _digests(spec: Spec) -> dict[str, str]:
     data = spec.to_json(defaults=False)
     parts: dict[str, Any] = {stage: data[section] for stage, section in _SECTIONS.items()}
     parts["pieces"] = spec.pieces
-    if hasattr(spec.model, "merges"):
-        parts["merges"] = spec.model.merges
-    if spec.model.kind == "unigram":
-        parts["scores"] = array("f", spec.model.scores).tolist()  # type: ignore[attr-defined]
+    if spec.model.merge_pairs is not None:
+        parts["merges"] = spec.model.merge_pairs
+    if isinstance(spec.model, Unigram):
+        parts["scores"] = array("f", spec.model.scores).tolist()
     return {
         name: hashlib.sha256(json.dumps(part).encode()).hexdigest()[:16]
         for name, part in parts.items()
@@ -94,9 +97,8 @@ class Recorder:
         special = with_special(texts, self._tokenizer)
         chosen = {"plain": texts, "special": special, "template": texts[:_TEMPLATE_TEXTS]}
         for mode, group in chosen.items():
-            for text, ids in zip(
-                group, encode_all(self._tokenizer, group, _MODES[mode]), strict=True
-            ):
+            rows = encode_all(self._tokenizer, group, _MODES[mode])
+            for text, ids in zip(group, rows, strict=True):
                 case = mode, text, None if isinstance(ids, Raised) else ids
                 self._lines.append(json.dumps(case, separators=(",", ":")))
                 self._size += len(self._lines[-1]) + 2
@@ -108,8 +110,8 @@ class Recorder:
 
     def passing(self, texts: Iterable[str]) -> Iterator[str]:
         """`texts`, recorded as they go by."""
-        for batch in batches(texts):
-            self.add([check_text(text) for text in batch])
+        for batch in batches(checked_texts(texts), BATCH_CHARACTERS):
+            self.add(batch)
             yield from batch
 
     def write(self) -> None:
@@ -117,7 +119,7 @@ class Recorder:
         header = {
             "kind": _KIND,
             "format": VERSION,
-            "tokkit": tokkit.__version__,
+            "tokkit": __version__,
             "backend": tokenizer.backend,
             "library": version_of(tokenizer),
             "fingerprint": tokenizer.fingerprint,
@@ -149,7 +151,7 @@ def read(source: str | os.PathLike[str]) -> Golden:
         raise FormatError(f"{path} is damaged: {error} Record it again.") from None
 
 
-def verify(golden: Golden, source: Source) -> tuple[Result, list[Cause], list[str]]:
+def verify(golden: Golden, source: Origin) -> tuple[Result, list[Cause], list[str]]:
     """The result, causes and notes of holding the tokenizer to the recorded ids."""
     tokenizer = source.tokenizer
     then, now = dict(golden.digests), _digests(tokenizer.spec)
@@ -160,15 +162,14 @@ def verify(golden: Golden, source: Source) -> tuple[Result, list[Cause], list[st
         groups = [Group(Verdict("model", cause), 1, [Finding(cause=cause)], is_minimal=False)]
     sides = {"recorded": tokenizer, "now": tokenizer}
     opening = source.opening("tok", tokenizer.backend)
-    causes = [describe(group, sides, opening, **_WHERE) for group in groups]
+    causes = [describe(group, sides, opening, _WHERE) for group in groups]
     notes = [
         f"The golden ids were recorded by tokkit {golden.tokkit} on {golden.backend} "
         f"({golden.library}), and verified on {tokenizer.backend} ({version_of(tokenizer)})."
     ]
     if golden.fingerprint != tokenizer.fingerprint:
         notes.append("The spec has changed since. `tokkit diff` with the old file shows how.")
-    result = Result(status="fail" if causes else "pass", texts=len(golden.cases), **_WHERE)
-    return result, causes, notes
+    return result_of(causes, len(golden.cases), _WHERE), causes, notes
 
 
 def _wrong_ids(golden: Golden, tokenizer: Tokenizer, changed: list[StageName]) -> list[Group]:
@@ -176,18 +177,6 @@ def _wrong_ids(golden: Golden, tokenizer: Tokenizer, changed: list[StageName]) -
     groups = []
     failed: set[str] = set()
     for mode, settings in _MODES.items():
-        cases = [
-            (text, ids) for how, text, ids in golden.cases if how == mode and text not in failed
-        ]
-        rows = encode_all(tokenizer, [text for text, _ in cases], settings)
-        wrong = [
-            (text, ids, row)
-            for (text, ids), row in zip(cases, rows, strict=True)
-            if ids != (None if isinstance(row, Raised) else tuple(row))
-        ]
-        if not wrong:
-            continue
-        failed.update(text for text, _, _ in wrong)
         stage: StageName = "template" if mode == "template" else "added_tokens"
         cause = "The ids differ from those recorded."
         if mode == "plain":
@@ -195,16 +184,13 @@ def _wrong_ids(golden: Golden, tokenizer: Tokenizer, changed: list[StageName]) -
             if not changed:
                 cause += " The spec is the same, so it is the backend that has changed."
         snippet = f"print(tok.encode(text{keywords(settings)}))"
-        findings = [
-            Finding(
-                cause=cause,
-                text=text,
-                expected="refused" if ids is None else list(ids),
-                actual=row,
-                settings=settings,
-                snippet=snippet,
-            )
-            for text, ids, row in sorted(wrong, key=lambda case: len(case[0]))[:4]
-        ]
-        groups.append(Group(Verdict(stage, cause), len(wrong), findings, is_minimal=False))
+        cases = [case for case in golden.cases if case[0] == mode and case[1] not in failed]
+        texts = [text for _, text, _ in cases]
+        wanted = [_REFUSED if ids is None else list(ids) for _, _, ids in cases]
+        rows = encode_all(tokenizer, texts, settings)
+        found = disagreements(texts, wanted, rows, cause=cause, settings=settings, snippet=snippet)
+        wrong = [f for f in found if not (f.expected is _REFUSED and isinstance(f.actual, Raised))]
+        failed.update(finding.text for finding in wrong)
+        if shortest := sorted(wrong, key=lambda finding: len(finding.text))[:4]:
+            groups.append(Group(Verdict(stage, cause), len(wrong), shortest, is_minimal=False))
     return groups

@@ -9,14 +9,13 @@ from functools import cache
 from itertools import accumulate
 
 from tokkit.conformance.causes.grouping import Verdict
-from tokkit.conformance.causes.locating import TIE, Trace, is_tie, rewriting
+from tokkit.conformance.causes.locating import REWRITTEN, TIE, Trace, is_tie, rewriting
 from tokkit.conformance.harness.outcomes import Raised, encode_all, outcome
-from tokkit.conformance.harness.sides import reference_for, run_on
+from tokkit.conformance.harness.sides import reference_for
 from tokkit.conformance.harness.spelling import Spelling
 from tokkit.contracts.check import Finding
 from tokkit.errors import UnsupportedError
 from tokkit.stages.splitters import ByteLevel
-from tokkit.support.caching import cached_property
 from tokkit.tokenizer import Tokenizer
 
 
@@ -26,13 +25,10 @@ class Ablation:
     def __init__(self, reference: Tokenizer, backend: str | None, name: str) -> None:
         self._reference = reference
         self._spec = reference.spec
+        self._spelling = Spelling(self._spec)
         self._backend = backend
         self._name = name
         self._without = cache(self._load_without)
-
-    @cached_property
-    def _spelling(self) -> Spelling:
-        return Spelling(self._spec)
 
     def locate(self, finding: Finding) -> Verdict:
         spec, expected, actual = self._spec, finding.expected, finding.actual
@@ -48,7 +44,7 @@ class Ablation:
             return Verdict("added_tokens", "Other added tokens are matched.")
         if is_tie([spec], left, right):
             return Verdict("model", TIE)
-        trace = Trace(self._reference, self._spelling, finding.text, finding.settings)
+        trace = Trace(self._reference, finding.text, finding.settings)
         if trace.added and self._agrees_between_added_tokens(finding, trace):
             return Verdict("added_tokens", "The text next to an added token is treated otherwise.")
         return self._by_spelling(
@@ -64,7 +60,8 @@ class Ablation:
         parts = [[spelling.data(spelling.bare(piece)) for piece in side] for side in (left, right)]
         wanted, got = (b"".join(side).decode(errors="replace") for side in parts)
         has_unknown = spelling.unknown in (*left, *right)
-        normalizer = Verdict("normalizer", rewriting(wanted, got, "The spec", self._name))
+        how = rewriting(wanted, got, "The spec", self._name)
+        normalizer = Verdict("normalizer", how or REWRITTEN)
         cuts = Verdict("splitter", "The text is cut into words at other places.")
         if has_unknown:
             normalizer = Verdict("normalizer", "The text is normalized differently.")
@@ -82,7 +79,7 @@ class Ablation:
             return Verdict("model", "The same word gives other pieces.")
         if "".join(wanted.split()) == "".join(got.split()) and spec.splitters:
             return Verdict("splitter", "Spaces are added, dropped or marked differently.")
-        if normalizer.cause.startswith("A character") and len(left) == len(right):
+        if how is None and len(left) == len(right):
             return Verdict("model", "A piece is given another id.")
         return normalizer
 
@@ -101,7 +98,7 @@ class Ablation:
         if depth > 1:
             spec = replace(spec, splitters=(ByteLevel(),) if spec.is_byte_level else ())
         try:
-            tokenizer = outcome(run_on, spec, self._backend)
+            tokenizer = outcome(Tokenizer.quietly, spec, self._backend)
         except UnsupportedError:
             return None
         return None if isinstance(tokenizer, Raised) else (reference_for(spec), tokenizer)

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from tokkit.conformance.causes.grouping import Group
 from tokkit.conformance.harness.outcomes import Raised, encode_all
-from tokkit.conformance.reports.report import Answer, Cause
+from tokkit.conformance.reports.report import Answer, Cause, Where
 from tokkit.contracts.check import Finding, StageName
 from tokkit.text.display import quoted
 from tokkit.tokenizer import Tokenizer
@@ -13,15 +13,7 @@ from tokkit.tokenizer import Tokenizer
 _STAGES = get_args(StageName)
 
 
-def describe(
-    group: Group,
-    sides: Mapping[str, Tokenizer],
-    opening: str,
-    *,
-    check: str,
-    subject: str,
-    scope: str,
-) -> Cause:
+def describe(group: Group, sides: Mapping[str, Tokenizer], opening: str, where: Where) -> Cause:
     """`sides` name and spell the expected and the actual answer; `opening` starts the snippet."""
     first, *others = group.findings
     values = zip(sides.items(), (first.expected, first.actual), strict=True)
@@ -33,15 +25,13 @@ def describe(
         count=group.count,
         known=group.verdict.known is not None,
         name=group.verdict.known,
-        check=check,
-        subject=subject,
-        scope=scope,
         is_minimal=group.is_minimal,
         examples=tuple(dict.fromkeys(f.text for f in others if f.text != first.text)),
         settings=dict(first.settings),
         decoded_ids=None if first.ids is None else tuple(first.ids),
         answers=tuple(_answer(*side, value, first) for side, value in values if value is not None),
         snippet="\n".join(filter(None, lines)),
+        **where,
     )
 
 

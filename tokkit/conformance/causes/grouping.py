@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from tokkit.conformance.causes.shrinking import shrink
 from tokkit.conformance.harness.outcomes import Raised, outcome
 from tokkit.contracts.check import Finding, StageName
 from tokkit.contracts.difference import Difference
@@ -14,6 +13,7 @@ from tokkit.contracts.difference import Difference
 _WORD = re.compile(r"\s*\S+|\s+")
 _LONGEST_TRACED = 40  # a longer stretch is shrunk first, as it may hold several causes
 _EXAMPLES = 4
+_SHRINK_WORK = 1_000_000  # characters tried for one text; only a long minimal input hits it
 
 
 class Verdict(NamedTuple):
@@ -100,7 +100,7 @@ class Grouper:
     def _trace(self, text: str) -> tuple[Verdict, Finding] | None:
         if len(text) > _LONGEST_TRACED and self._wrong_ids(text):
             self.budget -= 20
-            text, _ = shrink(text, lambda part: self._wrong_ids(part) is not None)
+            text, _ = shrink(text, self._wrong_ids)
         finding = self._wrong_ids(text)
         if finding is None:
             return None
@@ -143,7 +143,7 @@ class Grouper:
         for finding in group.findings:
             if self._showing(verdict, finding.text) is None:
                 continue  # it fails only among other texts
-            text, group.is_minimal = shrink(finding.text, lambda t: bool(self._showing(verdict, t)))
+            text, group.is_minimal = shrink(finding.text, partial(self._showing, verdict))
             shrunk[text] = self._showing(verdict, text) or finding
             if not group.is_minimal:
                 break
@@ -152,12 +152,26 @@ class Grouper:
             return
         group.findings = list(shrunk.values())
         if group.is_minimal and self._wrong_ids(group.findings[0].text) and not verdict.known:
-            self._prefer_irreducible(group)
+            # Lead with an input of which no part fails for any reason.
+            group.findings.sort(key=lambda f: shrink(f.text, self._wrong_ids)[0] != f.text)
 
-    def _prefer_irreducible(self, group: Group) -> None:
-        """Lead with an input of which no part fails for any reason."""
 
-        def fails(text: str) -> bool:
-            return self._wrong_ids(text) is not None
-
-        group.findings.sort(key=lambda finding: shrink(finding.text, fails)[0] != finding.text)
+def shrink(text: str, fails: Callable[[str], object]) -> tuple[str, bool]:
+    """The shortest failing text found, and whether no single character can be taken from it."""
+    work = _SHRINK_WORK + 8 * len(text)
+    size = max(len(text) // 2, 1)
+    while text:
+        before, at = text, 0
+        while at < len(text):
+            candidate = text[:at] + text[at + size :]
+            work -= len(candidate)
+            if work < 0:
+                return text, False
+            if fails(candidate):
+                text = candidate
+            else:
+                at += size
+        if size == 1 and text == before:
+            break
+        size = max(min(size, len(text)) // 2, 1)
+    return text, True

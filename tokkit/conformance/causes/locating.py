@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from tokkit.conformance.causes.grouping import Verdict
-from tokkit.conformance.harness.outcomes import Raised, Settings, outcome
+from tokkit.conformance.harness.outcomes import Keywords, Raised, outcome
 from tokkit.conformance.harness.sides import stages_of
 from tokkit.conformance.harness.spec_changes import changed_settings, stage_form
 from tokkit.conformance.harness.spelling import Spelling
@@ -21,6 +21,7 @@ from tokkit.text import unicode
 from tokkit.tokenizer import Tokenizer
 
 TIE = "A Unigram score tie: both segmentations score the same, and rounding picks one."
+REWRITTEN = "A character is rewritten differently."
 _TIE_TOLERANCE = 2.0**-21  # a few float32 steps, as a share of the total score
 _JAMO = re.compile("[\u1100-\u11ff]")
 
@@ -28,9 +29,9 @@ _JAMO = re.compile("[\u1100-\u11ff]")
 class Trace:
     """What each stage of one spec makes of a text."""
 
-    def __init__(self, reference: Tokenizer, spelling: Spelling, text: str, settings: Settings):
+    def __init__(self, reference: Tokenizer, text: str, settings: Keywords) -> None:
         self.spec = reference.spec
-        self.spelling = spelling
+        self.spelling = Spelling(self.spec)
         self.text = text
         self._encoder = stages_of(reference, settings)
         parts = list(self._encoder.stretches(text))
@@ -88,7 +89,7 @@ def locate_between(a: Trace, b: Trace) -> Verdict:
         cause = stage_cause(
             "normalizer", a.spec, b.spec, *(t.active("normalizers") for t in (a, b))
         )
-        return Verdict("normalizer", cause or rewriting(left, right, "A", "B"))
+        return Verdict("normalizer", cause or rewriting(left, right, "A", "B") or REWRITTEN)
     cause = stage_cause("splitter", a.spec, b.spec, a.active("splitters"), b.active("splitters"))
     return Verdict("splitter", cause or _splitting(a, b))
 
@@ -126,25 +127,20 @@ def stage_cause(
                 return f"In the {what} {x.kind}, {changed_settings(x, y)[0]}."
     if old != new and not only_a and not only_b:
         return f"The same {what}s run in another order, or another number of times."
-    shapes_differ = not a.splitters or not b.splitters
+    both_differ = a.normalizers != b.normalizers and a.splitters != b.splitters
+    shapes_differ = both_differ and not (a.splitters and b.splitters)
     for side, own, active, other in (
         ("A", only_a, active_a, only_b),
         ("B", only_b, active_b, only_a),
     ):
         stages = [stage for stage in own if stage in active]
-        if (
-            stages
-            and not other
-            and not (
-                shapes_differ and a.normalizers != b.normalizers and a.splitters != b.splitters
-            )
-        ):
+        if stages and not other and not shapes_differ:
             return f"Only {side} has the {what} {stage_form(stages[0])}."
     return None
 
 
-def rewriting(left: str, right: str, left_name: str, right_name: str) -> str:
-    """How two normalized forms of one text differ."""
+def rewriting(left: str, right: str, left_name: str, right_name: str) -> str | None:
+    """How two normalized forms of one text differ, if it is in a way that normalizers have."""
 
     def forms(form: str) -> list[str]:
         return [unicode.normalize(form, text, unicode.LATEST) for text in (left, right)]
@@ -166,7 +162,7 @@ def rewriting(left: str, right: str, left_name: str, right_name: str) -> str:
         if all(char in rest for char in kept):
             is_mark = any(unicode.has("M", c, unicode.LATEST) for c in set(whole) - set(kept))
             return f"{name} loses {'a combining mark' if is_mark else 'a character'}."
-    return "A character is rewritten differently."
+    return None
 
 
 def _splitting(a: Trace, b: Trace) -> str:
@@ -201,17 +197,23 @@ def _model_cause(a: Trace, b: Trace) -> str:
             return f"Only {side} refuses this word."
         if any(piece not in other.ids for piece in trace.pieces):
             return f"A piece that only {side} has."
-    tables = [name for name in ("merges", "scores") if hasattr(old, name) and hasattr(new, name)]
+    tables = {
+        "merges": (old.merge_pairs, new.merge_pairs),
+        "scores": (old.piece_scores, new.piece_scores),
+    }
+    shared = {name: pair for name, pair in tables.items() if None not in pair}
     changes = changed_settings(old, new) if type(old) is type(new) else []
     has_unknown = any(
-        piece == trace.spelling.unknown or trace.spelling.is_byte_piece(piece)
+        piece == trace.spelling.unknown or trace.spec.model.is_byte_piece(piece)
         for trace, other in ((a, b), (b, a))
         for piece in Counter(trace.pieces) - Counter(other.pieces)
     )
-    if changes and (has_unknown or all(getattr(old, n) == getattr(new, n) for n in tables)):
+    if changes and (has_unknown or all(x == y for x, y in shared.values())):
         return f"The model's {changes[0]}."
     if has_unknown:
         return "Unknown text is handled differently."
     if type(old) is not type(new):
         return f"The models, {old.kind} and {new.kind}, cut this word differently."
-    return f"The {tables[0]} differ." if tables else "The models cut this word differently."
+    return (
+        f"The {next(iter(shared))} differ." if shared else "The models cut this word differently."
+    )

@@ -1,19 +1,23 @@
 """Checks that a backend gives the reference's ids, offsets and decoded text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from tokkit.conformance.harness.outcomes import (
     PLAIN,
     SKIPPING,
     SPECIAL,
     TEMPLATE,
+    Keywords,
     Raised,
-    Settings,
     decode_all,
+    disagreements,
     encode_all,
+    encoded,
     keywords,
     outcome,
+    printing,
 )
 from tokkit.contracts.backend import Token
 from tokkit.contracts.check import Check, CheckRequest, Finding
@@ -23,6 +27,7 @@ from tokkit.tokenizer import Tokenizer
 
 _TEMPLATE_TEXTS = 50  # a template treats every text alike
 _BYTE_SPELLED_LENGTH = 2
+_NAMES = ("reference", "tok")  # of the two tokenizers, in a snippet
 _NARROW = {point + 0xFEE0: point for point in range(0x21, 0x7F)}
 
 
@@ -59,27 +64,43 @@ def wrong_ids(request: CheckRequest) -> Iterator[Finding]:
             if settings is PLAIN:
                 raise
             continue
-        wanted = encode_all(request.reference, texts, settings)
-        for text, expected, actual in zip(texts, wanted, rows, strict=True):
-            if expected != actual:
-                failed.add(text)
-                yield Finding(
-                    cause="The template is applied differently.",
-                    stage="template" if settings is TEMPLATE else None,
-                    text=text,
-                    expected=expected,
-                    actual=actual,
-                    aspect="ids",
-                    settings=settings,
-                    snippet=_both(f"{{0}}.encode(text{keywords(settings)})"),
-                )
+        for finding in disagreements(
+            texts,
+            encode_all(request.reference, texts, settings),
+            rows,
+            cause="The template is applied differently.",
+            stage="template" if settings is TEMPLATE else None,
+            aspect="ids",
+            settings=settings,
+            snippet=printing(f"{{0}}.encode(text{keywords(settings)})", _NAMES),
+        ):
+            failed.add(finding.text)
+            yield finding
 
 
-def _both(call: str) -> str:
-    return "\n".join(f"print({call.format(name)})" for name in ("reference", "tok"))
+def span_findings(text: str, sides: Mapping[str, Tokenizer], settings: Keywords) -> list[Finding]:
+    """How two tokenizers' spans differ, if their pieces agree. Each side is under its name."""
+    old, new = (outcome(tok.segment, text, **settings) for tok in sides.values())
+    if isinstance(old, Raised) or isinstance(new, Raised) or old == new:
+        return []  # an error is for the checks of ids and of order to report
+    if [token.piece for token in old] != [token.piece for token in new]:
+        return []
+    return [
+        Finding(
+            cause=cause,
+            stage="offsets",
+            text=text,
+            expected=spans(old),
+            actual=spans(new),
+            aspect="offsets",
+            settings=settings,
+            snippet=printing(f"{{0}}.segment(text{keywords(settings)})", sides),
+        )
+        for cause in _span_causes(text, old, new)
+    ]
 
 
-def span_causes(text: str, left: Sequence[Token], right: Sequence[Token]) -> list[str]:
+def _span_causes(text: str, left: Sequence[Token], right: Sequence[Token]) -> list[str]:
     """A sentence for each kind of token whose span differs."""
     causes: dict[str, None] = {}
     for x, y in zip(left, right, strict=True):
@@ -119,39 +140,20 @@ class SameOffsets(Check):
     compares = True
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        yield from self._compare(request, request.texts, PLAIN)
+        sides = {"reference": request.reference, "tok": request.tokenizer}
+        for text in request.texts:
+            yield from span_findings(text, sides, PLAIN)[:1]
         with suppress(UnsupportedError):
-            texts = with_special(request.texts, request.reference)
-            yield from self._compare(request, texts, {**SPECIAL, **TEMPLATE})
-
-    def _compare(
-        self, request: CheckRequest, texts: Sequence[str], settings: Settings
-    ) -> Iterator[Finding]:
-        for text in texts:
-            expected = outcome(request.reference.segment, text, **settings)
-            actual = outcome(request.tokenizer.segment, text, **settings)
-            if isinstance(expected, Raised) or isinstance(actual, Raised) or expected == actual:
-                continue  # an error is for the checks of ids and of order to report
-            if [token.id for token in expected] != [token.id for token in actual]:
-                continue
-            yield Finding(
-                cause=span_causes(text, expected, actual)[0],
-                stage="offsets",
-                text=text,
-                expected=spans(expected),
-                actual=spans(actual),
-                aspect="offsets",
-                settings=settings,
-                snippet=_both(f"{{0}}.segment(text{keywords(settings)})"),
-            )
+            for text in with_special(request.texts, request.reference):
+                yield from span_findings(text, sides, {**SPECIAL, **TEMPLATE})[:1]
 
 
 def wrong_decoding(
-    request: CheckRequest, texts: Sequence[str], settings: Settings, *, cut: bool = False
+    request: CheckRequest, texts: Sequence[str], settings: Keywords, *, cut: bool = False
 ) -> Iterator[Finding]:
     """Texts whose ids, or with `cut` all but the last of them, the two decode differently."""
-    encoded = zip(texts, encode_all(request.reference, texts, settings), strict=True)
-    rows = {text: row[:-1] if cut else row for text, row in encoded if isinstance(row, list)}
+    whole = encoded(request.reference, texts, settings)
+    rows = {text: row[:-1] if cut else row for text, row in whole.items()}
     made = f"reference.encode(text{keywords(settings)}){'[:-1]' * cut}"
     return _wrongly_decoded(request, rows, settings, made)
 
@@ -166,7 +168,7 @@ def _wrong_byte_decoding(request: CheckRequest, texts: Sequence[str]) -> Iterato
 
 
 def _wrongly_decoded(
-    request: CheckRequest, rows: dict[str, list[int]], settings: Settings, made: str
+    request: CheckRequest, rows: dict[str, list[int]], settings: Keywords, made: str
 ) -> Iterator[Finding]:
     """`made` is the expression that gives a row from its text, for the snippet."""
     wanted, decoded = (
@@ -174,20 +176,12 @@ def _wrongly_decoded(
         for tokenizer in (request.reference, request.tokenizer)
     )
     skip = ", skip_special_tokens=True" if settings.get("skip_special_tokens") else ""
-    snippet = f"ids = {made}\n"
-    for (text, row), expected, actual in zip(rows.items(), wanted, decoded, strict=True):
-        if expected != actual:
-            yield Finding(
-                cause="The same ids decode to another text.",
-                stage="decoder",
-                text=text,
-                expected=expected,
-                actual=actual,
-                aspect="decoded",
-                ids=row,
-                settings=settings,
-                snippet=snippet + _both(f"ascii({{0}}.decode(ids{skip}))"),
-            )
+    cause = "The same ids decode to another text."
+    snippet = f"ids = {made}\n" + printing(f"ascii({{0}}.decode(ids{skip}))", _NAMES)
+    for finding in disagreements(
+        rows, wanted, decoded, cause=cause, stage="decoder", settings=settings, snippet=snippet
+    ):
+        yield replace(finding, aspect="decoded", ids=rows[finding.text])
 
 
 class SameDecoding(Check):

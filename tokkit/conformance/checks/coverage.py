@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tokkit.conformance.harness.outcomes import PLAIN, Raised, encode_all, outcome
+from tokkit.conformance.harness.sides import stages_of
+from tokkit.conformance.harness.spelling import Spelling
+from tokkit.conformance.probes.pieces import every_piece
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.engine.encoding import Encoder, normalize, split
 from tokkit.stages.aligned import Aligned
@@ -21,8 +24,6 @@ class NothingDropped(Check):
     scope = "spec"
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.conformance.harness.sides import stages_of
-
         encoder = stages_of(request.reference, PLAIN)
         for text in request.texts:
             finding = outcome(self._lost_in, encoder, text)
@@ -64,9 +65,6 @@ class PiecesReachable(Check):
     reads_texts = False
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.conformance.harness.spelling import Spelling
-        from tokkit.conformance.probes.pieces import every_piece
-
         spec = request.tokenizer.spec
         model, spelling = spec.model, Spelling(spec)
         reached = {token.id for token in spec.added_tokens}

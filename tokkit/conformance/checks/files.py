@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from tokkit.conformance.checks.agreement import wrong_decoding, wrong_ids
-from tokkit.conformance.harness.outcomes import PLAIN, SPECIAL, encode_all, outcomes
+from tokkit.conformance.harness.outcomes import PLAIN, SPECIAL, disagreements, encode_all, outcomes
+from tokkit.conformance.harness.spelling import Spelling
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.contracts.format import ReadRequest
 from tokkit.contracts.registry import registry
@@ -28,8 +29,6 @@ class SavesAndLoads(Check):
                 yield from wrong_decoding(request, request.texts, PLAIN)
 
     def _lost_pieces(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.conformance.harness.spelling import Spelling
-
         before, after = request.reference, request.tokenizer
         for id, (old, new) in enumerate(zip_longest(before.spec.pieces, after.spec.pieces)):
             # A format may mark the start of a word where the spec does not.
@@ -63,18 +62,15 @@ class OwnerAgrees(Check):
         if owner is None:
             raise UnsupportedError("No other library owns this format.")
         settings = SPECIAL if owner.matches_special else PLAIN
-        wanted = encode_all(request.reference, request.texts, settings)
-        rows = outcomes(owner.encode_batch, request.texts)
-        for text, expected, actual in zip(request.texts, wanted, rows, strict=True):
-            # A library refuses bad input with an error of its own.
-            if expected != actual and (isinstance(expected, list) or isinstance(actual, list)):
-                yield Finding(
-                    cause=f"{owner.library} gives other ids.",
-                    text=text,
-                    expected=expected,
-                    actual=actual,
-                    aspect="ids",
-                    settings=settings,
-                    snippet=f"print(reference.encode(text, **{settings}))\n"
-                    f"# Now open the saved file in {owner.library}, and encode the text there.",
-                )
+        found = disagreements(
+            request.texts,
+            encode_all(request.reference, request.texts, settings),
+            outcomes(owner.encode_batch, request.texts),
+            cause=f"{owner.library} gives other ids.",
+            aspect="ids",
+            settings=settings,
+            snippet=f"print(reference.encode(text, **{settings}))\n"
+            f"# Now open the saved file in {owner.library}, and encode the text there.",
+        )
+        # A library refuses bad input with an error of its own.
+        yield from (f for f in found if isinstance(f.expected, list) or isinstance(f.actual, list))

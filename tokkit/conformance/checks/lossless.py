@@ -4,13 +4,14 @@ from tokkit.errors import UnsupportedError
 from tokkit.spec import Spec
 from tokkit.stages.base import Stage
 from tokkit.stages.byte_pieces import BYTE_ALPHABET, BYTE_PIECES
+from tokkit.stages.characters import MARKER
 from tokkit.stages.normalizers import Prepend, Replace
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.sentencepiece.normalizers import SentencePieceNormalizer
 from tokkit.stages.splitters import ByteLevel, Digits, FixedLength, Metaspace, Punctuation, Split
 from tokkit.stages.typed_marker import ESCAPE_CHARSMAP, ESCAPE_MARKER, STAND_IN
+from tokkit.stages.unigram import Unigram
 
-_MARKER = "▁"
 _UTF8_BYTES = [byte for byte in range(0xF5) if byte not in (0xC0, 0xC1)]
 
 
@@ -32,14 +33,16 @@ def unkept_strings(spec: Spec) -> list[str]:
         return [t.content for t in added if t.lstrip or t.rstrip or not t.content.isascii()]
     contents = [token.content for token in added]
     markers = [stage.marker for stage in spec.splitters if isinstance(stage, Metaspace)]
-    typed_bytes = ["<0x"] if getattr(model, "match_byte_pieces", False) else []
+    typed_bytes = ["<0x"] if isinstance(model, Unigram) and model.match_byte_pieces else []
     if any(map(_escapes_marker, spec.normalizers[:1])):
-        return [STAND_IN, *sorted(set(markers) - {_MARKER}), *typed_bytes, *contents]
-    return [_MARKER, *markers, *typed_bytes, *contents]
+        return [STAND_IN, *sorted(set(markers) - {MARKER}), *typed_bytes, *contents]
+    return [MARKER, *markers, *typed_bytes, *contents]
 
 
 def _escapes_marker(stage: Stage) -> bool:
-    return stage == ESCAPE_MARKER or getattr(stage, "charsmap", None) == ESCAPE_CHARSMAP
+    if isinstance(stage, SentencePieceNormalizer):
+        return stage.charsmap == ESCAPE_CHARSMAP
+    return stage == ESCAPE_MARKER
 
 
 def _keeps_text(stage: Stage) -> bool:
@@ -52,5 +55,5 @@ def _keeps_text(stage: Stage) -> bool:
     if isinstance(stage, SentencePieceNormalizer):
         has_rules = stage.charsmap not in (b"", ESCAPE_CHARSMAP)
         return not (has_rules or stage.remove_extra_whitespaces or stage.whitespace_as_suffix)
-    marks_spaces = stage in (ESCAPE_MARKER, Prepend(_MARKER), Replace(Pattern(" "), _MARKER))
+    marks_spaces = stage in (ESCAPE_MARKER, Prepend(MARKER), Replace(Pattern(" "), MARKER))
     return marks_spaces or isinstance(stage, ByteLevel | Digits | FixedLength)

@@ -1,30 +1,27 @@
 """Checks of what one tokenizer promises by itself, on each backend."""
 
-from collections.abc import Iterator, Sequence
+import pickle
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from tokkit.conformance.checks.agreement import spans, with_special
+from tokkit.conformance.checks.lossless import unkept_strings
 from tokkit.conformance.harness.outcomes import (
     PLAIN,
     Raised,
     decode_all,
+    disagreements,
     encode_all,
+    encoded,
     outcome,
     outcomes,
 )
 from tokkit.contracts.check import Check, CheckRequest, Finding
 from tokkit.errors import UnsupportedError
-from tokkit.tokenizer import Tokenizer
 
 _SHORT_ROW = 12
-
-
-def _encoded(tokenizer: Tokenizer, texts: Sequence[str]) -> dict[str, list[int]]:
-    """The ids of each text that the tokenizer takes."""
-    rows = zip(texts, encode_all(tokenizer, texts), strict=True)
-    return {text: row for text, row in rows if not isinstance(row, Raised)}
 
 
 class RoundTrip(Check):
@@ -33,23 +30,18 @@ class RoundTrip(Check):
     name = "round_trip"
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        from tokkit.conformance.checks.lossless import unkept_strings
-
         if "unkept" not in request.cache:
             request.cache["unkept"] = unkept_strings(request.tokenizer.spec)
         unkept = request.cache["unkept"]
         texts = [text for text in request.texts if not any(map(text.__contains__, unkept))]
-        rows = _encoded(request.tokenizer, texts)
+        rows = encoded(request.tokenizer, texts)
         decoded = decode_all(request.tokenizer, list(rows.values()), PLAIN)
         for (text, row), back in zip(rows.items(), decoded, strict=True):
             if back == text:
                 continue
-            is_spec_row = encode_all(request.reference, [text]) == [row]
-            spec_keeps_it = (
-                outcome(lambda t: request.reference.decode(request.reference.encode(t)), text)
-                == text
-            )
-            if is_spec_row or not spec_keeps_it:  # wrong ids are for their own check to place
+            own = encoded(request.reference, [text])
+            spec_keeps_it = decode_all(request.reference, list(own.values()), PLAIN) == [text]
+            if own == {text: row} or not spec_keeps_it:  # wrong ids have their own check
                 yield Finding(
                     cause="A lossless tokenizer does not give its text back.",
                     stage="decoder",
@@ -67,7 +59,7 @@ class OffsetsInOrder(Check):
     name = "offset_order"
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        for text, row in _encoded(request.tokenizer, request.texts).items():
+        for text, row in encoded(request.tokenizer, request.texts).items():
             tokens = outcome(request.tokenizer.segment, text)
             if isinstance(tokens, Raised):
                 cause = f"segment raises {tokens.name}."
@@ -104,16 +96,12 @@ class BatchEqualsSingle(Check):
         for name, call in calls.items():
             # Never alone or first, so that shrinking keeps a fault that needs company.
             rows = outcomes(call, ["the first text in a batch", *request.texts, ""])[1:-1]
-            for text, expected, actual in zip(request.texts, singles, rows, strict=True):
-                if expected != actual and repr(expected) != repr(actual):
-                    yield Finding(
-                        cause=f"{name} and encode give different ids.",
-                        stage="model",
-                        text=text,
-                        expected=expected,
-                        actual=actual,
-                        snippet=f'print(tok.encode(text), tok.{name}(["a", text, ""], threads=2))',
-                    )
+            cause = f"{name} and encode give different ids."
+            snippet = f'print(tok.encode(text), tok.{name}(["a", text, ""], threads=2))'
+            found = disagreements(
+                request.texts, singles, rows, cause=cause, stage="model", snippet=snippet
+            )
+            yield from (f for f in found if repr(f.expected) != repr(f.actual))
 
 
 class StreamEqualsWhole(Check):
@@ -128,24 +116,20 @@ class StreamEqualsWhole(Check):
             stream = tok.decoder()
             return "".join(map(stream.push, ids)) + stream.finish()
 
-        whole = _encoded(request.reference, request.texts)
+        whole = encoded(request.reference, request.texts)
         cut = {text: row[1:-1] for text, row in whole.items() if 2 < len(row) < _SHORT_ROW}
         for part, rows in ("", whole), ("[1:-1]", cut):
             decoded = decode_all(tok, list(rows.values()), PLAIN)
-            for (text, row), expected in zip(rows.items(), decoded, strict=True):
-                if (
-                    not isinstance(expected, Raised)
-                    and (actual := outcome(streamed, row)) != expected
-                ):
-                    yield Finding(
-                        cause="The stream and decode give different texts.",
-                        stage="decoder",
-                        text=text,
-                        expected=expected,
-                        actual=actual,
-                        snippet=f"ids, stream = reference.encode(text){part}, tok.decoder()\n"
-                        "print(ascii([tok.decode(ids), *map(stream.push, ids), stream.finish()]))",
-                    )
+            found = disagreements(
+                rows,
+                decoded,
+                (outcome(streamed, row) for row in rows.values()),
+                cause="The stream and decode give different texts.",
+                stage="decoder",
+                snippet=f"ids, stream = reference.encode(text){part}, tok.decoder()\n"
+                "print(ascii([tok.decode(ids), *map(stream.push, ids), stream.finish()]))",
+            )
+            yield from (finding for finding in found if not isinstance(finding.expected, Raised))
 
 
 class SpecialStaysText(Check):
@@ -165,7 +149,7 @@ class SpecialStaysText(Check):
         if not forbidden:
             raise UnsupportedError("The tokenizer has no special token that text could spell.")
         texts = with_special(request.texts, request.tokenizer)
-        for text, row in _encoded(request.tokenizer, texts).items():
+        for text, row in encoded(request.tokenizer, texts).items():
             if not forbidden.isdisjoint(row):
                 yield Finding(
                     cause="Text becomes a special id, though no special token is allowed.",
@@ -182,25 +166,21 @@ class Pickles(Check):
     name = "pickling"
 
     def run(self, request: CheckRequest) -> Iterator[Finding]:
-        import pickle
-
         tok = request.tokenizer
         snippet = (
             "import pickle\nprint(tok.encode(text), pickle.loads(pickle.dumps(tok)).encode(text))"
         )
-        finding = partial(Finding, stage="model", snippet=snippet)
+        common: dict[str, Any] = {"stage": "model", "snippet": snippet}
         is_new = "copy" not in request.cache
         if is_new:
             request.cache["copy"] = outcome(lambda: pickle.loads(pickle.dumps(tok)))
         copy: Any = request.cache["copy"]
         if isinstance(copy, Raised):
             if is_new:
-                yield finding(cause="The tokenizer cannot be pickled.", actual=copy)
+                yield Finding(cause="The tokenizer cannot be pickled.", actual=copy, **common)
             return
         if is_new and (copy.spec, copy.backend) != (tok.spec, tok.backend):
-            yield finding(cause="The pickled copy has another spec or backend.")
-        rows = _encoded(tok, request.texts)
-        for (text, row), actual in zip(rows.items(), encode_all(copy, list(rows)), strict=True):
-            if row != actual:
-                cause = "The pickled copy gives other ids."
-                yield finding(cause=cause, text=text, expected=row, actual=actual)
+            yield Finding(cause="The pickled copy has another spec or backend.", **common)
+        rows = encoded(tok, request.texts)
+        cause, copied = "The pickled copy gives other ids.", encode_all(copy, list(rows))
+        yield from disagreements(rows, rows.values(), copied, cause=cause, **common)

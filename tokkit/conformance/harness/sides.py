@@ -4,23 +4,20 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 from tokkit.conformance.harness.outcomes import (
+    Keywords,
     Raised,
-    Settings,
-    allowed_by,
     encode_all,
-    literal,
+    keywords,
     outcome,
 )
-from tokkit.contracts.backend import Runner
+from tokkit.contracts.backend import DecodeRequest, Runner, RunRequest
 from tokkit.contracts.check import Finding
 from tokkit.contracts.difference import Difference, Mismatch
-from tokkit.contracts.registry import registry
-from tokkit.engine.decoding import Detokenizer
 from tokkit.engine.encoding import Encoder
-from tokkit.engine.reference import ReferenceRunner
+from tokkit.engine.reference import ReferenceBackend, ReferenceRunner
 from tokkit.errors import ConfigError
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
@@ -32,24 +29,13 @@ _REMEMBERED_TEXTS = 50_000
 _REMEMBERED_LENGTH = 2_000
 
 
-def run_on(spec: Spec, backend: str) -> Tokenizer:
-    """A tokenizer that warns of nothing, since the report names every difference."""
-    tokenizer = Tokenizer.__new__(Tokenizer)
-    tokenizer.__setstate__((spec, registry.get("backend", backend)))
-    return tokenizer
-
-
-def runner_of(tokenizer: Tokenizer) -> Runner:
-    return tokenizer._runner
-
-
 def implementation(tokenizer: Tokenizer) -> str:
-    return runner_of(tokenizer).implementation or tokenizer.backend
+    return tokenizer.runner.implementation or tokenizer.backend
 
 
 def version_of(tokenizer: Tokenizer) -> str:
     """The code that runs it, such as "tokenizers 0.23.3"."""
-    return f"{implementation(tokenizer)} {runner_of(tokenizer).version}".strip()
+    return f"{implementation(tokenizer)} {tokenizer.runner.version}".strip()
 
 
 class _RememberingEncoder(Encoder):
@@ -66,34 +52,33 @@ class _RememberingEncoder(Encoder):
         return self.spec.template.apply(matches) if add_special_tokens else list(matches)
 
 
-class _RememberingDetokenizer(Detokenizer):
+class _RememberingRunner(ReferenceRunner):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        self._decode = lru_cache(_REMEMBERED_TEXTS)(super().decode)
+        self.encoder_for = lru_cache(8)(partial(_RememberingEncoder, spec))
+        self._decode = lru_cache(_REMEMBERED_TEXTS)(self.detokenizer.decode)
 
-    def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
-        return self._decode(tuple(ids), skip_special_tokens)
+    def decode_batch(self, request: DecodeRequest) -> list[str]:
+        return [self._decode(tuple(row), request.skip_special_tokens) for row in request.rows]
+
+
+class _RememberingBackend(ReferenceBackend):
+    def load(self, request: RunRequest) -> Runner:
+        return _RememberingRunner(request.spec)
 
 
 def reference_for(spec: Spec) -> Tokenizer:
-    reference = run_on(spec, "reference")
-    runner = _reference_runner(reference)
-    runner.encoder_for = lru_cache(8)(partial(_RememberingEncoder, spec))
-    runner.detokenizer = _RememberingDetokenizer(spec)
-    return reference
+    return Tokenizer.quietly(spec, _RememberingBackend())
 
 
-def stages_of(reference: Tokenizer, settings: Settings) -> Encoder:
+def stages_of(reference: Tokenizer, settings: Keywords) -> Encoder:
     """The reference's stages, to be run one at a time."""
-    return _reference_runner(reference).encoder_for(allowed_by(settings, reference))
-
-
-def _reference_runner(reference: Tokenizer) -> ReferenceRunner:
-    return runner_of(reference)  # type: ignore[return-value]
+    allowed = reference.spec.allowed(settings.get("allowed_special", ()))
+    return cast(ReferenceRunner, reference.runner).encoder_for(allowed)
 
 
 def excuse(
-    differences: list[Difference], reference: Tokenizer, finding: Finding
+    differences: Iterable[Difference], reference: Tokenizer, finding: Finding
 ) -> Difference | None:
     """The known difference that explains a departure from the spec, if any does."""
     candidates = [item for item in differences if item.aspect == finding.aspect]
@@ -102,17 +87,7 @@ def excuse(
     (ids,) = encode_all(reference, [finding.text], finding.settings)
     if isinstance(ids, Raised):
         return None
-    mismatch = Mismatch(
-        spec=reference.spec,
-        aspect=candidates[0].aspect,
-        text=finding.text,
-        ids=tuple(ids if finding.ids is None else finding.ids),
-        expected=finding.expected,
-        actual=finding.actual,
-        add_special_tokens=finding.settings.get("add_special_tokens", False),
-        allowed_special=allowed_by(finding.settings, reference),
-        skip_special_tokens=finding.settings.get("skip_special_tokens", False),
-    )
+    mismatch = as_mismatch(finding, reference.spec, ids)
     for difference in candidates:
         verdict = outcome(difference.explains, mismatch)
         if verdict and not isinstance(verdict, Raised):
@@ -120,8 +95,23 @@ def excuse(
     return None
 
 
+def as_mismatch(finding: Finding, spec: Spec, ids: list[int]) -> Mismatch:
+    """`ids` are the spec's for the finding's text."""
+    return Mismatch(
+        spec=spec,
+        aspect=finding.aspect or "ids",
+        text=finding.text,
+        ids=tuple(ids if finding.ids is None else finding.ids),
+        expected=finding.expected,
+        actual=finding.actual,
+        add_special_tokens=finding.settings.get("add_special_tokens", False),
+        allowed_special=spec.allowed(finding.settings.get("allowed_special", ())),
+        skip_special_tokens=finding.settings.get("skip_special_tokens", False),
+    )
+
+
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """A tokenizer, with the file that it came from if that is known."""
 
     tokenizer: Tokenizer
@@ -130,16 +120,16 @@ class Source:
     """What else `tokkit.load` needs, the backend aside."""
 
     @staticmethod
-    def of(given: object) -> "Source":
-        if isinstance(given, Source):
+    def of(given: object) -> "Origin":
+        if isinstance(given, Origin):
             return given
         if isinstance(given, Tokenizer):
-            return Source(given)
+            return Origin(given)
         if isinstance(given, Spec):
-            return Source(run_on(given, "native"))
+            return Origin(Tokenizer.quietly(given, "native"))
         if isinstance(given, str | os.PathLike):
             spec = read_spec(locate(given, None), {})
-            return Source(run_on(spec, "native"), os.fspath(given))
+            return Origin(Tokenizer.quietly(spec, "native"), os.fspath(given))
         raise ConfigError(f"Expected a Tokenizer or a path, not {type(given).__name__}.")
 
     @property
@@ -151,6 +141,5 @@ class Source:
         """The line of a snippet that puts this tokenizer, on `backend`, in `variable`."""
         if self.path is None:
             return f"{variable} = {variable}.with_backend({quoted(backend)})"
-        keywords = {**self.keywords, "backend": backend}
-        given = "".join(f", {name}={literal(value)}" for name, value in keywords.items())
+        given = keywords({**self.keywords, "backend": backend})
         return f"{variable} = tokkit.load({quoted(self.path)}{given})"

@@ -15,7 +15,6 @@ from tokkit.text.display import quoted
 Item = TypeVar("Item", bound=Hashable)
 
 _EXAMPLES = 5
-_TABLES = ("vocab", "merges", "scores")
 _FLOAT32_STEP = 2.0**-23
 
 
@@ -72,11 +71,17 @@ def _pieces(a: Spec, b: Spec) -> Iterator[Fact]:
 
 
 def _merges(a: Model, b: Model) -> Iterator[Fact]:
-    if hasattr(a, "merges") and hasattr(b, "merges"):
+    if edits := _merge_edits(a, b):
         summaries = "Merges that only A has", "Merges that only B has", "Merges out of order"
         kinds = "merges_missing", "merges_added", "merges_reordered"
-        for kind, summary, merges in zip(kinds, summaries, _edits(a.merges, b.merges), strict=True):
+        for kind, summary, merges in zip(kinds, summaries, edits, strict=True):
             yield _fact(kind, summary, [" + ".join(map(quoted, merge)) for merge in merges])
+
+
+def _merge_edits(a: Model, b: Model) -> tuple[list[tuple[str, str]], ...]:
+    """Empty unless both models have merges."""
+    old, new = a.merge_pairs, b.merge_pairs
+    return () if old is None or new is None else _edits(old, new)
 
 
 def _scores(a: Model, b: Model) -> Iterator[Fact]:
@@ -86,9 +91,10 @@ def _scores(a: Model, b: Model) -> Iterator[Fact]:
 
 def _rescored(a: Model, b: Model) -> list[tuple[str, float, float]]:
     """The scores that differ by more than float32 rounding, the largest change first."""
-    if not (hasattr(a, "scores") and hasattr(b, "scores")):
+    in_a, in_b = a.piece_scores, b.piece_scores
+    if in_a is None or in_b is None:
         return []
-    pairs = ((p, a.scores[id], b.scores[b.ids[p]]) for p, id in a.ids.items() if p in b.ids)
+    pairs = ((p, in_a[id], in_b[b.ids[p]]) for p, id in a.ids.items() if p in b.ids)
     changes = [(p, old, new) for p, old, new in pairs if abs(old - new) > abs(old) * _FLOAT32_STEP]
     return sorted(changes, key=lambda change: -abs(change[1] - change[2]))
 
@@ -124,19 +130,19 @@ def changed_pieces(a: Spec, b: Spec) -> list[str]:
         return []
     missing, added, moved = _edits(list(old.ids), list(new.ids))
     changed = [piece for piece, _, _ in _rescored(old, new)]
-    if hasattr(old, "merges") and hasattr(new, "merges"):
-        for model, merges in zip((old, new, old), _edits(old.merges, new.merges), strict=True):
+    if edits := _merge_edits(old, new):
+        for model, merges in zip((old, new, old), edits, strict=True):
             skip = len(model.continuation_prefix)
             changed += [left + right[skip:] for left, right in merges]
-    else:
-        changed += _edits(_by_priority(old), _by_priority(new))[2] if old.kind != new.kind else []
+    elif old.kind != new.kind:
+        changed += _edits(_by_priority(old), _by_priority(new))[2]
     return list(dict.fromkeys([*changed, *missing, *added, *moved]))
 
 
 def _by_priority(model: Model) -> list[str]:
     """The pieces in the order in which any kind of BPE would rather make them."""
-    if hasattr(model, "merges"):
-        return [piece for piece in map("".join, model.merges) if piece in model.ids]
+    if model.merge_pairs is not None:
+        return [piece for piece in map("".join, model.merge_pairs) if piece in model.ids]
     scores = model.piece_scores
     return sorted(model.ids, key=lambda piece: -scores[model.ids[piece]] if scores else 0)
 
@@ -217,7 +223,8 @@ def _kinds(stages: Sequence[Stage]) -> str:
 
 def changed_settings(a: Record, b: Record) -> list[str]:
     """A phrase for each shared field that differs, the model's tables aside."""
-    names = [n for n in field_types(type(a)) if n in field_types(type(b)) and n not in _TABLES]
+    shared = [name for name in field_types(type(a)) if name in field_types(type(b))]
+    names = [name for name in shared if not (_is_table(a, name) and _is_table(b, name))]
     changes = []
     for name, old, new in ((name, getattr(a, name), getattr(b, name)) for name in names):
         if isinstance(old, Record) and isinstance(new, Record):
@@ -226,6 +233,13 @@ def changed_settings(a: Record, b: Record) -> list[str]:
             told = f"is {_brief(old)} in A and {_brief(new)} in B"
             changes.append(f"{name} {'differs' if _brief(old) == _brief(new) else told}")
     return changes
+
+
+def _is_table(record: Record, name: str) -> bool:
+    if not isinstance(record, Model):
+        return False
+    tables = record.vocab, record.merge_pairs, record.piece_scores
+    return any(getattr(record, name) is table for table in tables if table is not None)
 
 
 def _brief(value: Any) -> str:

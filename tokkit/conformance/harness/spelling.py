@@ -2,6 +2,7 @@
 
 from tokkit.spec import Spec
 from tokkit.stages.byte_pieces import BYTE_PIECES, spelled_bytes
+from tokkit.stages.characters import MARKER
 from tokkit.stages.normalizers import SpellBytes
 from tokkit.stages.splitters import Metaspace
 from tokkit.stages.wordpiece import WordPiece
@@ -26,17 +27,13 @@ class Spelling:
         self.spec = spec
         self.prefix: str = spec.model.continuation_prefix
         self.suffix: str = spec.model.end_suffix
-        self.has_byte_pieces: bool = spec.model.has_byte_fallback
         self.unknown: str | None = spec.model.unknown_piece
         self.is_byte_level = spec.is_byte_level or SpellBytes() in spec.normalizers
         markers = [stage.marker for stage in spec.splitters if isinstance(stage, Metaspace)]
-        self.marker = markers[0] if markers else "▁"
+        self.marker = markers[0] if markers else MARKER
         self.marks_spaces = bool(markers) or (
             self.marker in spec.model.ids and not self.is_byte_level and not self.prefix
         )
-
-    def is_byte_piece(self, piece: str) -> bool:
-        return self.has_byte_pieces and piece in _BYTE_OF_PIECE
 
     def bare(self, piece: str) -> str:
         """The piece without the marks of a word's inside and end."""
@@ -44,7 +41,7 @@ class Spelling:
 
     def data(self, spelled: str) -> bytes:
         """The UTF-8 that a word or a bare piece stands for, which may be cut at either end."""
-        if self.is_byte_piece(spelled):
+        if self.spec.model.is_byte_piece(spelled):
             return _BYTE_OF_PIECE[spelled]
         data = spelled_bytes(spelled) if self.is_byte_level else None
         if data is None:

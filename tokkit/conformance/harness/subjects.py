@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from tokkit.conformance.harness.outcomes import PLAIN, Raised, encode_all, outcome
-from tokkit.conformance.harness.sides import Source, excuse, run_on, runner_of
+from tokkit.conformance.harness.outcomes import Raised, encode_all, outcome
+from tokkit.conformance.harness.sides import Origin, excuse
 from tokkit.contracts.check import CheckRequest, Finding
 from tokkit.contracts.difference import Aspect, Difference
 from tokkit.contracts.format import WriteRequest
@@ -34,17 +34,17 @@ class Subject:
     error: Raised | None = None
 
 
-def on_backend(source: Source, reference: Tokenizer, name: str) -> Subject:
+def on_backend(source: Origin, reference: Tokenizer, name: str) -> Subject:
     given = source.tokenizer
     subject = Subject(name, "backend", source.opening("tok", name))
     ready = {given.backend: given, "reference": reference}.get(name)
-    if (tokenizer := ready or _attempt(subject, run_on, given.spec, name)) is not None:
+    if (tokenizer := ready or _attempt(subject, Tokenizer.quietly, given.spec, name)) is not None:
         subject.request = CheckRequest(tokenizer=tokenizer, reference=reference)
-        subject.differences = list(runner_of(tokenizer).differences)
+        subject.differences = list(tokenizer.runner.differences)
     return subject
 
 
-def in_format(source: Source, reference: Tokenizer, name: str, folder: Path) -> Subject:
+def in_format(source: Origin, reference: Tokenizer, name: str, folder: Path) -> Subject:
     subject = Subject(name, "format", source.opening("tok", "native"))
     _attempt(subject, _save_and_load, subject, reference, folder / name)
     return subject
@@ -59,7 +59,7 @@ def _save_and_load(subject: Subject, reference: Tokenizer, folder: Path) -> None
     options = dict(written.load_options or {})
     spec: Spec = read_spec(Location(format, path), options)
     subject.request = CheckRequest(
-        tokenizer=run_on(spec, "native"),
+        tokenizer=Tokenizer.quietly(spec, "native"),
         reference=reference,
         format=subject.name,
         path=path,
@@ -96,7 +96,7 @@ def too_broad(differences: Iterable[Difference], reference: Tokenizer) -> list[D
 
 
 def _nonsense(aspect: Aspect, reference: Tokenizer, text: str) -> Finding:
-    finding = Finding(cause="", text=text, aspect=aspect, settings=PLAIN)
+    finding = Finding(cause="", text=text, aspect=aspect)
     (ids,) = encode_all(reference, [text])
     if isinstance(ids, Raised):
         return finding

@@ -40,12 +40,9 @@ def families(specs: Sequence[Spec], seed: int, *, extra: Iterable[str] = ()) -> 
         seen.update(fresh)
         # A seeded sample leads, so that any budget is spread over the whole family.
         lead = chance.sample(fresh, min(len(fresh), 2_000))
-        ordered = (
-            fresh
-            if len(fresh) <= thorough
-            else [*lead, *filterfalse(set(lead).__contains__, fresh)]
-        )
-        return Family(name, ordered, thorough)
+        if len(fresh) > thorough:
+            fresh = [*lead, *filterfalse(set(lead).__contains__, fresh)]
+        return Family(name, fresh, thorough)
 
     found = [
         Family("fixtures", fixtures, len(fixtures)),

@@ -7,11 +7,13 @@ from itertools import islice, product
 from random import Random
 from typing import Any
 
-from tokkit.conformance.probes.matches import near_matches
 from tokkit.records import Record, field_types
 from tokkit.spec import Spec
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
 from tokkit.text import unicode
+from tokkit.text.patterns import tree
+from tokkit.text.patterns.parser import parse
 from tokkit.text.unicode import sets
 
 _CATEGORIES = "Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Po Sm Sc Sk So Zs Cf".split()  # noqa: SIM905
@@ -20,6 +22,9 @@ _CHARSMAP_KEYS = 500_000
 _SHARED_KEYS = 5_000
 _STRINGS_OF_A_STAGE = 200
 _SWEPT_RANGE = 64
+_MATCHES = 100
+_STEPS = 2_000  # for one text, since nested repeats multiply
+_SURROGATES = range(0xD800, 0xE000)
 
 
 def latin_1(*forms: str) -> Iterator[str]:
@@ -29,7 +34,7 @@ def latin_1(*forms: str) -> Iterator[str]:
 def from_settings(specs: Sequence[Spec]) -> Iterator[str]:
     """The strings that stages look for, and short runs of each class of character."""
     for spec in specs:
-        affixes = [getattr(spec.model, name, "") for name in ("prefix", "suffix", "unknown")]
+        affixes = spec.model.continuation_prefix, spec.model.end_suffix, spec.model.unknown_piece
         stages = (*spec.normalizers, *spec.splitters, *spec.decoders)
         found = [s for stage in stages for s in islice(_strings(stage), _STRINGS_OF_A_STAGE)]
         for string in filter(None, [*affixes, *found]):
@@ -55,10 +60,41 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def from_regexes(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
+    """Texts that a regex matches, or just misses."""
     stages = [s for spec in specs for s in (*spec.normalizers, *spec.splitters, *spec.decoders)]
-    for pattern in dict.fromkeys(getattr(stage, "pattern", None) for stage in stages):
-        if isinstance(pattern, Pattern) and pattern.dialect != "literal":
-            yield from near_matches(pattern, chance)
+    settings = (getattr(stage, name) for stage in stages for name in field_types(type(stage)))
+    for pattern in dict.fromkeys(value for value in settings if isinstance(value, Pattern)):
+        if pattern.dialect != "literal":
+            root = parse(pattern.source, pattern.dialect, pattern.unicode)
+            for _ in range(_MATCHES):
+                text = _walk(root, chance)
+                yield from (text, f"a{text}b")
+
+
+def _walk(root: tree.Node, chance: Random) -> str:
+    """A random way through a pattern, with each repeat at its bounds or one past them."""
+    text, pending = "", [root]
+    for _ in range(_STEPS):
+        match pending.pop() if pending else None:
+            case None:
+                break
+            case tree.Chars(ranges) if ranges:
+                # Early ranges hold the common characters, which a vocabulary can tell apart.
+                first, last = chance.choice(ranges[: chance.choice((3, len(ranges)))])
+                point = chance.choice((first, last, chance.randint(first, last)))
+                text += "" if point in _SURROGATES else chr(point)
+            case tree.Sequence(parts):
+                pending += reversed(parts)
+            case tree.Choice(parts) if parts:
+                pending.append(chance.choice(parts))
+            case tree.Repeat(body, low, high):
+                most = low + 2 if high is None else high
+                pending += [body] * min(chance.choice((low, low, most, most, most + 1)), _STEPS)
+            case tree.Atomic(body) | tree.Capture(body) | tree.Look(body, negated=False):
+                pending.append(body)
+            case tree.Backreference():
+                text += text[-1:]
+    return text
 
 
 def normalizer_keys(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
@@ -79,9 +115,10 @@ def normalizer_keys(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
     )
 
     stages = [stage for spec in specs for stage in spec.normalizers]
-    charsmaps = {stage.charsmap: stage for stage in stages if getattr(stage, "charsmap", None)}  # type: ignore[attr-defined]
+    mapping = [s for s in stages if isinstance(s, SentencePieceNormalizer | Precompiled)]
+    charsmaps = {stage.charsmap: stage for stage in mapping if stage.charsmap}
     for stage in charsmaps.values():
-        keys = list(islice(stage.rules.keys(), _CHARSMAP_KEYS))  # type: ignore[attr-defined]
+        keys = list(islice(stage.rules.keys(), _CHARSMAP_KEYS))
         # Two maps may differ in any one key. One map, run in two ways, shows in a sample.
         yield from keys if len(charsmaps) > 1 else chance.sample(keys, min(len(keys), _SHARED_KEYS))
 
@@ -102,11 +139,8 @@ def new_in_each_version() -> list[str]:
 
 def sweep(specs: Sequence[Spec]) -> Iterator[str]:
     """Characters of every range of every category, unless two specs treat text alike."""
-    first, last = specs[0], specs[-1]
-    if len(specs) > 1 and (first.normalizers, first.splitters) == (
-        last.normalizers,
-        last.splitters,
-    ):
+    treatments = [(spec.normalizers, spec.splitters) for spec in specs]
+    if len(specs) > 1 and treatments[0] == treatments[-1]:
         return
     for category in _CATEGORIES:
         for start, end in unicode.ranges(category, unicode.LATEST):

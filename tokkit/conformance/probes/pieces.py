@@ -10,6 +10,7 @@ from random import Random
 from tokkit.conformance.harness.spec_changes import changed_pieces
 from tokkit.conformance.harness.spelling import Spelling
 from tokkit.spec import Spec
+from tokkit.stages.wordpiece import WordPiece
 
 _REPEAT = re.compile(r"(.{1,2}?)\1+", re.DOTALL)
 _ADDED_TOKENS = 60
@@ -49,7 +50,7 @@ def around_added_tokens(specs: Sequence[Spec], chance: Random) -> Iterator[str]:
 def runs(spellings: Sequence[Spelling], chance: Random) -> Iterator[str]:
     """Repeats, which the same pieces cover in several orders, and words at a model's limit."""
     for spelling in spellings:
-        pieces = spelling.spec.model.ids
+        model, pieces = spelling.spec.model, spelling.spec.model.ids
         has_affixes = spelling.prefix or spelling.suffix
         repeats = map(_REPEAT.fullmatch, map(spelling.bare, pieces) if has_affixes else pieces)
         units = sorted({text for hit in repeats if hit for text in spelling.texts(hit[1])[:1]})
@@ -58,7 +59,7 @@ def runs(spellings: Sequence[Spelling], chance: Random) -> Iterator[str]:
             # Rounding depends on the score so far, so what comes before can turn a tie.
             for before, count in product(("", "5", "a ", "a 5"), (2, 3, 4, 5, 6, 7, 9, 12, 17, 33)):
                 yield before + unit * count
-        limit = getattr(spelling.spec.model, "max_word_length", 0)
+        limit = model.max_word_length if isinstance(model, WordPiece) else 0
         if 0 < limit < 10_000:
             yield from (c * size for c in "aes1" for size in (limit - 1, limit, limit + 1))
 

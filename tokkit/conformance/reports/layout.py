@@ -1,6 +1,7 @@
 """What the terminal and the page lay out alike: the matrix, aligned tokens and remarks."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
@@ -33,14 +34,17 @@ class Column:
     differs: bool
 
 
+def own_first(subjects: Iterable[str]) -> list[str]:
+    return sorted(subjects, key=lambda name: name not in ("native", "reference"))
+
+
 def matrices(report: Report) -> list[Matrix]:
     scopes: dict[str, dict[tuple[str, str], Result]] = defaultdict(dict)
     for result in report.results:
         scopes[result.scope][result.check, result.subject] = result
     found = []
     for scope, results in scopes.items():
-        names = dict.fromkeys(subject for _, subject in results)
-        subjects = sorted(names, key=lambda name: name not in ("native", "reference"))
+        subjects = own_first(dict.fromkeys(subject for _, subject in results))
         rows = {check: [results.get((check, name)) for name in subjects] for check, _ in results}
         found.append(Matrix(scope, subjects, rows))
     return found

@@ -1,15 +1,24 @@
 """What a check or a diff found."""
 
+import json
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from tokkit.conformance.harness.spec_changes import Fact
 from tokkit.contracts.check import StageName
-from tokkit.text.display import code_points
+from tokkit.text.display import code_points, render_page
 
 Status = Literal["pass", "fail", "unsupported", "known"]
 
 JSON_VERSION = 1
+
+
+class Where(TypedDict):
+    """The fields that tie a cause to its result."""
+
+    check: str
+    subject: str
+    scope: str
 
 
 @dataclass(frozen=True)
@@ -117,13 +126,13 @@ class Report:
         report = {"format": JSON_VERSION, "ok": self.ok, "verdict": self.verdict, **asdict(self)}
         for item in report["differences"]:
             item["characters"] = code_points(item["minimal"])
-        return _plain(report)  # type: ignore[no-any-return]
+        return json.loads(json.dumps(report, default=list))  # type: ignore[no-any-return]
 
     def to_html(self) -> str:
         """One page that needs no other file."""
-        from tokkit.conformance.reports.page import render
+        from tokkit.conformance.reports import layout
 
-        return render(self)
+        return render_page("tokkit.conformance", "report.html", report=self, layout=layout)
 
     def to_junit(self) -> str:
         """JUnit XML, with a test case for each check on each subject."""
@@ -143,11 +152,12 @@ class Report:
         return f"<Report: {self.verdict} Print it for the details.>"
 
 
+def result_of(causes: list[Cause], texts: int, where: Where) -> Result:
+    """The result of a check that ran, and found these causes."""
+    status: Status = "fail" if any(not c.known for c in causes) else "known" if causes else "pass"
+    names = ", ".join(dict.fromkeys(cause.name for cause in causes if cause.name))
+    return Result(status=status, texts=texts, note=names, **where)
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list | tuple | frozenset | set) else value

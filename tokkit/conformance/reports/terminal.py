@@ -58,18 +58,13 @@ def describe(cause: Cause, number: int, *, in_full: bool = True) -> list[Text]:
     if cause.minimal or cause.is_minimal:
         shown = cause.minimal[:_SHOWN_CHARACTERS]
         names = code_points(shown)
-        more = f" and {len(cause.minimal) - len(shown):,} more characters" * (
-            shown != cause.minimal
-        )
+        hidden = len(cause.minimal) - len(shown)
+        more = f" and {hidden:,} more characters" if hidden else ""
         spelled = f"  {', '.join(names)}" if 0 < len(names) <= 4 else ""
         rows.append([_plain("input"), _plain(quoted(shown) + more) + _plain(spelled, "dim")])
     if cause.settings:
-        rows.append(
-            [
-                _plain("with"),
-                _plain(", ".join(f"{k}={literal(v)}" for k, v in cause.settings.items())),
-            ]
-        )
+        given = ", ".join(f"{name}={literal(value)}" for name, value in cause.settings.items())
+        rows.append([_plain("with"), _plain(given)])
     if cause.decoded_ids is not None:
         rows.append([_plain("ids"), _plain(str(list(cause.decoded_ids[:_SHOWN_COLUMNS])))])
     rows += _answers(cause)
@@ -90,9 +85,8 @@ def _answers(cause: Cause) -> list[list[Text]]:
     rows = []
     for answer in cause.answers:
         if answer.pieces is not None:
-            shown = (
-                next(aligned) if answer.pieces else (next(aligned), _plain("no tokens", "dim"))[1]
-            )
+            tokens = next(aligned)
+            shown = tokens if answer.pieces else _plain("no tokens", "dim")
         else:
             shown = _plain(answer.error or quoted((answer.text or "")[:_SHOWN_CHARACTERS]))
         rows.append([_plain(answer.side), shown])

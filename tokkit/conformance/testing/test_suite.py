@@ -6,11 +6,13 @@ from functools import cache, partial
 
 import pytest
 
-import tokkit
 from tokkit.conformance.checking import chosen
-from tokkit.conformance.harness.sides import Source
+from tokkit.conformance.harness.sides import Origin
 from tokkit.conformance.testing.kit import Case, Maker, cases
+from tokkit.errors import ConfigError, InputError
 from tokkit.support.bundled import fixture_path
+from tokkit.tokenizer import Tokenizer
+from tokkit.training.train import train
 
 _BUILT_IN = ("bpe", "bbpe", "wordpiece", "unigram", "word", "char")
 _SPECIAL = ["<|first|>", "<|second|>"]
@@ -18,25 +20,25 @@ _SIZES = (1_200, None, 600, 300)  # None lets an algorithm that counts words or 
 
 
 def _corpus() -> list[str]:
-    return list(tokkit.read_texts([fixture_path("corpus.txt")]))
+    return fixture_path("corpus.txt").read_text("utf-8").removesuffix("\n").split("\n")
 
 
-def _train(algorithm: str, texts: Iterable[str], size: int | None) -> tokkit.Tokenizer:
-    return tokkit.train(algorithm, texts, vocab_size=size, special_tokens=_SPECIAL)
+def _train(algorithm: str, texts: Iterable[str], size: int | None) -> Tokenizer:
+    return train(algorithm, texts, vocab_size=size, special_tokens=_SPECIAL)
 
 
 @cache
-def _sized(algorithm: str) -> tuple[int | None, tokkit.Tokenizer]:
+def _sized(algorithm: str) -> tuple[int | None, Tokenizer]:
     """The first size that the algorithm can fill from the bundled text, and the result."""
     for size in _SIZES[:-1]:
         try:
             return size, _train(algorithm, _corpus(), size)
-        except (tokkit.ConfigError, tokkit.InputError):
+        except (ConfigError, InputError):
             continue
     return _SIZES[-1], _train(algorithm, _corpus(), _SIZES[-1])
 
 
-def _trained(algorithm: str) -> tokkit.Tokenizer:
+def _trained(algorithm: str) -> Tokenizer:
     return _sized(algorithm)[1]
 
 
@@ -54,15 +56,15 @@ def _cases(config: pytest.Config) -> dict[str, Case]:
     return cases(makers, backends, formats, strict=config.getoption("tokkit_strict"))
 
 
-def _opened(path: str) -> tokkit.Tokenizer:
-    return Source.of(path).tokenizer
+def _opened(path: str) -> Tokenizer:
+    return Origin.of(path).tokenizer
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     config = metafunc.config
     try:
         found = _cases(config)
-    except tokkit.ConfigError as error:
+    except ConfigError as error:
         pytest.exit(str(error), returncode=pytest.ExitCode.USAGE_ERROR)
     if "case" in metafunc.fixturenames:
         metafunc.parametrize("case", found.values(), ids=list(found))
@@ -101,5 +103,5 @@ def test_training_keeps_to_the_size_and_the_special_tokens(algorithm: str) -> No
 
 
 def test_training_on_no_text_is_refused(algorithm: str) -> None:
-    with pytest.raises(tokkit.InputError):
+    with pytest.raises(InputError):
         _train(algorithm, [], _sized(algorithm)[0])
