@@ -62,7 +62,7 @@ class UnitMap {
   std::vector<std::vector<Value>> pages_{0x1100};
 };
 
-// Each (unit, starts its word, ends its word, count). Python twin: WordCounts._places.
+// Each (unit, starts its word, ends its word, count). Python twin: WordCounts.places.
 inline std::vector<std::tuple<std::uint32_t, bool, bool, Count>> count_places(
     const WordTable& words) {
   UnitMap<std::array<Count, 4>> counts;

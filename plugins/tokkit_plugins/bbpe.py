@@ -9,6 +9,7 @@ from tokkit.plugin import (
     Algorithm,
     ByteLevel,
     ByteLevelDecoder,
+    Decoder,
     Layout,
     MergeBpe,
     MergeOptions,
@@ -51,6 +52,9 @@ class ByteBpe(Algorithm):
         pattern = Pattern.named(options.split) if custom is None else Pattern(custom, "fancy")
         return WordPipeline(chosen_normalizers(options), (Split(pattern), ByteLevel()))
 
+    def decoders(self, options: ByteBpeOptions) -> tuple[Decoder, ...]:
+        return (ByteLevelDecoder(),)
+
     def train(self, request: TrainRequest) -> Spec:
         options: ByteBpeOptions = request.options
         alphabet = tuple(sorted(BYTE_ALPHABET))
@@ -67,13 +71,7 @@ class ByteBpe(Algorithm):
         merges = learn_merges(request, words, task, room)
         model = MergeBpe(layout.vocab(merges.pieces), merges.pairs)
         report_summary(request, words, sum(merges.uses), {})
-        return Spec(
-            model,
-            added_tokens=layout.added_tokens,
-            normalizers=words.pipeline.normalizers,
-            splitters=words.pipeline.splitters,
-            decoders=(ByteLevelDecoder(),),
-        )
+        return self.assemble(model, layout.added_tokens, request.options)
 
 
 @hookimpl

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from tokkit import ConfigError, InputError, Spec
 from tokkit.plugin import (
     Algorithm,
+    Decoder,
     Layout,
     MarkedSpaceOptions,
     MergeBpe,
@@ -56,6 +57,11 @@ class Bpe(Algorithm):
         normalizers, splitters, _ = marked_spaces(options, byte_fallback=options.byte_fallback)
         return WordPipeline(normalizers, splitters)
 
+    def decoders(self, options: BpeOptions) -> tuple[Decoder, ...]:
+        if options.end_of_word:
+            return (SuffixDecoder(options.end_of_word),)
+        return marked_spaces(options, byte_fallback=options.byte_fallback)[2]
+
     def train(self, request: TrainRequest) -> Spec:
         options = _settled(request)
         mark = options.end_of_word or ""
@@ -92,20 +98,9 @@ class Bpe(Algorithm):
             suffix=mark,
             separate_suffix=separate,
         )
-        spelled_out = sum(
-            count * (len(char.encode()) if options.byte_fallback else 1)
-            for char, count in alphabet.left_out.items()
-        )
-        report_summary(request, words, sum(merges.uses) + spelled_out, alphabet.left_out)
-        _, _, decoders = marked_spaces(options, byte_fallback=options.byte_fallback)
-        return Spec(
-            model,
-            added_tokens=layout.added_tokens,
-            normalizers=words.pipeline.normalizers,
-            splitters=words.pipeline.splitters,
-            decoders=(SuffixDecoder(mark),) if mark else decoders,
-            metadata={"roles": {"unk_token": UNKNOWN}},
-        )
+        tokens = sum(merges.uses) + alphabet.left_out_tokens
+        report_summary(request, words, tokens, alphabet.left_out)
+        return self.assemble(model, layout.added_tokens, request.options)
 
 
 def _settled(request: TrainRequest) -> BpeOptions:

@@ -6,6 +6,7 @@ from typing import Literal
 from tokkit import Spec
 from tokkit.plugin import (
     Algorithm,
+    Decoder,
     Layout,
     MarkedSpaceOptions,
     TrainRequest,
@@ -38,6 +39,9 @@ class UnigramAlgorithm(Algorithm):
         normalizers, splitters, _ = marked_spaces(options, byte_fallback=options.byte_fallback)
         return WordPipeline(normalizers, splitters)
 
+    def decoders(self, options: UnigramOptions) -> tuple[Decoder, ...]:
+        return marked_spaces(options, byte_fallback=options.byte_fallback)[2]
+
     def train(self, request: TrainRequest) -> Spec:
         options: UnigramOptions = request.options
         layout = Layout(request, [UNKNOWN], byte_fallback=options.byte_fallback, needed=["▁"])
@@ -53,28 +57,10 @@ class UnigramAlgorithm(Algorithm):
         )
         learned = learn_pieces(request, words, task)
         vocab = layout.vocab(list(learned.scores))
-        model = Unigram(
-            vocab,
-            tuple(learned.scores.get(piece, 0.0) for piece in vocab),
-            unknown=UNKNOWN,
-            byte_fallback=options.byte_fallback,
-        )
-        spelled_out = sum(
-            count * (len(char.encode()) if options.byte_fallback else 1)
-            for char, count in alphabet.left_out.items()
-        )
-        report_summary(request, words, learned.tokens + spelled_out, alphabet.left_out)
-        normalizers, splitters, decoders = marked_spaces(
-            options, byte_fallback=options.byte_fallback
-        )
-        return Spec(
-            model,
-            added_tokens=layout.added_tokens,
-            normalizers=normalizers,
-            splitters=splitters,
-            decoders=decoders,
-            metadata={"roles": {"unk_token": UNKNOWN}},
-        )
+        scores = tuple(learned.scores.get(piece, 0.0) for piece in vocab)
+        model = Unigram(vocab, scores, unknown=UNKNOWN, byte_fallback=options.byte_fallback)
+        report_summary(request, words, learned.tokens + alphabet.left_out_tokens, alphabet.left_out)
+        return self.assemble(model, layout.added_tokens, request.options)
 
 
 @hookimpl

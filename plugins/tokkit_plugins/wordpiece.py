@@ -1,18 +1,19 @@
 """WordPiece, with the pipeline and template of cased BERT."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from tokkit import Spec
 from tokkit.plugin import (
+    AddedToken,
     Algorithm,
     CleanControls,
     Layout,
+    Model,
     Options,
     Punctuation,
     SpaceIdeographs,
     Template,
-    TemplatePart,
     TrainRequest,
     Whitespace,
     WordPiece,
@@ -50,17 +51,13 @@ class WordPieceAlgorithm(Algorithm):
 
     def train(self, request: TrainRequest) -> Spec:
         layout = Layout(request, list(ROLES.values()))
-        words = count_words(request)
-        vocab = learn_wordpieces(request, words, layout)
-        start, end = (vocab.index("[CLS]"),), (vocab.index("[SEP]"),)
-        single = (TemplatePart(ids=start), TemplatePart("A"), TemplatePart(ids=end))
-        second = (TemplatePart("B", type_id=1), TemplatePart(ids=end, type_id=1))
-        return Spec(
-            WordPiece(vocab),
-            added_tokens=layout.added_tokens,
-            normalizers=words.pipeline.normalizers,
-            splitters=words.pipeline.splitters,
-            template=Template(single, (*single, *second)),
+        model = WordPiece(learn_wordpieces(request, count_words(request), layout))
+        return self.assemble(model, layout.added_tokens, request.options)
+
+    def assemble(self, model: Model, added_tokens: tuple[AddedToken, ...], options: Any) -> Spec:
+        return replace(
+            super().assemble(model, added_tokens, options),
+            template=Template.of_bert(model.ids["[CLS]"], model.ids["[SEP]"]),
             decoders=(WordPieceDecoder(),),
             metadata={"roles": ROLES},
         )

@@ -87,3 +87,10 @@ def test_markup_stays_text(tmp_path, capsys):
 def test_a_long_text_is_refused():
     with pytest.raises(tokkit.InputError, match="10,000"):
         explain(trained("bpe"), "a" * 10_001)
+
+
+def test_of_tied_paths_the_one_that_encode_takes_is_shown():
+    pieces = ("a", "bcd", "e", "ab", "c", "de", "<unk>")
+    tok = tokkit.Tokenizer(tokkit.Spec(plugin.Unigram(pieces, (-1.0,) * 7, unknown="<unk>")))
+    (word,) = explain(tok, "abcde", paths=1).words
+    assert [(step.pieces, step.log_probability) for step in word.steps] == [(("ab", "c", "de"), -3)]

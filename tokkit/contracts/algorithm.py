@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Literal
 from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.spec import Spec
-from tokkit.stages.base import Normalizer, Splitter
+from tokkit.stages.added_tokens import AddedToken
+from tokkit.stages.base import Decoder, Model, Normalizer, Splitter
 from tokkit.support.progress import Progress, ignore_progress
 
 
@@ -41,7 +42,21 @@ class WordPipeline:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainRequest:
+class TrainContext:
+    """How counting and learning are run. Nothing here changes their result."""
+
+    threads: int = 1
+    progress: Callable[[Progress], None] = ignore_progress
+    use_kernel: bool = False
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether anyone listens to `progress`. If not, events need not be worked out."""
+        return self.progress is not ignore_progress
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainRequest(TrainContext):
     """What `tokkit.train` was asked for, already checked."""
 
     algorithm: "Algorithm"
@@ -54,14 +69,6 @@ class TrainRequest:
     """An instance of the algorithm's `options` class, defaults filled in."""
     given: Mapping[str, Any] = field(default_factory=dict)
     """The options that the caller spelled out. An adapter honours these or refuses."""
-    threads: int = 1
-    progress: Callable[[Progress], None] = ignore_progress
-    use_kernel: bool = False
-
-    @property
-    def is_watched(self) -> bool:
-        """Whether anyone listens to `progress`. If not, events need not be worked out."""
-        return self.progress is not ignore_progress
 
 
 class Algorithm(ABC):
@@ -76,3 +83,19 @@ class Algorithm(ABC):
     def pipeline(self, options: Any) -> WordPipeline | None:
         """How texts become words under `options`, or None if it does not train on word counts."""
         return None
+
+    def decoders(self, options: Any) -> tuple[Decoder, ...]:
+        """How `assemble` turns pieces back into text under `options`."""
+        return ()
+
+    def assemble(self, model: Model, added_tokens: tuple[AddedToken, ...], options: Any) -> Spec:
+        """The whole tokenizer around a model, whether `train` or a backend's library learned it."""
+        pipeline = self.pipeline(options) or WordPipeline((), ())
+        return Spec(
+            model,
+            added_tokens=added_tokens,
+            normalizers=pipeline.normalizers,
+            splitters=pipeline.splitters,
+            decoders=self.decoders(options),
+            metadata={"roles": {"unk_token": model.unknown_piece}} if model.unknown_piece else {},
+        )

@@ -14,9 +14,8 @@ from tokkit.corpus.readers.sources import Source
 from tokkit.corpus.workers.pool import Chunk, Engine, chunk_of, texts_in
 from tokkit.errors import ConfigError, InputError
 from tokkit.support.progress import Listener
-from tokkit.training.counts_file import read_pipeline
-from tokkit.training.recorded_options import with_recorded_options
-from tokkit.training.word_counts import WordCounts
+from tokkit.training.options import with_recorded_options
+from tokkit.training.word_counts import WordCounts, read_pipeline
 
 
 def holds_counts(source: Source) -> bool:

@@ -126,8 +126,12 @@ from tokkit.training.feeding import empty_corpus as empty_corpus
 from tokkit.training.layout import Layout
 from tokkit.training.merges.rounds import learn_merges
 from tokkit.training.merges.task import MergeTask
-from tokkit.training.options import MarkedSpaceOptions, MergeOptions
-from tokkit.training.pipelines import chosen_normalizers, marked_spaces
+from tokkit.training.options import (
+    MarkedSpaceOptions,
+    MergeOptions,
+    chosen_normalizers,
+    marked_spaces,
+)
 from tokkit.training.unigram.rounds import learn_pieces
 from tokkit.training.unigram.task import UnigramTask
 from tokkit.training.word_counts import WordCounts

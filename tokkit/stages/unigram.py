@@ -86,7 +86,7 @@ class Unigram(Model):
         normal = array("f", self.scores)
         for token in self.unmatched.union(self.sentencepiece.user_defined):
             normal[token] = FLOAT32_MAX
-        return _float32(min(normal) - UNKNOWN_PENALTY)
+        return float32(min(normal) - UNKNOWN_PENALTY)
 
     @cached_property
     def _longest(self) -> dict[str, int]:
@@ -113,10 +113,10 @@ class Unigram(Model):
         for start in range(len(word.text)):
             before = totals.pop(start)
             if in_float32 and abs(before) > RESCALE_ABOVE:
-                totals = {end: _float32(total - before) for end, total in totals.items()}
+                totals = {end: float32(total - before) for end, total in totals.items()}
                 before = 0.0
             for token, end, score in self.edges(word, start):
-                total = _float32(before + score) if in_float32 else before + score
+                total = float32(before + score) if in_float32 else before + score
                 if end not in totals or total > totals[end]:
                     totals[end], last[end] = total, (token, start)
         path, end = [], len(word.text)
@@ -163,5 +163,5 @@ class Unigram(Model):
         return matches
 
 
-def _float32(value: float) -> float:
+def float32(value: float) -> float:
     return array("f", (value,))[0]

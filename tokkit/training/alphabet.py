@@ -1,10 +1,10 @@
 """Which characters get an id, and which of them may share a piece."""
 
-import struct
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from tokkit.stages.characters import MARKER
+from tokkit.stages.unigram import float32
 from tokkit.text import unicode
 from tokkit.training.options import MarkedSpaceOptions
 from tokkit.training.word_counts import WordCounts
@@ -14,7 +14,7 @@ ANY = 0
 ALONE = -1
 """The group of a character that shares a piece with none."""
 
-_SCRIPT_UNICODE = 16
+SCRIPT_UNICODE = 16
 _DIGITS = frozenset("0123456789０１２３４５６７８９")
 _COUNTED_AS = {"Hiragana": "Han", "Katakana": "Han", "Unknown": "Common"}
 
@@ -27,14 +27,8 @@ class Alphabet:
     left_out: dict[str, int]
     groups: dict[str, int]
     """For each kept character. Apart from those in `ANY`, a piece's characters are of one group."""
-
-
-def character_counts(words: WordCounts) -> dict[str, int]:
-    """Commonest first, then by code point."""
-    counts: Counter[str] = Counter()
-    for (char, _, _), count in words._places.items():
-        counts[char] += count
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+    left_out_tokens: int
+    """The tokens that the characters left out take: byte pieces, or else one each."""
 
 
 def choose_alphabet(
@@ -44,21 +38,18 @@ def choose_alphabet(
 
     Those in `reserved` are left out, and so is U+0000, which no sentencepiece model can hold.
     """
-    counts = character_counts(words)
+    counts = words.characters()
     usable = {char: n for char, n in counts.items() if char != "\0" and char not in reserved}
-    total, covered, wanted = sum(usable.values()), 0, _float32(options.character_coverage)
+    # sentencepiece compares coverage in single precision, which can move the last character.
+    total, covered, wanted = sum(usable.values()), 0, float32(options.character_coverage)
     kept = {}
     for char, count in usable.items():
-        if wanted == 1 or _float32(covered / total) < wanted or char == "▁":
+        if wanted == 1 or float32(covered / total) < wanted or char == MARKER:
             kept[char] = count
             covered += count
     left_out = {char: count for char, count in counts.items() if char not in kept}
-    return Alphabet(kept, left_out, _groups(kept, options))
-
-
-def _float32(value: float) -> float:
-    """sentencepiece compares coverage in single precision, which can move the last character."""
-    return struct.unpack("f", struct.pack("f", value))[0]  # type: ignore[no-any-return]
+    tokens = sum(n * (len(c.encode()) if options.byte_fallback else 1) for c, n in left_out.items())
+    return Alphabet(kept, left_out, _groups(kept, options), tokens)
 
 
 def _groups(chars: Collection[str], options: MarkedSpaceOptions) -> dict[str, int]:
@@ -68,10 +59,10 @@ def _groups(chars: Collection[str], options: MarkedSpaceOptions) -> dict[str, in
     for char in chars:
         if options.split_digits and char in _DIGITS:
             groups[char] = ALONE
-        elif options.split == "whitespace" or char == "▁":
+        elif options.split == "whitespace" or char == MARKER:
             groups[char] = ANY
         else:
-            script = "Han" if char == "ー" else unicode.script(char, _SCRIPT_UNICODE)
+            script = "Han" if char == "ー" else unicode.script(char, SCRIPT_UNICODE)
             groups[char] = numbers.setdefault(_COUNTED_AS.get(script, script), len(numbers))
     return groups
 

@@ -6,6 +6,7 @@ from tokkit.contracts.algorithm import TrainRequest
 from tokkit.errors import ConfigError
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.byte_pieces import BYTE_PIECES
+from tokkit.training.options import MarkedSpaceOptions, MergeOptions
 
 DEFAULT_VOCAB_SIZE = 8000
 
@@ -40,7 +41,7 @@ class Layout:
         self.added_tokens = tuple(AddedToken(i, s, special=True) for i, s in enumerate(specials))
         self.vocab_size = request.vocab_size or DEFAULT_VOCAB_SIZE
         self._request = request
-        self._merges: int | None = getattr(request.options, "merges", None)
+        self._merges = request.options.merges if isinstance(request.options, MergeOptions) else None
         if self._merges is not None and request.vocab_size is not None:
             raise ConfigError("Give either vocab_size or merges, not both.")
 
@@ -57,7 +58,7 @@ class Layout:
                 "alphabet": alphabet_size,
             }
             listed = ", ".join(f"{name}: {size:,}" for name, size in parts.items() if size)
-            can_cut = hasattr(self._request.options, "character_coverage")
+            can_cut = isinstance(self._request.options, MarkedSpaceOptions)
             raise ConfigError(
                 f"vocab_size={self.vocab_size} is too small for the ids that are always there "
                 f"({listed}). Use vocab_size={least} or more"

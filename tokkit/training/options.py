@@ -1,14 +1,23 @@
-"""Training options: those that several algorithms share, and how a caller's are read."""
+"""Training options: the shared ones, the stages that they stand for, and reading a caller's."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import product
+from typing import Any, Literal, get_args, get_origin
 
 from tokkit.contracts.algorithm import Algorithm, Options, WordPipeline
 from tokkit.errors import ConfigError, UnsupportedError, unknown_name
 from tokkit.records import field_types
+from tokkit.stages.base import Decoder, Normalizer, Splitter
+from tokkit.stages.decoders import ByteFallbackDecoder, Join, ReplaceDecoder, StripDecoder
+from tokkit.stages.normalizers import Lowercase, Prepend, UnicodeForm
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.splitters import Metaspace, Split
+from tokkit.stages.typed_marker import ESCAPE_MARKER, RESTORE_MARKER
 from tokkit.support.limits import MAX_VOCAB_SIZE
-from tokkit.training.merges.task import TieBreak
+
+TieBreak = Literal["lowest_id", "first_seen", "sentencepiece", "subword_nmt"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +53,33 @@ class MergeOptions(Options):
             )
 
 
+def chosen_normalizers(options: Options) -> tuple[Normalizer, ...]:
+    """The normalizers that the `normalize` and `lowercase` options ask for."""
+    form = () if options.normalize is None else (UnicodeForm(options.normalize),)
+    return (*form, Lowercase()) if options.lowercase else form
+
+
+def marked_spaces(
+    options: Options, *, byte_fallback: bool
+) -> tuple[tuple[Normalizer, ...], tuple[Splitter, ...], tuple[Decoder, ...]]:
+    """The normalizers, splitters and decoders with which `▁` marks spaces and nothing is lost.
+
+    The first `▁` comes from `Prepend`, which adds one even before a space, as sentencepiece does.
+    """
+    escapes = not isinstance(options, MarkedSpaceOptions) or options.escape_marker
+    return (
+        (*([ESCAPE_MARKER] if escapes else []), *chosen_normalizers(options), Prepend("▁")),
+        (Metaspace(prepend="never"),),
+        (
+            ReplaceDecoder(Pattern("▁"), " "),
+            *([ByteFallbackDecoder()] if byte_fallback else []),
+            Join(),
+            StripDecoder(left=1),
+            *([RESTORE_MARKER] if escapes else []),
+        ),
+    )
+
+
 def parse_options(algorithm: Algorithm, given: Mapping[str, Any]) -> Options:
     """The algorithm's options, with defaults for those not given."""
     valid = [*field_types(algorithm.options), "progress", "threads"]
@@ -60,3 +96,42 @@ def pipeline_of(algorithm: Algorithm, options: Options) -> WordPipeline:
             f"The {algorithm.name} algorithm does not train on word counts. Give it the texts."
         )
     return pipeline
+
+
+def with_recorded_options(
+    algorithm: Algorithm, given: Mapping[str, Any], recorded: WordPipeline
+) -> dict[str, Any]:
+    """`given`, and the fewest other options under which the algorithm has this pipeline.
+
+    If there are none, `given` alone: the counts are then refused where they are used.
+    """
+    usual = pipeline_of(algorithm, parse_options(algorithm, given))
+    if usual == recorded:
+        return dict(given)
+
+    def pipeline_with(more: Mapping[str, Any]) -> WordPipeline | None:
+        with suppress(ConfigError):  # these options do not go together
+            return algorithm.pipeline(parse_options(algorithm, {**given, **more}))
+        return None
+
+    choices = []
+    for name, hint in field_types(algorithm.options).items():
+        settings = [{name: value} for value in _values(hint, recorded) if name not in given]
+        choices.append([{}, *(s for s in settings if pipeline_with(s) not in (usual, None))])
+    candidates = (
+        {name: value for setting in settings for name, value in setting.items()}
+        for settings in product(*choices)
+    )
+    fitting = (more for more in sorted(candidates, key=len) if pipeline_with(more) == recorded)
+    return {**given, **next(fitting, {})}
+
+
+def _values(hint: Any, recorded: WordPipeline) -> list[Any]:
+    """What an option of this type may have been. A string may be a pattern that was recorded."""
+    if hint is bool:
+        return [False, True]
+    if hint is str:
+        return [stage.pattern.source for stage in recorded.splitters if isinstance(stage, Split)]
+    if get_origin(hint) is Literal:
+        return list(get_args(hint))
+    return [value for member in get_args(hint) for value in _values(member, recorded)]

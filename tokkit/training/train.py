@@ -12,8 +12,7 @@ from tokkit.support import arguments
 from tokkit.support.limits import MAX_VOCAB_SIZE
 from tokkit.support.progress import Progress, listening
 from tokkit.tokenizer import Tokenizer
-from tokkit.training.options import parse_options, pipeline_of
-from tokkit.training.recorded_options import with_recorded_options
+from tokkit.training.options import parse_options, pipeline_of, with_recorded_options
 from tokkit.training.word_counts import WordCounts
 
 

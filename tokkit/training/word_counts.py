@@ -1,21 +1,41 @@
 """The words of a corpus with their counts, which is all that most trainers need of it."""
 
+import json
 import os
 from collections import Counter
-from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tokkit.contracts.algorithm import WordPipeline
-from tokkit.errors import ConfigError, InputError
+from tokkit.contracts.algorithm import TrainContext, WordPipeline
+from tokkit.contracts.registry import registry
+from tokkit.engine.encoding import normalize, split
+from tokkit.errors import ConfigError, FormatError, InputError, TokkitError
+from tokkit.stages.aligned import Aligned
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
-from tokkit.stages.splitters import ByteLevel
+from tokkit.stages.splitters import ByteLevel, Split
 from tokkit.stages.typed_marker import ESCAPE_MARKER
+from tokkit.storage.tokkit_file import stage_from_json
 from tokkit.support import arguments
 from tokkit.support.caching import cached_property
+from tokkit.support.files import check_version, write_files
 from tokkit.support.kernel import has_kernel, load_kernel
 from tokkit.support.limits import MAX_CORPUS_BYTES
-from tokkit.support.progress import Progress
+from tokkit.support.progress import Listener, Progress, ignore_progress, listening
+from tokkit.training.options import parse_options, pipeline_of
+
+Texts = Iterable[str] | Mapping[str, int]
+_Counted = tuple[Any, int, int]
+"""The words, and how many texts and bytes were read."""
+_READING = "Reading texts"
+
+VERSION = 1
+_MARK = "tokkit_word_counts"
+_LINES_AT_ONCE = 1 << 14
+_LONGEST_HEADER = 1 << 24
 
 
 class WordCounts(Mapping[str, int]):
@@ -28,8 +48,8 @@ class WordCounts(Mapping[str, int]):
     def __init__(
         self, counts: Mapping[str, int], pipeline: WordPipeline, *, texts: int = 0, bytes: int = 0
     ) -> None:
-        checked = {arguments.check_text(word): check_count(word, n) for word, n in counts.items()}
-        check_total(sum(len(word) * count for word, count in checked.items()))
+        checked = {arguments.check_text(word): _check_count(word, n) for word, n in counts.items()}
+        _check_total(sum(len(word) * count for word, count in checked.items()))
         if is_byte_level(pipeline) and (others := set("".join(checked)) - set(BYTE_ALPHABET)):
             raise InputError(
                 f"Byte-level words are spelled in GPT-2's alphabet, which lacks {min(others)!r}."
@@ -42,36 +62,58 @@ class WordCounts(Mapping[str, int]):
     @staticmethod
     def from_texts(
         algorithm: str,
-        texts: Iterable[str] | Mapping[str, int],
+        texts: Texts,
         *,
         threads: int | None = None,
-        progress: bool | Callable[[Progress], None] = False,
+        progress: bool | Listener = False,
         **options: Any,
     ) -> "WordCounts":
         """Count the words that `tokkit.train` would find with the same algorithm and options."""
-        from tokkit.contracts.registry import registry
-        from tokkit.support.progress import listening
-        from tokkit.training.feeding import count
-        from tokkit.training.options import parse_options, pipeline_of
-
         trainer = registry.get("algorithm", algorithm)
         arguments.require_texts(texts)
         pipeline = pipeline_of(trainer, parse_options(trainer, options))
         with listening(progress) as listener:
-            return count(texts, pipeline, arguments.thread_count(threads), listener, has_kernel())
+            return WordCounts.from_pipeline(pipeline, texts, train_context(threads, listener))
+
+    @staticmethod
+    def from_pipeline(pipeline: WordPipeline, texts: Texts, context: TrainContext) -> "WordCounts":
+        """Count the words that `pipeline` makes of `texts`, unless they are counted already."""
+        if isinstance(texts, WordCounts):
+            texts.require_pipeline(pipeline)
+            if context.use_kernel:
+                texts.kernel_table  # noqa: B018 (counts from a file move into the kernel here)
+            return texts
+        if isinstance(texts, Mapping):
+            _check_total(sum(len(text.encode()) * repeats for text, repeats in with_repeats(texts)))
+        if context.use_kernel:
+            table, read, size = _count_in_kernel(texts, pipeline, context)
+            return WordCounts._of(pipeline, read, size, kernel_table=table)
+        counts, read, size = _count_in_python(texts, pipeline, context)
+        return WordCounts._of(pipeline, read, size, _counts=counts)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "WordCounts":
         """Read a file written by `save` or `tokkit count`."""
-        from tokkit.training.counts_file import read_counts
-
-        return read_counts(Path(path))
+        with _opened(Path(path)) as (header, pipeline, lines):
+            counts = dict(_rows(lines))
+            if len(counts) != header["words"]:
+                raise ValueError(f"it has {len(counts):,} of its {header['words']:,} words")
+            texts, size = int(header["texts"]), int(header["bytes"])
+            return WordCounts(counts, pipeline, texts=texts, bytes=size)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.counts` file."""
-        from tokkit.training.counts_file import write_counts
-
-        write_counts(self, Path(path))
+        """Write a `.counts` file: a line of JSON for the header, then `[word, count]` a line."""
+        header = {
+            _MARK: VERSION,
+            "normalizers": [stage.to_json() for stage in self.pipeline.normalizers],
+            "splitters": [stage.to_json() for stage in self.pipeline.splitters],
+            "texts": self.texts,
+            "bytes": self.bytes,
+            "words": len(self),
+        }
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        lines = (f"[{encode(word)}, {count}]\n" for word, count in self.items())
+        write_files({Path(path): f"{encode(header)}\n{''.join(lines)}".encode()})
 
     def require_pipeline(self, wanted: WordPipeline) -> None:
         """Raise `ConfigError` unless the words were made by `wanted`."""
@@ -85,6 +127,13 @@ class WordCounts(Mapping[str, int]):
                 f"({theirs}). Count again, with the same algorithm and options throughout.{hint}"
             )
 
+    def characters(self) -> dict[str, int]:
+        """The count of each character, commonest first and then by code point."""
+        counts: Counter[str] = Counter()
+        for (char, _, _), count in self.places.items():
+            counts[char] += count
+        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
     def __getitem__(self, word: str) -> int:
         return self._counts[word]
 
@@ -92,7 +141,7 @@ class WordCounts(Mapping[str, int]):
         return iter(self._counts)
 
     def __len__(self) -> int:
-        return len(self._table if self._is_in_kernel else self._counts)
+        return len(self.kernel_table if self._is_in_kernel else self._counts)
 
     def items(self) -> ItemsView[str, int]:
         return self._counts.items()
@@ -109,7 +158,7 @@ class WordCounts(Mapping[str, int]):
         total = Counter(self._counts)
         total.update(other._counts)
         texts, size = self.texts + other.texts, self.bytes + other.bytes
-        check_total(size)
+        _check_total(size)
         return WordCounts._of(self.pipeline, texts, size, _counts=dict(total))
 
     def __radd__(self, other: int) -> "WordCounts":
@@ -125,29 +174,31 @@ class WordCounts(Mapping[str, int]):
 
     @staticmethod
     def _of(pipeline: WordPipeline, texts: int, size: int, **words: Any) -> "WordCounts":
-        """Counts that need no checking, given as `_counts` or as `_table`."""
+        """Counts that need no checking, given as `_counts` or as `kernel_table`."""
         made = object.__new__(WordCounts)
         vars(made).update(words, pipeline=pipeline, texts=texts, bytes=size)
         return made
 
     @property
     def _is_in_kernel(self) -> bool:
-        return "_table" in vars(self)
+        return "kernel_table" in vars(self)
 
     @cached_property
     def _counts(self) -> dict[str, int]:
-        return self._table.as_dict()  # type: ignore[no-any-return]
+        return self.kernel_table.as_dict()  # type: ignore[no-any-return]
 
     @cached_property
-    def _table(self) -> Any:
+    def kernel_table(self) -> Any:
+        """For the kernel's learners."""
         return load_kernel().WordTable(self._counts, is_byte_level(self.pipeline))
 
     @cached_property
-    def _places(self) -> Mapping[tuple[str, bool, bool], int]:
+    def places(self) -> Mapping[tuple[str, bool, bool], int]:
         """The count of each (character, starts its word, ends its word)."""
         if self._is_in_kernel:
             spell = BYTE_ALPHABET.__getitem__ if is_byte_level(self.pipeline) else chr
-            return {(spell(unit), first, last): n for unit, first, last, n in self._table.places()}
+            rows = self.kernel_table.places()
+            return {(spell(unit), first, last): n for unit, first, last, n in rows}
         places: Counter[tuple[str, bool, bool]] = Counter()
         for word, count in self.items():
             for at, char in enumerate(word):
@@ -155,12 +206,70 @@ class WordCounts(Mapping[str, int]):
         return places
 
 
+def train_context(
+    threads: int | None, progress: Listener, *, may_use_kernel: bool = True
+) -> TrainContext:
+    """For work that no backend's `train` has set up."""
+    threads, use_kernel = arguments.thread_count(threads), may_use_kernel and has_kernel()
+    return TrainContext(threads=threads, progress=progress, use_kernel=use_kernel)
+
+
+def with_repeats(texts: Texts, progress: Listener = ignore_progress) -> Iterator[tuple[str, int]]:
+    """Each text, checked, and how often it counts."""
+    counts = texts if isinstance(texts, Mapping) else None
+    for row, text in enumerate(arguments.checked_texts(texts)):
+        if row % 256 == 0:
+            progress(Progress(_READING, row))
+        yield text, 1 if counts is None else _check_count(text, counts[text])
+
+
+def _count_in_python(texts: Texts, pipeline: WordPipeline, context: TrainContext) -> _Counted:
+    counts: Counter[str] = Counter()
+    read = size = 0
+    for text, repeats in with_repeats(texts, context.progress):
+        if repeats:
+            normalized = normalize(Aligned.of(text), pipeline.normalizers)
+            for word in split(normalized, pipeline.splitters):
+                counts[word.text] += repeats
+            read += repeats
+            size += len(text.encode()) * repeats
+    return dict(counts), read, size
+
+
+def _count_in_kernel(texts: Texts, pipeline: WordPipeline, context: TrainContext) -> _Counted:
+    from tokkit.engine.native.pipeline import compile_pipeline
+
+    kernel = load_kernel()
+    byte_level = is_byte_level(pipeline)
+    splitters = pipeline.splitters[:-1] if byte_level else pipeline.splitters
+    counter = kernel.WordCounter(
+        compile_pipeline(pipeline.normalizers, splitters), byte_level, context.threads
+    )
+    read_next = partial(kernel.take_texts, iter(texts), counter.appetite())
+    row = read = size = 0
+    batch = read_next()
+    while batch:
+        repeats = [int(texts[text]) for text in batch] if isinstance(texts, Mapping) else []
+        try:
+            batch_size, following = counter.add(batch, repeats, read_next)
+        except (TypeError, ValueError):
+            for at, text in enumerate(batch, row):
+                arguments.check_text(text, at)
+            raise
+        row += len(batch)
+        read += sum(repeats) if repeats else len(batch)
+        size += batch_size
+        batch = following
+        context.progress(Progress(_READING, row))
+    return counter.take(), read, size
+
+
 def is_byte_level(pipeline: WordPipeline) -> bool:
     """Whether the last step spells bytes. The kernel skips it, and holds the bytes themselves."""
     return pipeline.splitters[-1:] == (ByteLevel(),)
 
 
-def check_count(text: str, count: Any) -> int:
+def _check_count(text: str, count: Any) -> int:
     if isinstance(count, bool) or not hasattr(count, "__index__") or count < 0:
         raise InputError(
             f"The count of {text[:40]!r} must be a whole number, 0 or more, not {count!r:.40}."
@@ -168,7 +277,7 @@ def check_count(text: str, count: Any) -> int:
     return int(count)
 
 
-def check_total(size: int) -> None:
+def _check_total(size: int) -> None:
     if size > MAX_CORPUS_BYTES:
         raise InputError(
             f"With their counts, the texts are over the limit of {MAX_CORPUS_BYTES:,} bytes. "
@@ -182,6 +291,42 @@ def _describe(pipeline: WordPipeline, other: WordPipeline) -> str:
     names = []
     for stage in (*pipeline.normalizers, *pipeline.splitters):
         differs = stage not in others and stage.kind in [each.kind for each in others]
-        name = getattr(getattr(stage, "pattern", None), "name", None)
+        name = stage.pattern.name if isinstance(stage, Split) else None
         names.append(f"{stage.kind} {name}" if name else repr(stage) if differs else stage.kind)
     return " > ".join(names)
+
+
+def read_pipeline(path: Path) -> WordPipeline:
+    """The pipeline that a file records. Its words are not read."""
+    with _opened(path) as (_, pipeline, _):
+        return pipeline
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, WordPipeline, Iterator[str]]]:
+    """The header, its pipeline, and the lines after it. Any fault becomes a `FormatError`."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            if _MARK not in (line := file.readline(_LONGEST_HEADER)):
+                raise FormatError(f"{path} is not a file of word counts. Run `tokkit count`.")
+            header = json.loads(line)
+            check_version(path, header[_MARK], VERSION)
+            normalizers = tuple(map(stage_from_json, header["normalizers"]))
+            splitters = tuple(map(stage_from_json, header["splitters"]))
+            yield header, WordPipeline(normalizers, splitters), file
+    except OSError as error:
+        raise FormatError(f"Cannot read {path}: {error.strerror}.") from None
+    except FormatError:
+        raise
+    except TokkitError as error:
+        raise FormatError(f"{path}: {error}") from None
+    except UnicodeDecodeError:
+        raise FormatError(f"{path} is not UTF-8. Save it as UTF-8, or count again.") from None
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        cause = f": {error}" if type(error) is ValueError else ""
+        raise FormatError(f"{path} is cut short or damaged{cause}. Count again.") from None
+
+
+def _rows(lines: Iterator[str]) -> Iterator[Any]:
+    while batch := list(islice(lines, _LINES_AT_ONCE)):
+        yield from json.loads(f"[{','.join(filter(str.strip, batch))}]")

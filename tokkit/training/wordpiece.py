@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokkit.contracts.algorithm import TrainRequest
+from tokkit.contracts.algorithm import TrainContext, TrainRequest
 from tokkit.support.kernel import load_kernel
 from tokkit.support.progress import Progress
 from tokkit.training.feeding import report_summary
@@ -16,7 +16,7 @@ from tokkit.training.word_counts import WordCounts
 PREFIX = "##"
 MAX_WORD_LENGTH = 100
 
-_SURPLUS = 0.5
+SURPLUS = 0.5
 """How many more pieces are learned than there is room for."""
 _LEAST_SURPLUS_COUNT = 3
 """A rarer piece says more about this text than about the next, so it displaces no other."""
@@ -31,7 +31,7 @@ def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -
     """
     options = request.options
     score: Any = getattr(options, "score", "frequency")
-    seen = {char if first else PREFIX + char for char, first, _ in words._places}
+    seen = {char if first else PREFIX + char for char, first, _ in words.places}
     task = MergeTask(
         alphabet=tuple(sorted(seen - layout.reserved, key=lambda s: (len(s), s))),
         reserved=layout.reserved,
@@ -41,7 +41,7 @@ def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -
         score=score,
     )
     room = layout.room(len(task.alphabet))
-    surplus = int(room * _SURPLUS) if score == "frequency" else 0
+    surplus = int(room * SURPLUS) if score == "frequency" else 0
     merges = learn_merges(request, words, task, room + surplus)
     size = len(task.alphabet) + room
     surplus = sum(count >= _LEAST_SURPLUS_COUNT for count in merges.counts[room:])
@@ -55,7 +55,7 @@ def learn_wordpieces(request: TrainRequest, words: WordCounts, layout: Layout) -
 
 
 def drop_wordpieces(
-    request: TrainRequest, words: WordCounts, pieces: tuple[str, ...], fixed: int, size: int
+    request: TrainContext, words: WordCounts, pieces: tuple[str, ...], fixed: int, size: int
 ) -> tuple[str, ...]:
     """The `size` most useful pieces, in their order. The first `fixed` always stay.
 
@@ -76,12 +76,12 @@ def drop_wordpieces(
 
 
 def _losses(
-    request: TrainRequest, words: WordCounts, pieces: Sequence[str]
+    request: TrainContext, words: WordCounts, pieces: Sequence[str]
 ) -> tuple[list[int], int]:
     if not request.use_kernel:
         return reference_losses(words, pieces)
     return load_kernel().wordpiece_losses(  # type: ignore[no-any-return]
-        words._table, pieces, PREFIX, MAX_WORD_LENGTH, request.threads
+        words.kernel_table, pieces, PREFIX, MAX_WORD_LENGTH, request.threads
     )
 
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 from tokkit import ConfigError, Spec
 from tokkit.plugin import (
     Algorithm,
+    Decoder,
     FixedLength,
     Join,
     Layout,
@@ -25,7 +26,7 @@ from tokkit_plugins.levels.morphemes import Morphemes
 UNKNOWN = "<unk>"
 
 
-class Level(Algorithm):
+class LookupAlgorithm(Algorithm):
     """Gives an id to each of the commonest units. Ties go by code point."""
 
     splitter: ClassVar[Splitter]
@@ -33,6 +34,9 @@ class Level(Algorithm):
 
     def pipeline(self, options: Options) -> WordPipeline:
         return WordPipeline(chosen_normalizers(options), (self.splitter,))
+
+    def decoders(self, options: Options) -> tuple[Decoder, ...]:
+        return (Join(self.separator),)
 
     def train(self, request: TrainRequest) -> Spec:
         options: Options = request.options
@@ -58,22 +62,12 @@ class Level(Algorithm):
         model = Lookup(vocab, unknown=UNKNOWN)
         if request.is_watched:
             known = set("".join(vocab[len(layout.pieces) :]))
-            left_out: dict[str, int] = {}
-            for unit in filter(lambda unit: not known.issuperset(unit), counts):
-                for char in filter(lambda char: char not in known, unit):
-                    left_out[char] = left_out.get(char, 0) + counts[unit]
+            left_out = {char: n for char, n in words.characters().items() if char not in known}
             report_summary(request, words, sum(counts.values()), left_out)
-        return Spec(
-            model,
-            added_tokens=layout.added_tokens,
-            normalizers=words.pipeline.normalizers,
-            splitters=words.pipeline.splitters,
-            decoders=(Join(self.separator),),
-            metadata={"roles": {"unk_token": UNKNOWN}},
-        )
+        return self.assemble(model, layout.added_tokens, request.options)
 
 
-class Words(Level):
+class Words(LookupAlgorithm):
     """One token for each word between whitespace."""
 
     name = "word"
@@ -81,7 +75,7 @@ class Words(Level):
     separator = " "
 
 
-class Characters(Level):
+class Characters(LookupAlgorithm):
     """One token for each character."""
 
     name = "char"
@@ -89,7 +83,7 @@ class Characters(Level):
     separator = ""
 
 
-class KoreanMorphemes(Level):
+class KoreanMorphemes(LookupAlgorithm):
     """One token for each Korean morpheme, by the Kiwi analyser."""
 
     name = "morpheme"

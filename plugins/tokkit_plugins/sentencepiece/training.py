@@ -22,6 +22,7 @@ from tokkit.plugin import (
     Progress,
     TrainRequest,
     Unigram,
+    UnigramTask,
     Whitespace,
     chosen_normalizers,
     each_text,
@@ -37,7 +38,6 @@ UNKNOWN = "<unk>"
 _SUBWORDS = ("bpe", "unigram")
 _LONGEST_PIECE = 512
 _LEAST_COVERAGE = 0.98
-_SCORE_STEPS = 128
 _BATCH = 256
 
 _PASSED = (
@@ -230,9 +230,7 @@ def _portable(spec: Spec, request: TrainRequest) -> Spec:
     """The same tokenizer in the native pipeline, which every backend runs, if that is exact."""
     model, normalizer = spec.model, spec.normalizers[0]
     if isinstance(model, Unigram):
-        # Sums of such scores are exact in float32 and float64, so all libraries break ties alike.
-        scores = tuple(round(score * _SCORE_STEPS) / _SCORE_STEPS for score in model.scores)
-        model = replace(model, scores=scores)
+        model = replace(model, scores=tuple(map(UnigramTask.rounded, model.scores)))
     normalizers = (*_rewriters(request), replace(normalizer, charsmap=b""))  # type: ignore[type-var]
     metadata = {"roles": spec.metadata["roles"]}
     with suppress(UnsupportedError):

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 import support
 import tokkit
-from tokkit.contracts.algorithm import WordPipeline
-from tokkit.plugin import UnigramTask, WordCounts
-from tokkit.training.unigram.rounds import run
+from tokkit.contracts.algorithm import TrainContext, WordPipeline
+from tokkit.plugin import UnigramTask, WordCounts, learn_pieces
 
 pytestmark = pytest.mark.skipif(not tokkit.has_kernel(), reason="needs the kernel")
 
@@ -35,7 +34,8 @@ tasks = st.builds(
 def learn(words, task, *, use_kernel, threads=1):
     events = []
     table = WordCounts(words, WordPipeline((), ()))
-    learned = run(table, task, threads, events.append, use_kernel)
+    context = TrainContext(threads=threads, progress=events.append, use_kernel=use_kernel)
+    learned = learn_pieces(context, table, task)
     return list(learned.scores.items()), learned.tokens, events
 
 

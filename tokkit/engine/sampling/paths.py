@@ -45,6 +45,8 @@ def draw_path(model: Unigram, word: Word, alpha: float, random: Iterator[float])
 
 _Step = tuple[float, int, int | None, int, int]
 """What a token costs against the best way on, then its word, id, start and end."""
+_Ranked = tuple[float, list[int]]
+"""How far a segmentation scores below the best, and its ids."""
 
 
 class Paths:
@@ -71,11 +73,17 @@ class Paths:
     def _ids(self, word: str, path: TokenPath) -> list[int]:
         return [id for id, _, _ in self._model.resolve(path, Word(word, self._hidden))]
 
-    def best(self, words: Sequence[str | int], n: int) -> Iterator[list[int]]:
+    def best(self, words: Sequence[str | int], n: int, first: list[int]) -> list[_Ranked]:
         """The `n` best segmentations of words and added ids together, best first.
 
-        Each is an earlier one up to some token, another token there, and the best way on.
+        `first` is what `encode` gives, which settles a tie for the first place.
         """
+        found = list(self._search(words, n))
+        found.remove(next((each for each in found if each[1] == first), found[-1]))
+        return [(0.0, first), *found]
+
+    def _search(self, words: Sequence[str | int], n: int) -> Iterator[_Ranked]:
+        """Each is an earlier one up to some token, another token there, and the best way on."""
         steps = [self._steps(index, word) for index, word in enumerate(words)]
         order = count()
         queue: list[tuple[float, int, list[_Step], int, list[_Step]]] = [(0.0, -1, [], 0, [])]
@@ -96,7 +104,7 @@ class Paths:
                 start = best[4]
             if len(queue) > 2 * wanted:
                 queue = nsmallest(wanted, queue)
-            yield self._ids_of(words, path)
+            yield loss, self._ids_of(words, path)
 
     def _steps(self, index: int, word: str | int) -> list[list[_Step]]:
         """The tokens that can begin at each place, best first."""

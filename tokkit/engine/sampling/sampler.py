@@ -91,9 +91,7 @@ class Sampler:
             raise UnsupportedError(
                 "Only Unigram scores whole segmentations. For BPE, use sample with dropout."
             )
-        rows = list(self._model.best(self._words(text), n))
-        rows.remove(first if first in rows else rows[-1])
-        return [first, *rows]
+        return [ids for _, ids in self._model.best(self._words(text), n, first)]
 
 
 def _cut_into_words(spec: Spec) -> Spec:

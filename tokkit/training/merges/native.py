@@ -25,7 +25,7 @@ class NativeLearner:
     def __init__(self, words: WordCounts, task: MergeTask, most: int) -> None:
         self._words, self._task = words, task
         self._least = min(max(task.min_frequency, 1), _MOST_COUNT)
-        guess = words._table.count_of_rank(most) if task.score == "frequency" else 0
+        guess = words.kernel_table.count_of_rank(most) if task.score == "frequency" else 0
         self._floor = max(self._least, guess)
         self._learner = self._start()
         self._made = 0
@@ -51,7 +51,7 @@ class NativeLearner:
         if is_byte_level(words.pipeline):
             units = dict(enumerate(BYTE_ALPHABET))
         else:
-            units = {ord(char): char for char, _, _ in words._places}
+            units = {ord(char): char for char, _, _ in words.places}
         spellings = [
             (unit, [ids.get(task.spell(char, *place), -1) for place in _PLACES])
             for unit, char in units.items()
@@ -61,7 +61,7 @@ class NativeLearner:
         max_length = min(task.max_length or MAX_MERGE_SYMBOLS, MAX_MERGE_SYMBOLS)
         try:
             return load_kernel().MergeLearner(
-                words._table, task, groups, spellings, end_of_word, max_length, self._floor
+                words.kernel_table, task, groups, spellings, end_of_word, max_length, self._floor
             )
         except ValueError:
             raise InputError(

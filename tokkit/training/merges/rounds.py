@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from tokkit.contracts.algorithm import TrainRequest
+from tokkit.contracts.algorithm import TrainContext
 from tokkit.errors import ConfigError
 from tokkit.support.limits import MAX_TOKENIZER_FILE_BYTES
 from tokkit.support.progress import Progress
 from tokkit.support.terminal import printable
-from tokkit.training.merges.task import Learner, MergeTask
+from tokkit.training.merges.task import MergeLearner, MergeTask
 from tokkit.training.word_counts import WordCounts
 
 _MERGES_AT_ONCE = 512
@@ -28,7 +28,7 @@ class Merges:
     """How often each piece stands in the words after the last merge."""
 
 
-def learn_merges(request: TrainRequest, words: WordCounts, task: MergeTask, most: int) -> Merges:
+def learn_merges(request: TrainContext, words: WordCounts, task: MergeTask, most: int) -> Merges:
     """Merge the best pair of symbols `most` times, or until no pair is left."""
     learner = _learner(request, words, task, most)
     pieces = list(task.alphabet)
@@ -55,7 +55,7 @@ def learn_merges(request: TrainRequest, words: WordCounts, task: MergeTask, most
     return Merges(tuple(pairs), tuple(counts), tuple(pieces), tuple(learner.uses()))
 
 
-def _learner(request: TrainRequest, words: WordCounts, task: MergeTask, most: int) -> Learner:
+def _learner(request: TrainContext, words: WordCounts, task: MergeTask, most: int) -> MergeLearner:
     if request.use_kernel:
         from tokkit.training.merges.native import NativeLearner
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-TieBreak = Literal["lowest_id", "first_seen", "sentencepiece", "subword_nmt"]
+from tokkit.training.options import TieBreak
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,7 @@ class MergeTask:
         return left + right[len(self.prefix) :]
 
 
-class Learner(Protocol):
+class MergeLearner(Protocol):
     def learn(self, most: int) -> list[tuple[int, int, int, float]]:
         """Up to `most` more merges: (left id, right id, count, score). Empty when none is left."""
 

@@ -34,14 +34,14 @@ Lattice = list[list[Edge]]
 """The edges that start at each position, longest first. There is always the single character."""
 
 
-class Path(NamedTuple):
+class PathCost(NamedTuple):
     """The lower is the better: by cost, and then by tokens."""
 
     cost: int = 0
     tokens: int = 0
 
-    def plus(self, cost: int, tokens: int = 1) -> "Path":
-        return Path(self.cost + cost, self.tokens + tokens)
+    def plus(self, cost: int, tokens: int = 1) -> "PathCost":
+        return PathCost(self.cost + cost, self.tokens + tokens)
 
 
 def build(segment: str, pieces: Mapping[str, int], longest: int) -> Lattice:
@@ -79,9 +79,9 @@ def expected_uses(
             yield edge.piece, part
 
 
-def best_paths(lattice: Lattice, costs: Mapping[str, int]) -> tuple[list[Path], list[Path]]:
+def best_paths(lattice: Lattice, costs: Mapping[str, int]) -> tuple[list[PathCost], list[PathCost]]:
     """Viterbi both ways: the best path up to each position, and the best from there on."""
-    before, after = {0: Path()}, [Path()] * (len(lattice) + 1)
+    before, after = {0: PathCost()}, [PathCost()] * (len(lattice) + 1)
     for start, edges in enumerate(lattice):
         for piece, _, end in edges:
             path = before[start].plus(costs[piece])
@@ -91,11 +91,13 @@ def best_paths(lattice: Lattice, costs: Mapping[str, int]) -> tuple[list[Path], 
     return [before[at] for at in range(len(after))], after
 
 
-def detours(lattice: Lattice, costs: Mapping[str, int]) -> tuple[Path, list[tuple[str, Path]]]:
+def detours(
+    lattice: Lattice, costs: Mapping[str, int]
+) -> tuple[PathCost, list[tuple[str, PathCost]]]:
     """The best path; and its pieces, but for characters, with the best path that avoids each."""
     before, after = best_paths(lattice, costs)
 
-    def through(edge: Edge) -> Path:
+    def through(edge: Edge) -> PathCost:
         return before[edge.start].plus(costs[edge.piece]).plus(*after[edge.end])
 
     covering: list[list[Edge]] = [[] for _ in lattice]

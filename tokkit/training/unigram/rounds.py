@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from tokkit.contracts.algorithm import TrainRequest
+from tokkit.contracts.algorithm import TrainContext
 from tokkit.errors import InputError
 from tokkit.support.kernel import load_kernel
 from tokkit.support.limits import MAX_CORPUS_BYTES, MAX_UNIGRAM_CHARACTERS
-from tokkit.support.progress import Listener, Progress
-from tokkit.training.unigram.task import COSTS_PER_NAT, Learner, UnigramTask
+from tokkit.support.progress import Progress
+from tokkit.training.unigram.task import COSTS_PER_NAT, UnigramLearner, UnigramTask
 from tokkit.training.word_counts import WordCounts
 
 _KEPT_PERCENT = {"tokens": 60, "likelihood": 75}
@@ -26,16 +26,10 @@ class ScoredPieces:
     """How many of them the words take."""
 
 
-def learn_pieces(request: TrainRequest, words: WordCounts, task: UnigramTask) -> ScoredPieces:
+def learn_pieces(request: TrainContext, words: WordCounts, task: UnigramTask) -> ScoredPieces:
     """Learn `task.size` pieces beside the characters, or as many as the words hold."""
-    return run(words, task, request.threads, request.progress, request.use_kernel)
-
-
-def run(
-    words: WordCounts, task: UnigramTask, threads: int, progress: Listener, use_kernel: bool
-) -> ScoredPieces:
-    progress(Progress(_TASK, 0))
-    learner = _learner(words, task, threads, use_kernel)
+    request.progress(Progress(_TASK, 0))
+    learner = _learner(request, words, task)
     sizes = [learner.size()]
     while sizes[-1] > task.size:
         sizes.append(max(task.size, sizes[-1] * _KEPT_PERCENT[task.loss] // 100))
@@ -49,7 +43,7 @@ def run(
         pieces = fixed + learner.size()
         loss, tokens = learner.prune(size)
         step = f"round {done}: {pieces} pieces  loss {loss:.2f}  tokens {tokens}"
-        progress(Progress(_TASK, done, rounds, step=step))
+        request.progress(Progress(_TASK, done, rounds, step=step))
         return tokens
 
     for size in sizes[1:]:
@@ -70,8 +64,8 @@ def run(
     return ScoredPieces({piece: -cost / COSTS_PER_NAT for piece, cost in ordered}, tokens)
 
 
-def _learner(words: WordCounts, task: UnigramTask, threads: int, use_kernel: bool) -> Learner:
-    if not use_kernel:
+def _learner(request: TrainContext, words: WordCounts, task: UnigramTask) -> UnigramLearner:
+    if not request.use_kernel:
         from tokkit.training.unigram.reference import ReferenceLearner
 
         return ReferenceLearner(words, task)
@@ -82,10 +76,9 @@ def _learner(words: WordCounts, task: UnigramTask, threads: int, use_kernel: boo
         min_frequency=min(task.min_frequency, MAX_CORPUS_BYTES + 1),
     )
     try:
-        learner: Learner = load_kernel().UnigramLearner(words._table, task, threads)
+        return load_kernel().UnigramLearner(words.kernel_table, task, request.threads)  # type: ignore[no-any-return]
     except OverflowError:
         raise InputError(
             f"The distinct words are over the limit of {MAX_UNIGRAM_CHARACTERS:,} characters for "
             "unigram. Train on a sample of the texts."
         ) from None
-    return learner

@@ -28,6 +28,11 @@ class UnigramTask:
     """Pieces of an existing vocabulary, with costs that do not change."""
     keep_given: bool = True
 
+    @staticmethod
+    def rounded(score: float) -> float:
+        """Another trainer's score as a whole number of costs, so that all libraries tie alike."""
+        return round(score * COSTS_PER_NAT) / COSTS_PER_NAT
+
     @property
     def least_seeds(self) -> int:
         return self.size
@@ -37,7 +42,7 @@ class UnigramTask:
         return max(2 * self.size, min(max(30 * self.size, 10_000), 1_000_000))
 
 
-class Learner(Protocol):
+class UnigramLearner(Protocol):
     """A vocabulary in training. It starts with every seed."""
 
     def size(self) -> int:

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
-from tokkit.contracts.algorithm import Algorithm, TrainRequest, WordPipeline
+from tokkit.contracts.algorithm import WordPipeline
 from tokkit.spec import Spec
 from tokkit.stages.added_tokens import AddedToken, AddedTokenMatcher
 from tokkit.stages.base import Model
@@ -18,12 +17,12 @@ from tokkit.stages.splitters import Split
 from tokkit.stages.unigram import Unigram
 from tokkit.support import arguments
 from tokkit.support.caching import cached_property
-from tokkit.support.kernel import has_kernel
 from tokkit.support.progress import Listener
 from tokkit.tokenizer import Tokenizer
-from tokkit.training.feeding import Texts, count_words
-from tokkit.training.word_counts import WordCounts, check_count
-from tokkit.vocab.resize.editing import marks, unknown_ids
+from tokkit.training.feeding import empty_corpus
+from tokkit.training.merges.task import MergeTask
+from tokkit.training.word_counts import Texts, WordCounts, train_context, with_repeats
+from tokkit.vocab.resize.editing import unknown_ids
 
 _WORDS_A_BATCH = 1 << 15
 
@@ -36,7 +35,7 @@ class Tally:
     unknown: int
 
 
-class Sample:
+class CountedText:
     """Reads `texts` once. Memory follows the distinct words."""
 
     def __init__(
@@ -44,25 +43,43 @@ class Sample:
     ) -> None:
         arguments.require_texts(texts)
         self.spec = tokenizer.spec
-        self._backend = "reference" if tokenizer.backend == "reference" else "native"
         self._added_uses = 0
-        self.request = TrainRequest(
-            algorithm=_Trained(self.spec),
-            texts=self._without_added_tokens(texts),
-            threads=arguments.thread_count(threads),
-            progress=lambda event: progress(replace(event, step=None)),
-            use_kernel=self._backend == "native" and has_kernel(),
+        self.context = train_context(
+            threads,
+            lambda event: progress(replace(event, step=None)),
+            may_use_kernel=tokenizer.runner.may_use_kernel,
         )
-        self.words = count_words(self.request)
+        texts = self._without_added_tokens(texts)
+        self.words = WordCounts.from_pipeline(_word_pipeline(self.spec), texts, self.context)
+        if not self.words:
+            raise empty_corpus()
+
+    def spelled_words(self) -> WordCounts:
+        """The kernel holds byte-level words as bytes; Unigram and WordPiece take characters."""
+        if self.spec.is_byte_level:
+            return WordCounts(self.words, WordPipeline((), ()))
+        return self.words
+
+    def symbol_counts(self) -> Counter[tuple[str, str]]:
+        """The count of each (character as the model spells it at its place, bare character)."""
+        model = self.spec.model
+        prefix, suffix = model.continuation_prefix, model.end_suffix
+        separate = isinstance(model, MergeBpe) and model.separate_suffix
+        spell = MergeTask(alphabet=(), prefix=prefix, suffix=suffix, separate_suffix=separate).spell
+        counts: Counter[tuple[str, str]] = Counter()
+        for (char, first, last), count in self.words.places.items():
+            counts[spell(char, first, last), char] += count
+        return counts
 
     def encoded(self, model: Model) -> Iterator[tuple[str, list[int], int]]:
         """Each word with its ids under `model`, and its count."""
         specials = self.spec.special_tokens.keys() & model.ids.keys()
         hidden = tuple(AddedToken(model.ids[piece], piece, special=True) for piece in specials)
-        encoder = Tokenizer(Spec(model, added_tokens=hidden), backend=self._backend)
+        backend = "native" if self.context.use_kernel else "reference"
+        encoder = Tokenizer(Spec(model, added_tokens=hidden), backend=backend)
         remaining = iter(self.words.items())
         while batch := dict(islice(remaining, _WORDS_A_BATCH)):
-            rows = encoder.encode_batch(list(batch), threads=self.request.threads)
+            rows = encoder.encode_batch(list(batch), threads=self.context.threads)
             yield from zip(batch, rows, batch.values(), strict=True)
 
     def uses(self, model: Model) -> list[int]:
@@ -95,40 +112,26 @@ class Sample:
                 else:
                     self._added_uses += count
 
-        checked = arguments.checked_texts(texts)
         if not isinstance(texts, Mapping):
-            return (stretch for text in checked for stretch in stretches(text, 1))
+            return (stretch for text, _ in with_repeats(texts) for stretch in stretches(text, 1))
         counts: Counter[str] = Counter()
-        for text in checked:
-            count = check_count(text, texts[text])
+        for text, count in with_repeats(texts):
             for stretch in stretches(text, count):
                 counts[stretch] += count
         return counts
 
 
-class _Trained(Algorithm):
-    """Lets the training helpers work on the words of a tokenizer that is trained already."""
-
-    name = "trained"
-
-    def __init__(self, spec: Spec) -> None:
-        self.spec = spec
-
-    def train(self, request: TrainRequest) -> Spec:
-        return self.spec
-
-    def pipeline(self, options: Any) -> WordPipeline:
-        splitters = self.spec.splitters
-        # sentencepiece's models take whole texts, which are hardly ever repeated as words are.
-        if not splitters and marks_spaces(self.spec):
-            inner = (piece for piece in self.spec.model.ids if MARKER in piece[1:])
-            splitters = () if any(inner) else (Split(Pattern(MARKER), "merged_with_next"),)
-        return WordPipeline(self.spec.normalizers, splitters)
+def _word_pipeline(spec: Spec) -> WordPipeline:
+    # sentencepiece's models take whole texts, which are hardly ever repeated as words are.
+    takes_texts = not spec.splitters and marks_spaces(spec)
+    if takes_texts and not any(MARKER in piece[1:] for piece in spec.model.ids):
+        return WordPipeline(spec.normalizers, (Split(Pattern(MARKER), "merged_with_next"),))
+    return WordPipeline(spec.normalizers, spec.splitters)
 
 
 def marks_spaces(spec: Spec) -> bool:
     """Whether this is a subword model that sees `▁` for a space."""
     model = spec.model
-    if spec.is_byte_level or any(marks(model)):
+    if spec.is_byte_level or model.continuation_prefix or model.end_suffix:
         return False
     return isinstance(model, MergeBpe | ScoredBpe | Unigram) and MARKER in model.ids

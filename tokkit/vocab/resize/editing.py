@@ -7,33 +7,21 @@ from typing import Any
 from tokkit.spec import Spec
 from tokkit.stages.base import Model
 from tokkit.stages.bpe import MergeBpe
-from tokkit.stages.byte_pieces import BYTE_PIECES
 from tokkit.stages.sentencepiece.pieces import PieceTypes
 from tokkit.stages.template import TemplatePart
 
 
-def piece_types(model: Model) -> PieceTypes:
-    return model.piece_types or PieceTypes()
-
-
 def apart_ids(spec: Spec) -> set[int]:
     """The ids that are not ordinary pieces: added, unknown, byte fallback and typed pieces."""
-    model, types = spec.model, piece_types(spec.model)
-    fallback = BYTE_PIECES if model.has_byte_fallback else ()
-    named = set(fallback) & model.ids.keys()
+    model, types = spec.model, spec.model.piece_types or PieceTypes()
+    fallback = [token for piece, token in model.ids.items() if model.is_byte_piece(piece)]
     added = [token.id for token in spec.added_tokens]
-    typed = [*unknown_ids(model), *types.control, *types.user_defined]
-    return {*added, *typed, *(model.ids[piece] for piece in named)}
+    return {*added, *unknown_ids(model), *fallback, *types.control, *types.user_defined}
 
 
 def unknown_ids(model: Model) -> tuple[int, ...]:
     """The id of the unknown token, if there is one."""
     return () if model.unknown_id is None else (model.unknown_id,)
-
-
-def marks(model: Model) -> tuple[str, str]:
-    """What marks a piece that continues a word, and one that ends it."""
-    return model.continuation_prefix, model.end_suffix
 
 
 def with_pieces(

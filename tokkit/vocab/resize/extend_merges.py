@@ -14,36 +14,36 @@ from tokkit.contracts.algorithm import WordPipeline
 from tokkit.errors import UnsupportedError
 from tokkit.spec import Spec
 from tokkit.stages.characters import MARKER
+from tokkit.stages.sentencepiece.pieces import PieceTypes
 from tokkit.stages.wordpiece import WordPiece
 from tokkit.training.alphabet import ALONE, ANY, joined_group
 from tokkit.training.merges.rounds import learn_merges
 from tokkit.training.merges.task import MergeTask
 from tokkit.training.word_counts import WordCounts
-from tokkit.training.wordpiece import PREFIX, drop_wordpieces
+from tokkit.training.wordpiece import PREFIX, SURPLUS, drop_wordpieces
 from tokkit.vocab.resize.counted_text import marks_spaces
-from tokkit.vocab.resize.editing import apart_ids, marks, piece_types, with_pieces
-from tokkit.vocab.resize.plan import Grown, Growth
+from tokkit.vocab.resize.editing import apart_ids, with_pieces
+from tokkit.vocab.resize.plan import Grown, Plan
 
 _FIRST_STAND_IN, _END_OF_UNICODE = 0xE000, 0x110000
 _CUT = " "
 _MOST_TOKENS_IN_MARKED_PIECE = 16
-_WORDPIECE_SURPLUS = 0.5
 
 
-def add_merges(growth: Growth) -> Grown:
-    old, characters = growth.sample.spec, growth.characters
-    scores = _lower_scores(old, growth.add)
+def add_merges(plan: Plan) -> Grown:
+    old, characters = plan.counted.spec, plan.characters
+    scores = _lower_scores(old, plan.add)
     base = with_pieces(old, characters, scores=scores[: len(characters)])
-    room = growth.add - len(characters)
+    room = plan.add - len(characters)
     # The longest-match rule hardly uses pieces that only led to longer ones, so those can go.
     can_drop = isinstance(old.model, WordPiece) and old.model.prefix == PREFIX
-    joiner = _Joiner(growth, base)
-    pairs = joiner.learn(room + (int(room * _WORDPIECE_SURPLUS) if can_drop else 0))
+    joiner = _Joiner(plan, base)
+    pairs = joiner.learn(room + (int(room * SURPLUS) if can_drop else 0))
     learned = {joiner.spell(left + right): (left, right) for left, right in pairs}
     if len(learned) > room:
         fixed = tuple(base.model.ids)
-        sample, size = growth.sample, len(fixed) + room
-        kept = drop_wordpieces(sample.request, sample.words, (*fixed, *learned), len(fixed), size)
+        counted, size = plan.counted, len(fixed) + room
+        kept = drop_wordpieces(counted.context, counted.words, (*fixed, *learned), len(fixed), size)
         learned = {piece: learned[piece] for piece in kept[len(fixed) :]}
     pieces = [*characters, *learned]
     merges = [(joiner.spell(left), joiner.spell(right)) for left, right in learned.values()]
@@ -55,7 +55,7 @@ def add_merges(growth: Growth) -> Grown:
 
 def _lower_scores(spec: Spec, count: int) -> list[float]:
     """Falling scores below all old ones, that stay distinct in sentencepiece's float32."""
-    lowest = min(getattr(spec.model, "scores", ()), default=0.0)
+    lowest = min(spec.model.piece_scores or (), default=0.0)
     step = max(1, int(abs(lowest) + count) >> 21)
     return [float(int(lowest) - step * number) for number in range(1, count + 1)]
 
@@ -69,17 +69,17 @@ def _ids(stand_ins: str) -> tuple[int, ...]:
 
 
 class _Joiner:
-    def __init__(self, growth: Growth, base: Spec) -> None:
+    def __init__(self, plan: Plan, base: Spec) -> None:
         if _FIRST_STAND_IN + len(base.pieces) > _END_OF_UNICODE:
             raise UnsupportedError(
                 f"BPE and WordPiece of over {_END_OF_UNICODE - _FIRST_STAND_IN:,} ids cannot be "
                 "extended. Prune the vocabulary first."
             )
-        self._growth, self._base = growth, base
+        self._plan, self._base = plan, base
         self._pieces = [piece or "" for piece in base.pieces]
-        self._prefix, self._suffix = marks(base.model)
+        self._prefix, self._suffix = base.model.continuation_prefix, base.model.end_suffix
         self._marks_spaces = marks_spaces(base)
-        self._apart = apart_ids(base) | set(piece_types(base.model).unused)
+        self._apart = apart_ids(base) | set((base.model.piece_types or PieceTypes()).unused)
         self._groups: dict[str, int] = {}
 
     def spell(self, stand_ins: str) -> str:
@@ -98,7 +98,7 @@ class _Joiner:
                 reserved=frozenset(refused),
                 max_length=_MOST_TOKENS_IN_MARKED_PIECE if self._marks_spaces else None,
             )
-            pairs = learn_merges(self._growth.sample.request, words, task, most).pairs
+            pairs = learn_merges(self._plan.counted.context, words, task, most).pairs
             # The learner does not know what its pieces spell. It seldom matters, so check after.
             unfit = set(self._unfit([left + right for left, right in pairs]))
             if not unfit:
@@ -108,10 +108,10 @@ class _Joiner:
 
     def _words(self) -> WordCounts:
         """The runs of tokens that may be joined, as stand-ins."""
-        scripts = self._growth.scripts if self._base.is_byte_level else None
+        scripts = self._plan.scripts if self._base.is_byte_level else None
         written: dict[int, str] = {}
         counts: Counter[str] = Counter()
-        for word, ids, count in self._growth.sample.encoded(self._base.model):
+        for word, ids, count in self._plan.counted.encoded(self._base.model):
             for run in scripts.byte_runs(word, ids, self._pieces) if scripts else [ids]:
                 for token in set(run).difference(written):
                     written[token] = self._write(token)
@@ -132,7 +132,7 @@ class _Joiner:
             return ALONE
         if self._base.is_byte_level:
             return ANY
-        groups = [self._growth.groups.get(char, ALONE) for char in self._bare(token)]
+        groups = [self._plan.groups.get(char, ALONE) for char in self._bare(token)]
         return reduce(lambda a, b: ALONE if (c := joined_group(a, b)) is None else c, groups, ANY)
 
     def _bare(self, token: int) -> str:
@@ -144,7 +144,7 @@ class _Joiner:
 
         Every new piece grows from a pair of old tokens, so refusing these is enough.
         """
-        if scripts := self._growth.scripts:
+        if scripts := self._plan.scripts:
             holds = scripts.begins_in if self._base.is_byte_level else scripts.occurs_in
             vague = [char for char in alphabet if not holds(self.spell(char))]
             pairs = map("".join, product(vague, repeat=2))
@@ -152,7 +152,7 @@ class _Joiner:
 
     def _unfit(self, joined: list[str]) -> Iterator[str]:
         """Those that spell a piece that is taken, or would read as having a mark that they lack."""
-        seen = {*self._growth.reserved, *self._growth.characters}
+        seen = {*self._plan.reserved, *self._plan.characters}
         for stand_ins in joined:
             piece = self.spell(stand_ins)
             if piece in seen or self._gains_mark(piece, _ids(stand_ins)):

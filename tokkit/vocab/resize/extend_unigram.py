@@ -3,41 +3,39 @@
 from collections.abc import Mapping
 from math import floor, inf
 
-from tokkit.contracts.algorithm import WordPipeline
 from tokkit.stages.unigram import Unigram
 from tokkit.training.unigram.rounds import learn_pieces
 from tokkit.training.unigram.task import COSTS_PER_NAT, MAX_GIVEN_COST, UnigramTask
-from tokkit.training.word_counts import WordCounts
-from tokkit.vocab.resize.counted_text import Sample
+from tokkit.vocab.resize.counted_text import CountedText
 from tokkit.vocab.resize.editing import with_pieces
-from tokkit.vocab.resize.plan import Grown, Growth
+from tokkit.vocab.resize.plan import Grown, Plan
 
 
-def add_scored_pieces(growth: Growth) -> Grown:
-    sample = growth.sample
-    old = matchable_scores(sample)
-    usable = {*old, *growth.characters}
+def add_scored_pieces(plan: Plan) -> Grown:
+    counted = plan.counted
+    old = matchable_scores(counted)
+    usable = {*old, *plan.characters}
     task = UnigramTask(
-        size=growth.add - len(growth.characters),
-        groups={char: group for char, group in growth.groups.items() if char in usable},
-        reserved=growth.reserved - old.keys(),
+        size=plan.add - len(plan.characters),
+        groups={char: group for char, group in plan.groups.items() if char in usable},
+        reserved=plan.reserved - old.keys(),
         given=as_costs(old),
     )
-    learned = learn_pieces(sample.request, spelled_words(sample), task).scores
+    learned = learn_pieces(counted.context, counted.spelled_words(), task).scores
     new = {piece: score for piece, score in learned.items() if piece not in old}
     # The lowest score sets that of unknown characters, so it must stay the lowest.
     lowest, scores = min(old.values(), default=-inf), dict(old)
     for piece in sorted(new, key=len):
         scores[piece] = max(new[piece], _just_above(max(lowest, _best_split(piece, scores))))
-    spec = with_pieces(sample.spec, list(new), scores=[scores[piece] for piece in new])
+    spec = with_pieces(counted.spec, list(new), scores=[scores[piece] for piece in new])
     return spec, [()] * len(new)
 
 
-def matchable_scores(sample: Sample) -> dict[str, float]:
+def matchable_scores(counted: CountedText) -> dict[str, float]:
     """The score of each piece of a Unigram model that text can match."""
-    model = sample.spec.model
+    model = counted.spec.model
     assert isinstance(model, Unigram)
-    unmatched = model.unmatched | sample.spec.hidden_ids(frozenset())
+    unmatched = model.unmatched | counted.spec.hidden_ids(frozenset())
     scores = model.edge_scores
     return {piece: scores[token] for piece, token in model.ids.items() if token not in unmatched}
 
@@ -47,13 +45,6 @@ def as_costs(scores: Mapping[str, float]) -> dict[str, int]:
         piece: round(min(max(-score * COSTS_PER_NAT, 0), MAX_GIVEN_COST))
         for piece, score in scores.items()
     }
-
-
-def spelled_words(sample: Sample) -> WordCounts:
-    """The kernel holds byte-level words as bytes, and these models take them as characters."""
-    if sample.spec.is_byte_level:
-        return WordCounts(sample.words, WordPipeline((), ()))
-    return sample.words
 
 
 def _best_split(piece: str, scores: Mapping[str, float]) -> float:

@@ -22,12 +22,12 @@ from tokkit.tokenizer import Tokenizer, require_tokenizer
 from tokkit.training.alphabet import choose_alphabet
 from tokkit.training.options import MarkedSpaceOptions
 from tokkit.training.word_counts import WordCounts
-from tokkit.vocab.resize.counted_text import Sample, Tally, marks_spaces
-from tokkit.vocab.resize.editing import apart_ids, marks, unknown_ids
+from tokkit.vocab.resize.counted_text import CountedText, Tally, marks_spaces
+from tokkit.vocab.resize.editing import apart_ids, unknown_ids
 from tokkit.vocab.resize.extend_merges import add_merges
 from tokkit.vocab.resize.extend_unigram import add_scored_pieces
-from tokkit.vocab.resize.plan import Growth, symbol_counts
-from tokkit.vocab.resize.scripts import Scripts
+from tokkit.vocab.resize.plan import Plan
+from tokkit.vocab.resize.scripts import ChosenScripts
 
 _BPE = MergeBpe | RankBpe | ScoredBpe
 
@@ -60,37 +60,38 @@ def extend(
     """
     require_tokenizer(tokenizer, "tokenizer")
     spec, add = tokenizer.spec, arguments.positive_int(add, "add")
-    scripts = None if script is None else Scripts(script)
+    scripts = None if script is None else ChosenScripts(script)
     options = _piece_rule(spec, character_coverage)
     _check_request(spec, add, scripts)
     with listening(progress) as listener:
-        sample = Sample(tokenizer, texts, threads, listener)
-        growth = _plan(sample, add, scripts, options)
+        counted = CountedText(tokenizer, texts, threads, listener)
+        plan = _plan(counted, add, scripts, options)
         learn = add_scored_pieces if isinstance(spec.model, Unigram) else add_merges
-        extended, parts = learn(growth)
+        extended, parts = learn(plan)
         _check_filled(len(parts), add, scripts)
         return Extended(
             tokenizer=Tokenizer(extended, backend=tokenizer.backend),
             old_ids=MappingProxyType(_old_ids(spec, extended, parts)),
-            before=sample.tally(spec.model),
-            after=sample.tally(extended.model),
+            before=counted.tally(spec.model),
+            after=counted.tally(extended.model),
         )
 
 
-def _check_request(spec: Spec, add: int, scripts: Scripts | None) -> None:
+def _check_request(spec: Spec, add: int, scripts: ChosenScripts | None) -> None:
     model = spec.model
     if not isinstance(model, _BPE | WordPiece | Unigram):
         raise UnsupportedError(
             f"Only BPE, WordPiece and Unigram can be extended, and this model is {model.kind!r}. "
             "Train it again, or add tokens with with_tokens."
         )
-    if scripts and spec.is_byte_level and (not isinstance(model, _BPE) or any(marks(model))):
+    is_plain_bpe = isinstance(model, _BPE) and not (model.continuation_prefix or model.end_suffix)
+    if scripts and spec.is_byte_level and not is_plain_bpe:
         raise UnsupportedError("On bytes, only plain BPE can keep to a script. Leave script out.")
     if len(spec.pieces) + add > MAX_VOCAB_SIZE:
         raise ConfigError(f"add={add} takes the vocabulary over the limit of {MAX_VOCAB_SIZE:,}.")
 
 
-def _check_filled(learned: int, add: int, scripts: Scripts | None) -> None:
+def _check_filled(learned: int, add: int, scripts: ChosenScripts | None) -> None:
     kind = f"{scripts} " if scripts else ""
     if learned == 0:
         raise ConfigError(
@@ -118,33 +119,35 @@ def _piece_rule(spec: Spec, character_coverage: float) -> MarkedSpaceOptions:
     )
 
 
-def _plan(sample: Sample, add: int, scripts: Scripts | None, options: MarkedSpaceOptions) -> Growth:
-    spec = sample.spec
+def _plan(
+    counted: CountedText, add: int, scripts: ChosenScripts | None, options: MarkedSpaceOptions
+) -> Plan:
+    spec = counted.spec
     reserved = frozenset([*filter(None, spec.pieces), *BYTE_PIECES])
-    symbols = symbol_counts(sample)
+    symbols = counted.symbol_counts()
     chars: Counter[str] = Counter()
     for (_, char), count in symbols.items():
         if scripts is None or (not spec.is_byte_level and scripts.allows(char)):
             chars[char] += count
-    counted = WordCounts(chars, WordPipeline((), ()))
-    covered = choose_alphabet(counted, options, ()).kept
+    characters = WordCounts(chars, WordPipeline((), ()))
+    covered = choose_alphabet(characters, options, ()).kept
     missing = [
         symbol
         for symbol, char in sorted(symbols, key=lambda key: (-symbols[key], key))
         if char in covered and symbol not in reserved and (not scripts or scripts.occurs_in(char))
     ]
-    groups = choose_alphabet(counted, replace(options, character_coverage=1.0), ()).groups
-    return Growth(sample, add, scripts, reserved, missing[:add], groups)
+    groups = choose_alphabet(characters, replace(options, character_coverage=1.0), ()).groups
+    return Plan(counted, add, scripts, reserved, missing[:add], groups)
 
 
 def _old_ids(old: Spec, new: Spec, parts: list[tuple[int, ...]]) -> dict[int, tuple[int, ...]]:
     """`parts` may hold new characters, and leaves those that have no parts to the old model."""
-    hidden, (prefix, suffix) = old.hidden_ids(frozenset()), marks(old.model)
+    hidden = old.hidden_ids(frozenset())
     found: dict[int, tuple[int, ...]] = {}
     for token, made_of in enumerate(parts, len(old.pieces)):
         if made_of:
             found[token] = tuple(each for part in made_of for each in found.get(part, (part,)))
-        elif prefix or suffix:  # a marked character is no word
+        elif old.model.continuation_prefix or old.model.end_suffix:  # a marked character is no word
             found[token] = unknown_ids(old.model)
         else:
             matches = old.model.tokenize(Word(new.pieces[token] or "", hidden))

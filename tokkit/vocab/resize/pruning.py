@@ -16,11 +16,9 @@ from tokkit.stages.wordpiece import WordPiece
 from tokkit.support import arguments
 from tokkit.support.progress import Progress, ignore_progress, listening
 from tokkit.tokenizer import Tokenizer, require_tokenizer
-from tokkit.vocab.resize.ancestry import Parents, parents_of
-from tokkit.vocab.resize.counted_text import Sample, Tally
+from tokkit.vocab.resize.counted_text import CountedText, Tally
 from tokkit.vocab.resize.editing import apart_ids, padding_id, with_only
-from tokkit.vocab.resize.plan import symbol_counts
-from tokkit.vocab.resize.ranking import by_need
+from tokkit.vocab.resize.ranking import Parents, by_need, parents_of
 
 _PRINTABLE_ASCII = "".join(map(chr, range(0x20, 0x7F)))
 
@@ -56,8 +54,8 @@ def prune(
     with listening(progress) as listener:
         always, parents = _always_kept(spec), parents_of(spec)
         named = _with_ancestors(_named(tokenizer, keep), parents) - always
-        sample = Sample(tokenizer, texts, threads, listener)
-        alphabet = _alphabet(sample) - always - named
+        counted = CountedText(tokenizer, texts, threads, listener)
+        alphabet = _alphabet(counted) - always - named
         if size < (least := len(always) + len(named) + len(alphabet)):
             raise ConfigError(
                 f"vocab_size={size} is too small for the ids that must stay (special, added and "
@@ -66,21 +64,24 @@ def prune(
                 f"Use vocab_size={least} or more."
             )
         kept = always | named | alphabet
-        _fill(kept, by_need(sample, kept, size, parents), size, parents)
+        _fill(kept, by_need(counted, kept, size, parents), size, parents)
         new_ids = {old: new for new, old in enumerate(sorted(kept))}
         pruned = with_only(spec, new_ids)
         return Pruned(
             tokenizer=Tokenizer(pruned, backend=tokenizer.backend),
             new_ids=MappingProxyType(new_ids),
-            before=sample.tally(spec.model),
-            after=sample.tally(pruned.model),
+            before=counted.tally(spec.model),
+            after=counted.tally(pruned.model),
         )
 
 
 def _check_request(spec: Spec, size: int) -> None:
     known = MergeBpe | RankBpe | SentencePieceModel | WordPiece | Unigram | Lookup
     if not isinstance(spec.model, known):
-        raise UnsupportedError(f"A model of the kind {spec.model.kind!r} cannot be pruned.")
+        raise UnsupportedError(
+            f"A model of the kind {spec.model.kind!r} cannot be pruned: which pieces it needs "
+            "is not known. Train it again at the smaller size."
+        )
     if size > (most := len(spec.pieces) - spec.pieces.count(None)):
         raise ConfigError(
             f"vocab_size={size} is more than the {most:,} pieces that there are. "
@@ -100,12 +101,12 @@ def _always_kept(spec: Spec) -> set[int]:
     return kept
 
 
-def _alphabet(sample: Sample) -> set[int]:
+def _alphabet(counted: CountedText) -> set[int]:
     """What the texts fall back on when longer pieces go."""
-    model = sample.spec.model
+    model = counted.spec.model
     if isinstance(model, Lookup | SentencePieceLookup):
         return set()
-    return {model.ids[symbol] for symbol, _ in symbol_counts(sample) if symbol in model.ids}
+    return {model.ids[symbol] for symbol, _ in counted.symbol_counts() if symbol in model.ids}
 
 
 def _named(tokenizer: Tokenizer, keep: Iterable[str]) -> set[int]:
@@ -128,7 +129,7 @@ def _named(tokenizer: Tokenizer, keep: Iterable[str]) -> set[int]:
             isinstance(model, SentencePieceLookup) and model.unit == "char"
         )
         return ids.union(*tokenizer.encode_batch(words)) if by_character else ids
-    return ids | _alphabet(Sample(tokenizer, words, 1, ignore_progress))
+    return ids | _alphabet(CountedText(tokenizer, words, 1, ignore_progress))
 
 
 def _with_ancestors(

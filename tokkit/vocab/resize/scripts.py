@@ -10,15 +10,14 @@ from tokkit.stages.characters import MARKER
 from tokkit.support.caching import cached_property
 from tokkit.text import unicode
 from tokkit.text.unicode import sets
+from tokkit.training.alphabet import SCRIPT_UNICODE
 
-_UNICODE = 16
 
-
-class Scripts:
+class ChosenScripts:
     """The characters of some scripts, with the letters and marks that those share with others."""
 
     def __init__(self, names: str | Iterable[str]) -> None:
-        known = {name.lower(): name for _, _, name in unicode.scripts(_UNICODE)}
+        known = {name.lower(): name for _, _, name in unicode.scripts(SCRIPT_UNICODE)}
         given = (
             list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
         )
@@ -28,10 +27,10 @@ class Scripts:
             if str(name).lower() not in known:
                 raise ConfigError(unknown_name("script", str(name), sorted(known.values())))
         self.names = [known[name.lower()] for name in given]
-        own = [unicode.ranges(f"sc={name}", _UNICODE) for name in self.names]
+        own = [unicode.ranges(f"sc={name}", SCRIPT_UNICODE) for name in self.names]
         shared = sets.intersection(
-            sets.union(*(unicode.ranges(f"scx={name}", _UNICODE) for name in self.names)),
-            sets.union(unicode.ranges("L", _UNICODE), unicode.ranges("M", _UNICODE)),
+            sets.union(*(unicode.ranges(f"scx={name}", SCRIPT_UNICODE) for name in self.names)),
+            sets.union(unicode.ranges("L", SCRIPT_UNICODE), unicode.ranges("M", SCRIPT_UNICODE)),
         )
         self._ranges = sets.union(shared, *own)
         chars = sets.regex_class(self._ranges)

@@ -155,14 +155,14 @@ def _measure_with_lm(
 def _measure(
     tokenizers: Mapping[str, Tokenizer], name: str, body: Iterable[str], progress: Listener
 ) -> list[Measurement]:
-    tallies = {label: _Tally(tokenizer) for label, tokenizer in tokenizers.items()}
+    meters = {label: _Meter(tokenizer) for label, tokenizer in tokenizers.items()}
     texts = size = words = 0
     for batch in arguments.batches(body):
         texts += len(batch)
         size += sum(len(text.encode()) for text in batch)
         words += sum(len(_WORD.findall(text)) for text in batch)
-        for tally in tallies.values():
-            tally.add(batch)
+        for meter in meters.values():
+            meter.add(batch)
         progress(Progress(f"Measuring {name}", texts))
     if not words:
         raise InputError(f"{name} holds no text to measure.")
@@ -170,22 +170,22 @@ def _measure(
         Measurement(
             tokenizer=label,
             text=name,
-            vocab_size=tally.tokenizer.vocab_size,
+            vocab_size=meter.tokenizer.vocab_size,
             texts=texts,
             bytes=size,
-            tokens=tally.tokens,
-            bytes_per_token=size / tally.tokens if tally.tokens else 0.0,
-            tokens_per_word=tally.tokens / words,
-            unknown_rate=tally.unknown / max(tally.tokens, 1),
-            round_trip_rate=tally.round_trips / texts,
-            vocab_used=int(tally.seen.sum()) / len(tally.tokenizer.vocab),
-            mb_per_second=size / 1e6 / tally.seconds,
+            tokens=meter.tokens,
+            bytes_per_token=size / meter.tokens if meter.tokens else 0.0,
+            tokens_per_word=meter.tokens / words,
+            unknown_rate=meter.unknown / max(meter.tokens, 1),
+            round_trip_rate=meter.round_trips / texts,
+            vocab_used=int(meter.seen.sum()) / len(meter.tokenizer.vocab),
+            mb_per_second=size / 1e6 / meter.seconds,
         )
-        for label, tally in tallies.items()
+        for label, meter in meters.items()
     ]
 
 
-class _Tally:
+class _Meter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         import numpy as np
 

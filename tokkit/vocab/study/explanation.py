@@ -123,7 +123,7 @@ def explain(
     tokens = reference.segment(
         text, add_special_tokens=add_special_tokens, allowed_special=allowed_special
     )
-    allowed = frozenset(spec.special_tokens if allowed_special == "all" else allowed_special)
+    allowed = spec.allowed(allowed_special)
     encoder = Encoder(spec, allowed)
     stages = list(_stages(encoder, allowed, text))
     words = dict.fromkeys(part.text for token, part in stages[-1][1] if token is None and part)

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from heapq import nlargest
 
-from tokkit.stages.base import Match, Model, TokenPath, Word
+from tokkit.engine.sampling.paths import Paths
+from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.sentencepiece.models import ScoredBpe
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
@@ -73,34 +73,21 @@ def _longest_matches(model: WordPiece, word: Word) -> list[Step]:
 
 
 def _best_paths(model: Unigram, word: Word, count: int) -> list[Step]:
-    # For each place: the ways to arrive as (score, id, start, which way to start), and their sum.
-    ways: dict[int, list[tuple[float, int | None, int, int]]] = {0: [(0.0, None, 0, 0)]}
-    sums: dict[int, list[float]] = {0: [0.0]}
-    for start in range(len(word.text) + 1):
-        ways[start] = nlargest(count, ways[start], key=lambda way: way[0])
-        total = _log_sum(sums.pop(start))
-        for token, end, score in model.edges(word, start) if start < len(word.text) else ():
-            sums.setdefault(end, []).append(total + score)
-            arrivals = [(way[0] + score, token, start, i) for i, way in enumerate(ways[start])]
-            ways.setdefault(end, []).extend(arrivals)
+    # From each place to the end: the score of the best path, and that of all paths together.
+    best, total = {len(word.text): 0.0}, {len(word.text): 0.0}
+    for start in reversed(range(len(word.text))):
+        edges = list(model.edges(word, start))
+        best[start] = max(score + best[end] for _, end, score in edges)
+        total[start] = _log_sum([score + total[end] for _, end, score in edges])
 
     steps = []
-    for index, (score, *_) in enumerate(ways[len(word.text)]):
-        path: TokenPath = []
-        end = len(word.text)
-        while end:
-            _, token, start, index = ways[end][index]
-            path.append((token, start, end))
-            end = start
-        share = f"{math.exp(score - total):.1%} of {_probability(total)} over all paths"
-        pieces = _pieces(model, model.resolve(path[::-1], word))
+    chosen = [token for token, _, _ in model.tokenize(word)]
+    for loss, ids in Paths(model, word.hidden).best([word.text], count, chosen):
+        score = best[0] - loss
+        share = f"{math.exp(score - total[0]):.1%} of {_probability(total[0])} over all paths"
+        pieces = tuple(model.vocab[token] or "" for token in ids)
         steps.append(Step(pieces, f"probability {_probability(score)}, {share}", score))
-    chosen = _pieces(model, model.tokenize(word))  # rounding may settle a near tie otherwise
-    return sorted(steps, key=lambda step: step.pieces != chosen)
-
-
-def _pieces(model: Model, matches: list[Match]) -> tuple[str, ...]:
-    return tuple(model.vocab[token] or "" for token, _, _ in matches)
+    return steps
 
 
 def _log_sum(logs: list[float]) -> float:

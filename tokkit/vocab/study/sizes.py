@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tokkit.contracts.registry import registry
+from tokkit.engine.reference import ReferenceBackend
 from tokkit.errors import ConfigError, InputError
 from tokkit.support import arguments
 from tokkit.support.progress import Listener
@@ -73,7 +74,7 @@ def sweep(
     held_out: list[str] = []
     rest = _hold_out(texts, held_out)
     # Word counts are small and are made once. Libraries and other trainers need the texts.
-    is_counted = has_words and backend in ("native", "reference")
+    is_counted = has_words and isinstance(registry.get("backend", backend), ReferenceBackend)
     corpus = WordCounts.from_texts(algorithm, rest, **shared) if is_counted else list(rest)
     if not held_out:
         raise InputError(

@@ -6,8 +6,6 @@ from typing import Any
 from tokkit import ConfigError, Spec, UnsupportedError
 from tokkit.plugin import (
     BYTE_ALPHABET,
-    ByteLevelDecoder,
-    Join,
     Layout,
     Lookup,
     MergeBpe,
@@ -15,15 +13,12 @@ from tokkit.plugin import (
     Pattern,
     Split,
     Splitter,
-    SuffixDecoder,
-    Template,
     TrainRequest,
     Unigram,
+    UnigramTask,
     WordPiece,
-    WordPieceDecoder,
     each_text,
     empty_corpus,
-    marked_spaces,
     pieces_by_id,
     spell_bytes,
 )
@@ -35,7 +30,6 @@ _UNKNOWN = "<unk>"
 _BERT_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 _DIGIT = Split(Pattern("[0-9０-９]", "oniguruma"))
 _HUGE = 2**62  # the library's integers have 64 bits
-_SCORE_STEPS = 128  # sums of such scores are exact, so every library breaks ties alike
 
 Accepts = Callable[[Any], bool]
 
@@ -148,16 +142,8 @@ class _Job:
         )
         return _filled(layout, pieces_by_id(trained["vocab"])), trained["merges"]
 
-    def spec(self, model: Model, layout: Layout, **parts: Any) -> Spec:
-        unknown = model.unknown_piece
-        return Spec(
-            model,
-            added_tokens=layout.added_tokens,
-            normalizers=self.pipeline.normalizers,
-            splitters=self.pipeline.splitters,
-            metadata={"roles": {"unk_token": unknown}} if unknown else {},
-            **parts,
-        )
+    def spec(self, model: Model, layout: Layout) -> Spec:
+        return self.request.algorithm.assemble(model, layout.added_tokens, self.options)
 
 
 def _escaped(text: str) -> str:
@@ -187,8 +173,7 @@ def _bpe(job: _Job) -> Spec:
     model = MergeBpe(
         vocab, merges, _UNKNOWN, byte_fallback=byte_fallback, fuse_unknown=not mark, suffix=mark
     )
-    _, _, decoders = marked_spaces(options, byte_fallback=byte_fallback)
-    return job.spec(model, layout, decoders=(SuffixDecoder(mark),) if mark else decoders)
+    return job.spec(model, layout)
 
 
 def _bbpe(job: _Job) -> Spec:
@@ -198,7 +183,7 @@ def _bbpe(job: _Job) -> Spec:
     spellings = {*specials, *(spell_bytes(token.encode()) for token in specials)}
     job.avoid({spelling for spelling in spellings if len(spelling) > 1})  # a byte must stay
     vocab, merges = job.merges(layout, initial_alphabet=list(BYTE_ALPHABET))
-    return job.spec(MergeBpe(vocab, merges), layout, decoders=(ByteLevelDecoder(),))
+    return job.spec(MergeBpe(vocab, merges), layout)
 
 
 def _wordpiece(job: _Job) -> Spec:
@@ -211,8 +196,7 @@ def _wordpiece(job: _Job) -> Spec:
         special_tokens=list(layout.pieces),
     )
     vocab = _filled(layout, pieces_by_id(trained["vocab"])[len(layout.pieces) :])
-    template = Template.of_bert(vocab.index("[CLS]"), vocab.index("[SEP]"))
-    return job.spec(WordPiece(vocab), layout, template=template, decoders=(WordPieceDecoder(),))
+    return job.spec(WordPiece(vocab), layout)
 
 
 def _unigram(job: _Job) -> Spec:
@@ -225,10 +209,10 @@ def _unigram(job: _Job) -> Spec:
         job.models.Unigram(),
         job.trainers.UnigramTrainer,
         vocab_size=alphabet_size + max(room, 1),  # with no room at all, it keeps every piece
-        max_piece_length=job.options.max_piece_length or 16,
+        max_piece_length=job.options.max_piece_length or UnigramTask.max_length,
     )
     scores = {
-        piece: round(score * _SCORE_STEPS) / _SCORE_STEPS
+        piece: UnigramTask.rounded(score)
         for piece, score in trained["vocab"]
         if room or len(piece) == 1
     }
@@ -236,8 +220,7 @@ def _unigram(job: _Job) -> Spec:
     model = Unigram(
         vocab, tuple(scores.get(piece, 0.0) for piece in vocab), _UNKNOWN, byte_fallback
     )
-    _, _, decoders = marked_spaces(job.options, byte_fallback=byte_fallback)
-    return job.spec(model, layout, decoders=decoders)
+    return job.spec(model, layout)
 
 
 def _word(job: _Job) -> Spec:
@@ -256,7 +239,7 @@ def _word(job: _Job) -> Spec:
     if not words:
         raise ConfigError("No word of the text would get an id. Lower min_frequency, or add text.")
     vocab = layout.vocab(words[:room]) if is_bounded else (*layout.pieces, *words)
-    return job.spec(Lookup(vocab, _UNKNOWN), layout, decoders=(Join(" "),))
+    return job.spec(Lookup(vocab, _UNKNOWN), layout)
 
 
 _TRAINERS = {
