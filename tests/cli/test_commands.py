@@ -9,7 +9,7 @@ import pytest
 import support
 import tokkit
 from tokkit.cli.app import COMMANDS, run
-from tokkit.cli.options import open_tokenizer
+from tokkit.cli.options import Stored
 from tokkit.corpus import WordCounts
 from tokkit.support.terminal import printable
 
@@ -158,7 +158,7 @@ def test_a_result_that_its_format_refuses_is_kept(cli, tmp_path, monkeypatch):
 def test_train_prints_the_settings_that_its_files_lack(cli, tokenizer):
     out = cli("train bbpe corpus.txt --vocab-size 400 --special-token <|end|> -o a.tiktoken")
     flags = shlex.split(out.partition("Load them with")[2])
-    again = open_tokenizer("a.tiktoken", load_set=flags[1::2])
+    again = Stored(load_set=flags[1::2]).open("a.tiktoken")
     assert again.special_tokens == tokenizer.special_tokens
     assert again.encode_batch(support.corpus()) == tokenizer.encode_batch(support.corpus())
 

@@ -17,6 +17,7 @@ import support
 import tokkit
 from tokkit.cli import app, paths
 from tokkit.cli.app import COMMANDS, run
+from tokkit.cli.groups import flattened
 from tokkit.support.files import write_files
 
 # A line that gives each parameter that names files, as {its name}.
@@ -44,7 +45,7 @@ NOT_FILES |= {"TITLE", "TOKEN", "W,W...", "WORD"}
 
 
 def command_of(name):
-    return import_module(f"tokkit.cli.commands.{name}").command
+    return flattened(import_module(f"tokkit.cli.commands.{name}").command)
 
 
 def named(line, kind=object):
@@ -162,7 +163,7 @@ def test_standard_streams_count_too(tmp_path):
 
 def test_an_output_that_was_not_declared_is_still_refused(refusal, monkeypatch):
     def forgetful(source: str):
-        tokkit.cli.options.open_tokenizer(source)
+        tokkit.cli.options.Stored().open(source)
         write_files({Path(source): b"lost"})
 
     support.trained("bpe").save("t.tokkit")

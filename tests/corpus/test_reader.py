@@ -19,7 +19,7 @@ from tokkit import ConfigError, InputError, read_texts
 from tokkit.corpus import InputWarning
 from tokkit.corpus.readers import archives, sources
 from tokkit.corpus.readers.lines import read_lines
-from tokkit.corpus.readers.reader import read_rows
+from tokkit.corpus.readers.reader import Corpus
 from tokkit.support import limits
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -82,7 +82,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(read, name, save):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949"])
 def test_another_encoding_must_be_named(read, name, encoding):
     content = SAMPLES[name].encode(encoding)
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         read(name, content)
     assert read(name, content, encoding=encoding) == ROWS
 
@@ -90,7 +90,7 @@ def test_another_encoding_must_be_named(read, name, encoding):
 @pytest.mark.parametrize("text", ["plain words", "просто слова\nи ещё\n"])
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf16_that_is_also_valid_utf8_is_refused(read, text, encoding):
-    with pytest.raises(InputError, match=f"--encoding {encoding}"):
+    with pytest.raises(InputError, match=f'encoding="{encoding}'):
         read("a.txt", text.encode(encoding))
 
 
@@ -217,14 +217,14 @@ def test_with_a_field_the_content_tells_the_format(read, name, monkeypatch):
 
 
 def test_a_field_in_plain_text_is_a_mistake_unless_other_files_have_fields(read, tmp_path):
-    with pytest.raises(InputError, match="leave out --field"):
+    with pytest.raises(InputError, match="leave out field="):
         read("a.txt", SAMPLES["a.txt"], field="text")
     (tmp_path / "b.csv").write_text("text\nlast\n")
     assert list(read_texts(tmp_path, field="text")) == [*ROWS, "last"]
 
 
 def test_json_lines_read_as_plain_text_get_a_warning(read):
-    with pytest.warns(InputWarning, match="--field"):
+    with pytest.warns(InputWarning, match="pass field="):
         assert len(read("a.txt", SAMPLES["a.jsonl"])) == len(ROWS)
 
 
@@ -330,7 +330,7 @@ def test_parquet(read, tmp_path):
     columns = {"n": range(len(ROWS) * 100), "Text": ROWS * 100}
     import_module("pyarrow.parquet").write_table(arrow.table(columns), path, row_group_size=300)
     assert list(read_texts(path)) == ROWS * 100
-    assert next(read_rows(path, ["text", "n"])) == ("NA", "0")
+    assert next(Corpus(path).labelled("n")) == ("NA", "0")
     for content, options, cause in [
         (path.read_bytes(), {"field": "body"}, "Its fields: 'n', 'Text'"),
         (path.read_bytes(), {"field": "n"}, "row 1: the field 'n' holds a value of type int"),
@@ -343,7 +343,7 @@ def test_parquet(read, tmp_path):
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
 def test_several_fields_of_each_row(tmp_path, name):
     (tmp_path / name).write_text(SAMPLES[name], encoding="utf-8")
-    first = next(read_rows(tmp_path / name, ["text", "ID"]))
+    first = next(Corpus(tmp_path / name).labelled("ID"))
     assert first == ("NA", "0" if name == "a.csv" else "1")
 
 
@@ -392,7 +392,7 @@ def test_files_joined_with_their_byte_order_marks(read):
 
 
 def test_utf_16_is_refused_under_an_encoding_that_takes_any_byte(read):
-    with pytest.raises(InputError, match="Pass --encoding utf-16, not cp1252"):
+    with pytest.raises(InputError, match='Pass encoding="utf-16", not cp1252'):
         read("a.txt", "abc\n".encode("utf-16"), encoding="cp1252")
 
 

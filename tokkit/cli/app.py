@@ -12,8 +12,10 @@ from typing import Annotated, Any
 import typer
 
 import tokkit
+from tokkit.cli.flags import in_flags
+from tokkit.cli.groups import flattened
 from tokkit.cli.output import note
-from tokkit.cli.paths import guarding
+from tokkit.cli.paths import Arguments, guarding
 from tokkit.errors import TokkitError, unknown_name
 from tokkit.support.files import as_path
 
@@ -56,12 +58,12 @@ def run(arguments: Sequence[str]) -> int:
     app.callback()(_root)
     for name in [first] if first in COMMANDS else COMMANDS:  # importing one starts quicker
         module = import_module(f"tokkit.cli.commands.{name}")
-        app.command(name)(_guarded(module.command, 0 if name in _FILTERS else _CLOSED_PIPE))
+        app.command(name)(
+            _guarded(flattened(module.command), 0 if name in _FILTERS else _CLOSED_PIPE)
+        )
         arguments = _spread(arguments, getattr(module, "TAKE_SEVERAL", ()))
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: note(f"warning: {message}")
-            typer.main.get_command(app).main(list(arguments) or [first], prog_name="tokkit")
+        typer.main.get_command(app).main(list(arguments) or [first], prog_name="tokkit")
     except SystemExit as end:
         return int(end.code or 0)
     return 0
@@ -104,8 +106,10 @@ def _guarded(command: Callable[..., int | None], on_closed_pipe: int) -> Callabl
         try:
             # A shell leaves the ~ of --html=~/a.html as it is.
             arguments |= {k: as_path(v) for k, v in arguments.items() if isinstance(v, Path)}
-            with guarding(command, arguments):
-                status = command(**arguments) or 0
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda w, *_: note(f"warning: {in_flags(w, arguments)}")
+                with guarding(command, arguments):
+                    status = command(**arguments) or 0
             sys.stdout.flush()
         except BrokenPipeError:
             status = on_closed_pipe
@@ -114,16 +118,16 @@ def _guarded(command: Callable[..., int | None], on_closed_pipe: int) -> Callabl
         except Exception as error:
             if os.environ.get("TOKKIT_DEBUG"):
                 raise
-            note(f"error: {_describe(error)}")
+            note(f"error: {_describe(error, arguments)}")
             status = _FAILED
         raise typer.Exit(status)
 
     return guarded
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: Exception, arguments: Arguments) -> str:
     if isinstance(error, TokkitError | Warning):
-        return str(error)
+        return in_flags(error, arguments)
     if isinstance(error, MemoryError):
         return "Out of memory. Try a smaller input."
     if isinstance(error, OSError) and error.strerror:

@@ -1,16 +1,19 @@
 """The arguments and options that mean the same in every command."""
 
 import json
-import shlex
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import tokkit
+from tokkit.cli import flags
 from tokkit.cli.paths import Reads, Writes, reading_inputs, text_files
 from tokkit.contracts.registry import registry
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.corpus.readers.sources import Paths
 from tokkit.errors import ConfigError
 from tokkit.records import Record, field_types
 from tokkit.storage.reading import locate, read_spec
@@ -22,13 +25,10 @@ _OWN_FLAGS = {
     "backend": "--backend",
 }
 _SHOWN_OPTIONS = 1000
+TOKENIZER_HELP = "A file, a folder, or hf://org/name[@revision]."
 FILES_HELP = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
 
-Source = Annotated[
-    str,
-    Argument(metavar="TOKENIZER", help="A file, a folder, or hf://org/name[@revision]."),
-    Reads(),
-]
+Tokenizer = Annotated[str, Argument(metavar="TOKENIZER", help=TOKENIZER_HELP), Reads()]
 Algorithm = Annotated[str, Argument(metavar="ALGORITHM", help="Such as bpe or unigram.")]
 Files = Annotated[list[str], Argument(metavar="FILE", help=FILES_HELP), Reads(text_files)]
 OptionalFiles = Annotated[
@@ -64,7 +64,6 @@ Encoding = Annotated[
         "--encoding", metavar="NAME", help="The files' encoding, such as cp949. Default: UTF-8."
     ),
 ]
-WholeFile = Annotated[bool, Option("--whole-file", help="Read each file as one text.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Html = Annotated[
     Path | None, Option("--html", metavar="PATH", help="Also write an HTML page."), Writes()
@@ -99,25 +98,51 @@ def allowed_special(given: list[str] | None) -> Any:
     return "all" if given and "all" in given else tuple(given or ())
 
 
-@reading_inputs()
-def open_tokenizer(
-    source: str,
-    *,
-    backend: str = "native",
-    from_format: str | None = None,
-    load_set: list[str] | None = None,
-) -> tokkit.Tokenizer:
-    """The tokenizer that TOKENIZER, `--backend`, `--from` and `--load-set` name."""
-    registry.get("backend", backend)  # a misspelt name should not wait for a download
-    found = locate(source, from_format)
-    settings = parse_settings(load_set, found.format.options, flag="--load-set")
-    return tokkit.Tokenizer(read_spec(found, settings), backend=backend)
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    """How to read the files of TOKENIZER."""
+
+    from_format: From = None
+    load_set: LoadSet = None
+
+    @reading_inputs()
+    def read(self, source: str, backend: str) -> tuple[tokkit.Spec, dict[str, Any]]:
+        """The spec, and the load options that it was read with."""
+        registry.get("backend", backend)  # a misspelt name should not wait for a download
+        found = locate(source, self.from_format)
+        settings = parse_settings(self.load_set, found.format.options, flag="--load-set")
+        return read_spec(found, settings), settings
+
+    def open(self, source: str, backend: str = "native") -> tokkit.Tokenizer:
+        return tokkit.Tokenizer(self.read(source, backend)[0], backend=backend)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loading:
+    """How to read TOKENIZER, and what to run it on."""
+
+    backend: Backend = "native"
+    stored: Stored
+
+    def open(self, source: str) -> tokkit.Tokenizer:
+        return self.stored.open(source, self.backend)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read the texts of FILE."""
+
+    field: Field = None
+    encoding: Encoding = None
+    whole_file: Annotated[bool, Option("--whole-file", help="Read each file as one text.")] = False
+
+    def corpus(self, files: Paths) -> Corpus:
+        return Corpus(files, field=self.field, encoding=self.encoding, whole_file=self.whole_file)
 
 
 def how_to_load(load_options: Mapping[str, Any]) -> str:
     """A line with the `--load-set` flags that written files need."""
-    texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in load_options.items()}
-    shown = " ".join("--load-set " + shlex.quote(f"{name}={text}") for name, text in texts.items())
+    shown = " ".join(flags.load_set(name, value) for name, value in load_options.items())
     if len(shown) > _SHOWN_OPTIONS:
         shown = f"{' and '.join(load_options)}, which --json prints"
     return f"The files do not hold every setting. Load them with {shown}"

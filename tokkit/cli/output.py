@@ -16,6 +16,11 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def say(line: str) -> None:
+    """One line on standard output."""
+    print(printable(line))
+
+
 def to_json(value: object, *, indent: int | None = None) -> str:
     """JSON that is readable where it can be, and ASCII where a terminal could misread it."""
     text = json.dumps(value, ensure_ascii=False, indent=indent, allow_nan=False)

@@ -25,7 +25,7 @@ from tokkit.conformance.harness.sides import Source, version_of
 from tokkit.conformance.probes.corpus import batches
 from tokkit.conformance.reports.report import Cause, Result
 from tokkit.contracts.check import Finding, StageName
-from tokkit.errors import ConfigError, FormatError
+from tokkit.errors import Argument, ConfigError, FormatError, Message
 from tokkit.records import Record
 from tokkit.spec import Spec
 from tokkit.support.arguments import check_text
@@ -141,7 +141,8 @@ def read(source: str | os.PathLike[str]) -> Golden:
     data = read_json(path)
     version = data.pop("format", None) if isinstance(data, dict) else None
     if type(version) is not int or version < 1 or data.pop("kind", None) != _KIND:
-        raise FormatError(f"{path} is not a golden file. Write one with `tokkit check --record`.")
+        cause = f"{path} is not a golden file."
+        raise FormatError(Message(cause, " Check writes one with ", Argument("record", ...), "."))
     check_version(path, version, VERSION)
     try:
         return Golden.from_json(data, what="field")

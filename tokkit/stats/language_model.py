@@ -13,7 +13,7 @@ import numpy as np
 from tokkit.errors import ConfigError, InputError, InputWarning
 from tokkit.stats.arpa import END, START, UNKNOWN, arpa_text, arpa_words
 from tokkit.stats.ngram_index import Ints, encode_rows
-from tokkit.stats.ngram_settings import Settings, Smoothing
+from tokkit.stats.ngram_settings import Settings, Smoothing, require_backoff
 from tokkit.stats.ngram_tables import NgramTables
 from tokkit.support import arguments
 from tokkit.support.files import as_path, write_files
@@ -155,7 +155,7 @@ class NgramModel:
 
     def save_arpa(self, path: str | os.PathLike[str]) -> None:
         """Write the model for KenLM, SRILM and others, which take sentences as `words` gives."""
-        self._settings.require_backoff()
+        require_backoff(self._settings.smoothing)
         tables = self._tables
         parts = arpa_text(tables.index, self._words, tables.values, tables.contexts)
         write_files({as_path(path): b"".join(part.encode() for part in parts)})

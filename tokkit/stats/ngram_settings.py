@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from tokkit.errors import ConfigError, UnsupportedError
+from tokkit.errors import UnsupportedError, wrong_argument
 from tokkit.records import Record
 from tokkit.support.limits import MAX_NGRAM_ORDER
 
@@ -27,31 +27,25 @@ class Settings(Record):
 
     def validate(self) -> None:
         if not 1 <= self.order <= MAX_NGRAM_ORDER:
-            raise ConfigError(
-                f"order must be 1 to the limit of {MAX_NGRAM_ORDER}, not {self.order}."
+            raise wrong_argument(
+                "order", f"must be 1 to the limit of {MAX_NGRAM_ORDER}, not {self.order}."
             )
         for name, taker in _TAKEN_BY.items():
             if getattr(self, name) is not None and self.smoothing != taker:
-                raise ConfigError(f"{name} is a setting of the {taker} smoothing alone.")
+                raise wrong_argument(name, f"is a setting of the {taker} smoothing alone.")
         if self.k is not None and self.k <= 0:
-            raise ConfigError(f"k must be above 0, not {self.k}.")
+            raise wrong_argument("k", f"must be above 0, not {self.k}.")
         if self.discount is not None and not 0 < self.discount <= 1:
-            raise ConfigError(f"discount must be above 0 and at most 1, not {self.discount}.")
+            raise wrong_argument("discount", f"must be above 0 and at most 1, not {self.discount}.")
         if (weights := self.weights) is not None and not (
             len(weights) - self.order in (0, 1)
             and min(weights) >= 0
             and math.isclose(sum(weights), 1, abs_tol=1e-6)
         ):
-            raise ConfigError(
-                f"weights must be {self.order} numbers that sum to 1, the unigram's first, or "
-                f"{self.order + 1} with one for the uniform distribution before it; not {weights}."
-            )
-
-    def require_backoff(self) -> None:
-        if self.is_additive:
-            raise UnsupportedError(
-                f"{self.smoothing} does not back off, so ARPA cannot hold it. Use one of "
-                f"{', '.join(name for name in SMOOTHINGS if name not in _ADDITIVE)}."
+            raise wrong_argument(
+                "weights",
+                f"must be {self.order} numbers that sum to 1, the unigram's first, or "
+                f"{self.order + 1} with one for the uniform distribution before it; not {weights}.",
             )
 
     @property
@@ -69,3 +63,11 @@ class Settings(Record):
         if self.weights is None:
             return [self.order / 99] + [1.0] * self.order
         return [0.0, *self.weights][-self.order - 1 :]
+
+
+def require_backoff(smoothing: Smoothing) -> None:
+    if smoothing in _ADDITIVE:
+        raise UnsupportedError(
+            f"{smoothing} does not back off, so ARPA cannot hold it. Use one of "
+            f"{', '.join(name for name in SMOOTHINGS if name not in _ADDITIVE)}."
+        )

@@ -10,7 +10,15 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from tokkit.errors import ConfigError, InputError, UnsupportedError, missing_extra
+from tokkit.errors import (
+    Argument,
+    ConfigError,
+    InputError,
+    Message,
+    UnsupportedError,
+    missing_extra,
+    wrong_argument,
+)
 from tokkit.records import Record
 from tokkit.stats.escaping import escape, readable
 from tokkit.stats.ngram_index import encode_rows
@@ -21,6 +29,7 @@ from tokkit.tokenizer import Tokenizer
 
 Item = TypeVar("Item")
 Method = Literal["skipgram", "cbow", "fasttext", "lsa"]
+_Guess = Callable[[str], Any]
 
 _GENSIM_LONGEST_TEXT = 10_000  # it drops the tokens past this
 _FASTTEXT_BUCKETS = 2_000_000
@@ -41,12 +50,19 @@ def context_windows(items: Sequence[Item], *, window: int = 2) -> list[tuple[lis
 class Vectors:
     """`matrix[i]` is the vector of `pieces[i]`. The commonest pieces come first."""
 
-    def __init__(self, tok: Tokenizer, pieces: Sequence[str], matrix: Any) -> None:
+    def __init__(
+        self,
+        tok: Tokenizer,
+        pieces: Sequence[str],
+        matrix: Any,
+        *,
+        from_spelling: _Guess | None = None,
+    ) -> None:
         self.pieces = tuple(pieces)
         self.matrix = np.asarray(matrix, np.float32)
         self._tok = tok
         self._rows = {piece: row for row, piece in enumerate(self.pieces)}
-        self._from_spelling: Callable[[str], Any] | None = None
+        self._from_spelling = from_spelling
 
     def vector(self, word: str) -> Any:
         """The mean vector of a word's pieces. A piece as the vocabulary spells it also works."""
@@ -128,9 +144,9 @@ class _Settings(Record):
         for name in ("dimensions", "window", "min_count", "epochs", "threads"):
             arguments.positive_int(getattr(self, name), name)
         if self.dimensions > MAX_VECTOR_DIMENSIONS:
-            raise ConfigError(f"dimensions is over the limit of {MAX_VECTOR_DIMENSIONS:,}.")
+            raise wrong_argument("dimensions", f"is over the limit of {MAX_VECTOR_DIMENSIONS:,}.")
         if not 0 <= self.seed < 1 << 32:
-            raise ConfigError(f"seed must be 0 to {(1 << 32) - 1}, not {self.seed}.")
+            raise wrong_argument("seed", f"must be 0 to {(1 << 32) - 1}, not {self.seed}.")
 
 
 def train_vectors(
@@ -155,9 +171,8 @@ def train_vectors(
         counts[unknown] = 0  # it is many words, not one
     kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
     if len(kept) < 2:
-        raise InputError(
-            f"Fewer than two pieces occur {min_count} times. Give more text, or lower min_count."
-        )
+        cause = f"Fewer than two pieces occur {min_count} times."
+        raise InputError(Message(cause, " Give more text, or lower ", Argument("min_count"), "."))
     pieces = [tok.spec.pieces[id] or "" for id in kept]
     row_of = np.full(tok.vocab_size, -1, np.int32)
     row_of[kept] = np.arange(len(kept))
@@ -175,10 +190,8 @@ def train_vectors(
                 "Python 3.14 on, where it does not build. Use the method 'lsa', or Python 3.13."
             ) from error
         raise missing_extra("Training vectors", "stats") from error
-    vectors = Vectors(tok, pieces, learned[pieces])
-    if method == "fasttext":
-        vectors._from_spelling = learned.get_vector
-    return vectors
+    guess = learned.get_vector if method == "fasttext" else None
+    return Vectors(tok, pieces, learned[pieces], from_spelling=guess)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import operator
 import os
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from typing import Any, TypeVar
 
-from tokkit.errors import ConfigError, InputError
+from tokkit.errors import ConfigError, InputError, wrong_argument
 from tokkit.support import limits
 
+Text = TypeVar("Text", bound=Sized)
 _MOST_THREADS = 1024
 
 
@@ -46,13 +47,15 @@ def checked_texts(texts: Iterable[object]) -> Iterator[str]:
         yield check_text(text, row)
 
 
-def batches(texts: Iterable[str], characters: int = 1 << 20) -> Iterator[list[str]]:
+def batches(
+    texts: Iterable[Text], characters: int = 1 << 20, size_of: Callable[[Text], int] = len
+) -> Iterator[list[Text]]:
     """Lists of about that many characters. Each text counts a little, so empty ones end a list."""
-    batch: list[str] = []
+    batch: list[Text] = []
     size = 0
     for text in texts:
         batch.append(text)
-        size += len(text) + 16
+        size += size_of(text) + 16
         if size >= characters:
             yield batch
             batch, size = [], 0
@@ -115,7 +118,7 @@ def thread_count(threads: object) -> int:
 
 def positive_int(value: Any, name: str) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
-        raise ConfigError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+        raise wrong_argument(name, f"must be a whole number, 1 or more, not {value!r}.")
     return operator.index(value)
 
 

@@ -89,8 +89,11 @@ class TiktokenFormat(Format):
         if pattern is None:
             raise LoadOptionError(
                 f"{request.path} does not hold the regex that splits text, which decides ids. "
-                'Give split="gpt2", "cl100k", "o200k", "llama3" or "qwen2", or a regex in '
-                "split_pattern. On the command line: --load-set split=cl100k"
+                "Give ",
+                ("split", "cl100k"),
+                " (or gpt2, o200k, llama3, qwen2), or a regex in ",
+                ("split_pattern", ...),
+                ".",
             )
         spec = _build(ranks, pattern, request.options.special_tokens, request.path)
         return file_or_model(spec, request, _with_settings)

@@ -86,9 +86,11 @@ class BertFormat(Format):
             )
         if options.lowercase is None:
             raise LoadOptionError(
-                f"{path} does not say whether text is lowercased, which decides ids. Give "
-                "lowercase=True for an uncased model or lowercase=False for a cased one. "
-                "On the command line: --load-set lowercase=true"
+                f"{path} does not say whether text is lowercased, which decides ids. Give ",
+                ("lowercase", True),
+                " for an uncased model or ",
+                ("lowercase", False),
+                " for a cased one.",
             )
         return _build(vocab, options, folder, request.is_folder)
 

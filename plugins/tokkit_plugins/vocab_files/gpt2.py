@@ -124,7 +124,9 @@ class Gpt2Format(Format):
             raise LoadOptionError(
                 f"By the settings beside it, {request.path} belongs to {known.name}, which may "
                 "not split text as GPT-2 does. Load its tokenizer.json, or "
-                'name the pattern, as in split="gpt2". On the command line: --load-set split=gpt2'
+                "name the pattern, as in ",
+                ("split", "gpt2"),
+                ".",
             )
         model = MergeBpe(vocab, tuple(merges.values()))
         spec = _build(model, request.options, folder, request.is_folder)

@@ -6,16 +6,16 @@ from typing import Annotated
 
 from typer import Option
 
-from tokkit.cli import options, reporting
+from tokkit.cli import options
 from tokkit.cli.paths import Reads, Writes
+from tokkit.cli.reporting import Reporting, open_source
 from tokkit.conformance.checking import check
-from tokkit.corpus.readers.reader import Corpus
 
 _BACKENDS = "Check only this backend, against the reference. Repeat it to compare several."
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: options.OptionalFiles = None,
     backends: Annotated[
         list[str] | None, Option("--backend", metavar="NAME", help=_BACKENDS)
@@ -34,19 +34,14 @@ def command(
         Option("--against", metavar="FILE", help="Verify the ids of a golden file."),
         Reads(),
     ] = None,
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
-    seed: reporting.Seed = 0,
-    as_json: options.Json = False,
-    html: options.Html = None,
-    junit: reporting.Junit = None,
+    *,
+    stored: options.Stored,
+    reading: options.Reading,
+    reporting: Reporting,
 ) -> int:
     """Cross-check a tokenizer on every backend and format, with fixtures, probes and FILEs."""
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file) if files else None
-    tokenizer = reporting.open_source(source, (backends or ["native"])[0], from_format, load_set)
+    corpus = reading.corpus(files) if files else None
+    tokenizer = open_source(source, (backends or ["native"])[0], stored)
     if backends and len(set(backends)) == 1:
         backends = [*backends, "reference"]
     run = partial(
@@ -57,6 +52,5 @@ def command(
         strict=strict,
         record=record,
         against=against,
-        seed=seed,
     )
-    return reporting.run_and_show(run, corpus, as_json=as_json, html=html, junit=junit)
+    return reporting.run(run, corpus)

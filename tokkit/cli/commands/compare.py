@@ -5,10 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokkit.cli import options
-from tokkit.cli.output import print_json, print_table, write_html
+from tokkit.cli.output import print_json, print_table, say, write_html
 from tokkit.cli.paths import Reads, text_files
-from tokkit.corpus.readers.reader import Corpus
-from tokkit.support.terminal import printable
 
 TAKE_SEVERAL = ("--text",)
 
@@ -25,23 +23,17 @@ def command(
     lm: Annotated[
         bool, Option("--lm", help="Add a language model's bits per byte on held-out texts.")
     ] = False,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
+    *,
+    loading: options.Loading,
+    reading: options.Reading,
     as_json: options.Json = False,
     html: options.Html = None,
 ) -> None:
     """Measure compression, losses and speed of tokenizers on texts."""
     from tokkit.vocab.study.comparison import compare
 
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    tokenizers = {
-        s: options.open_tokenizer(s, backend=backend, from_format=from_format, load_set=load_set)
-        for s in sources
-    }
+    corpus = reading.corpus(files)
+    tokenizers = {source: loading.open(source) for source in sources}
     texts = {name: corpus.found_by(name).texts() for name in files}
     comparison = compare(tokenizers, texts, lm=lm, progress=True)
     if html:
@@ -58,4 +50,4 @@ def command(
         ),
     )
     for line in comparison.notes:
-        print(printable(line))
+        say(line)

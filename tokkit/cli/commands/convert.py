@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from tokkit.cli import options
-from tokkit.cli.output import print_json, print_lines, print_table
+from tokkit.cli.output import print_json, print_lines, print_table, say
 from tokkit.cli.paths import Reads, Writes, main_file, text_files
 from tokkit.support.terminal import printable
 from tokkit.text.display import quoted
@@ -18,7 +18,7 @@ _SHOWN_CHARACTERS, _SHOWN_IDS = 80, 12
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     target: Annotated[
         str,
         Argument(metavar="TARGET", help="The file to write or, with --format, a folder."),
@@ -30,26 +30,20 @@ def command(
         Option("--verify", metavar="FILE", help="Compare ids on this text too. Repeat it."),
         Reads(text_files),
     ] = None,
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
+    *,
+    stored: options.Stored,
+    reading: options.Reading,
     as_json: options.Json = False,
 ) -> int:
     """Write a tokenizer in another format, and check that its ids stay."""
     from tokkit.convert import convert
-    from tokkit.corpus import read_texts
 
-    texts = (
-        read_texts(verify, field=field, encoding=encoding, whole_file=whole_file) if verify else ()
-    )
-    tokenizer = options.open_tokenizer(source, from_format=from_format, load_set=load_set)
-    result = convert(tokenizer, target, format=format, texts=texts)
+    texts = reading.corpus(verify).texts() if verify else ()
+    result = convert(stored.open(source), target, format=format, texts=texts)
     if as_json:
         print_json(_as_json(result))
     else:
-        print(printable(f"Wrote {', '.join(map(str, result.files[::-1]))} ({result.format})."))
+        say(f"Wrote {', '.join(map(str, result.files[::-1]))} ({result.format}).")
         print_table(
             ["opened by", "texts", "same ids", "known difference", "different"],
             [[c.reader, c.texts, c.equal, c.known.total(), c.failed] for c in result.comparisons],

@@ -6,14 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from tokkit.cli import options
-from tokkit.cli.output import print_json
+from tokkit.cli.output import print_json, say
 from tokkit.cli.paths import Writes
 from tokkit.corpus.counting import count_corpus
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import InputError
 from tokkit.support.progress import listening
-from tokkit.support.terminal import printable
 
 
 def command(
@@ -25,21 +23,20 @@ def command(
         Writes(),
     ],
     settings: options.Set = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
+    *,
+    reading: options.Reading,
     threads: options.Threads = None,
-    engine_name: options.Engine = "local",
+    engine: options.Engine = "local",
     ray_address: options.RayAddress = None,
     as_json: options.Json = False,
 ) -> None:
     """Count the words that training would find. Files of counts among FILE are added."""
     chosen = options.training_options(algorithm, settings)
     bars_wanted, threads = chosen.pop("progress", True), chosen.pop("threads", threads)
-    engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    workers = Engine(name=engine, ray_address=ray_address, threads=threads)
+    corpus = reading.corpus(files)
     with listening(bars_wanted) as bars:
-        counts = count_corpus(algorithm, corpus, chosen, engine, bars)
+        counts = count_corpus(algorithm, corpus, chosen, workers, bars)
     if not counts:
         raise InputError("The corpus is empty: there is no word to count.")
     counts.save(output)
@@ -54,4 +51,4 @@ def command(
         )
     else:
         facts = f"{len(counts):,} distinct words from {counts.texts:,} texts"
-        print(printable(f"Wrote {output}: {facts}."))
+        say(f"Wrote {output}: {facts}.")

@@ -20,7 +20,7 @@ _ROW = re.compile(rf"(?:{_ID}(?:(?:\s*+,\s*+|\s++){_ID})*+)?")
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: Annotated[
         list[str] | None,
         Argument(metavar="FILE", help="Lines of ids: 1 2 3, or [1, 2, 3]."),
@@ -29,18 +29,15 @@ def command(
     skip_special_tokens: Annotated[
         bool, Option("--skip-special-tokens", help="Leave special tokens out of the text.")
     ] = False,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
+    *,
+    loading: options.Loading,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Print the text of each line of ids. Reads standard input without FILE."""
     check_encoding(encoding)
     sources = find_sources(files or "-")
-    tokenizer = options.open_tokenizer(
-        source, backend=backend, from_format=from_format, load_set=load_set
-    )
+    tokenizer = loading.open(source)
     for file in sources:
         for lines in read_lines(file.blocks(), str(file), encoding):
             texts = _decode(tokenizer, lines, str(file), skip_special_tokens)

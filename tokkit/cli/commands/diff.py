@@ -6,21 +6,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tokkit.cli import options, reporting
+from tokkit.cli import options
 from tokkit.cli.paths import Reads
+from tokkit.cli.reporting import Reporting, open_source
 from tokkit.conformance.diffing import diff
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.records import field_types
 from tokkit.storage.reading import locate
 from tokkit.storage.writing import formats_named_like
 
-_TOKENIZER = "A file, a folder, or hf://org/name[@revision]."
 _NAME, _FORMAT, _SETTING = (partial(Option, metavar=m) for m in ("NAME", "FORMAT", "OPTION=VALUE"))
 
 
 def command(
-    a: Annotated[str, Argument(metavar="A", help=_TOKENIZER), Reads()],
-    b: Annotated[str, Argument(metavar="B", help=_TOKENIZER), Reads()],
+    a: Annotated[str, Argument(metavar="A", help=options.TOKENIZER_HELP), Reads()],
+    b: Annotated[str, Argument(metavar="B", help=options.TOKENIZER_HELP), Reads()],
     files: options.OptionalFiles = None,
     backend: options.Backend = "native",
     backend_a: Annotated[str | None, _NAME(help="The backend of A alone.")] = None,
@@ -31,16 +30,12 @@ def command(
     load_set: options.LoadSet = None,
     load_set_a: Annotated[list[str] | None, _SETTING(help="A setting for A alone.")] = None,
     load_set_b: Annotated[list[str] | None, _SETTING(help="A setting for B alone.")] = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
-    seed: reporting.Seed = 0,
-    as_json: options.Json = False,
-    html: options.Html = None,
-    junit: reporting.Junit = None,
+    *,
+    reading: options.Reading,
+    reporting: Reporting,
 ) -> int:
     """Say how two tokenizers differ: the first stage, the smallest input, and how often."""
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file) if files else None
+    corpus = reading.corpus(files) if files else None
     shared = _for_each(
         [not formats_named_like(Path(path)) and Path(path).is_file() for path in (a, b)]
     )
@@ -58,9 +53,12 @@ def command(
         for own, is_for in zip(settings, _for_each(takes), strict=True):
             own.extend([item] * is_for)
     backends = backend_a or backend, backend_b or backend
-    sources = map(reporting.open_source, (a, b), backends, formats, settings)
-    run = partial(diff, *sources, seed=seed)  # type: ignore[arg-type]
-    return reporting.run_and_show(run, corpus, as_json=as_json, html=html, junit=junit)
+    stored = (
+        options.Stored(from_format=f, load_set=s) for f, s in zip(formats, settings, strict=True)
+    )
+    sources = map(open_source, (a, b), backends, stored)
+    run = partial(diff, *sources)  # type: ignore[arg-type]
+    return reporting.run(run, corpus)
 
 
 def _for_each(needs: list[bool]) -> list[bool]:

@@ -6,30 +6,25 @@ from typer import Option
 
 from tokkit.cli import options
 from tokkit.cli.output import print_lines, stream_progress, to_json
-from tokkit.corpus.readers.reader import Corpus, texts_of
+from tokkit.corpus.readers.reader import texts_of
 from tokkit.support.terminal import printable
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: options.OptionalFiles = None,
     pieces: Annotated[bool, Option("--pieces", help="Print pieces in place of ids.")] = False,
     add_special_tokens: options.AddSpecialTokens = False,
     allowed_special: options.AllowedSpecial = None,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
+    *,
+    loading: options.Loading,
+    reading: options.Reading,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Print a line of ids for each text. Reads standard input without FILE."""
-    corpus = Corpus(files or "-", field=field, encoding=encoding, whole_file=whole_file)
-    tokenizer = options.open_tokenizer(
-        source, backend=backend, from_format=from_format, load_set=load_set
-    )
+    corpus = reading.corpus(files or "-")
+    tokenizer = loading.open(source)
     allowed = options.allowed_special(allowed_special)
 
     def encode(texts: list[str]) -> list[list[int]]:

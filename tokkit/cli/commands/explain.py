@@ -9,13 +9,13 @@ from tokkit.cli.output import print_json, write_html
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     text: Annotated[str, Argument(metavar="TEXT", help="The text itself, not a file.")],
     paths: Annotated[int, Option(metavar="N", help="How many Unigram paths to show.")] = 3,
     add_special_tokens: options.AddSpecialTokens = False,
     allowed_special: options.AllowedSpecial = None,
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
+    *,
+    stored: options.Stored,
     as_json: options.Json = False,
     html: options.Html = None,
 ) -> None:
@@ -25,9 +25,7 @@ def command(
     from tokkit.vocab.study.explanation import explain
 
     explanation = explain(
-        options.open_tokenizer(
-            source, backend="reference", from_format=from_format, load_set=load_set
-        ),
+        stored.open(source, "reference"),
         text,
         add_special_tokens=add_special_tokens,
         allowed_special=options.allowed_special(allowed_special),

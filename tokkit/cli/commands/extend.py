@@ -1,5 +1,6 @@
 """`tokkit extend`: a tokenizer with new pieces for new text."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +10,11 @@ from tokkit.cli import options
 from tokkit.cli.paths import Writes
 from tokkit.cli.resizing import Output, Resizing
 from tokkit.training.options import MarkedSpaceOptions
+from tokkit.vocab import extend
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: options.Files,
     add: Annotated[int, Option("--add", metavar="N", help="How many pieces to add.")],
     output: Output,
@@ -26,34 +28,9 @@ def command(
     id_map: Annotated[
         Path | None, Option(metavar="PATH", help="Write each new id's old ids, as JSON."), Writes()
     ] = None,
-    format: options.Format = None,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
-    threads: options.Threads = None,
-    as_json: options.Json = False,
+    *,
+    resizing: Resizing,
 ) -> None:
     """Learn new pieces from new text. Every old id keeps its piece."""
-    from tokkit.corpus.readers.reader import Corpus
-    from tokkit.support.progress import listening
-    from tokkit.vocab import extend
-
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    old = options.open_tokenizer(
-        source, backend=backend, from_format=from_format, load_set=load_set
-    )
-    job = Resizing(old, output, format, id_map)
-    with listening(True) as bars:
-        result = extend(
-            old,
-            corpus.texts(bars),
-            add=add,
-            script=script or None,
-            character_coverage=character_coverage,
-            threads=threads,
-            progress=bars,
-        )
-    job.finish(result, "old_ids", as_json)
+    resize = partial(extend, add=add, script=script or None, character_coverage=character_coverage)
+    resizing.run(resize, source, files, output, id_map)

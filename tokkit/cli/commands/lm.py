@@ -8,13 +8,12 @@ from typer import Option
 
 from tokkit import stats
 from tokkit.cli import options
-from tokkit.cli.output import print_json, print_table
+from tokkit.cli.output import print_json, print_table, say
 from tokkit.cli.paths import Reads, Writes, text_files
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.errors import ConfigError
 from tokkit.stats.escaping import readable
+from tokkit.stats.ngram_settings import require_backoff
 from tokkit.support.progress import listening
-from tokkit.support.terminal import printable
 from tokkit.tokenizer import Tokenizer
 
 TAKE_SEVERAL = ("--test",)
@@ -22,7 +21,7 @@ _SMOOTHINGS = "mle, add_one, add_k, katz, interpolated, kneser_ney or modified_k
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: options.Files,
     order: Annotated[int, Option(metavar="N", help="The length of the n-grams.")] = 3,
     smoothing: Annotated[str, Option(metavar="NAME", help=_SMOOTHINGS)] = "modified_kneser_ney",
@@ -50,27 +49,22 @@ def command(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="Write an ARPA file."), Writes()
     ] = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
+    *,
+    reading: options.Reading,
+    loading: options.Loading,
     as_json: options.Json = False,
 ) -> None:
     """Train an n-gram language model; score, predict, generate, or save it."""
     if prompt and not generate:
         raise ConfigError("--prompt begins the texts of --generate N. Give both, or neither.")
-    corpus = Corpus([*files, *(test or ())], field=field, encoding=encoding, whole_file=whole_file)
-    tok = options.open_tokenizer(
-        source, backend=backend, from_format=from_format, load_set=load_set
-    )
+    corpus = reading.corpus([*files, *(test or ())])
+    tok = loading.open(source)
     name: Any = smoothing.lower().replace("-", "_")
     model = stats.NgramModel(
         tok, order=order, smoothing=name, k=k, weights=_numbers(weights), discount=discount
     )
     if output:
-        model._settings.require_backoff()  # before the counting, which may be long
+        require_backoff(name)  # before the counting, which may be long
     with listening(True) as bars:
         model.fit(corpus.found_by(files).texts(bars))
     if output:
@@ -128,7 +122,7 @@ def _print(result: dict[str, Any], tok: Tokenizer, output: Path | None) -> None:
         lines.append(f"Test: {_describe(result['test'])}.")
     lines += [f"{score['text']}: {_describe(score)}." for score in result.get("scores", ())]
     for line in [*lines, *result.get("generated", ())]:
-        print(printable(line))
+        say(line)
     if "next" in result:
         rows = ([f"{chance:.4f}", readable(tok, word)] for word, chance in result["next"])
         print_table(["probability", "next"], rows)

@@ -6,12 +6,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from tokkit.cli import options
-from tokkit.cli.output import print_json
+from tokkit.cli.output import print_json, say
 from tokkit.cli.paths import Arguments, Reads, Writes, text_files
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.workers.pool import Engine
 from tokkit.support.progress import listening
-from tokkit.support.terminal import printable
 
 
 def _not_packed(value: Any, arguments: Arguments) -> list[Any]:
@@ -22,7 +20,7 @@ def _not_packed(value: Any, arguments: Arguments) -> list[Any]:
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: Annotated[
         list[str], Argument(metavar="FILE", help=options.FILES_HELP), Reads(_not_packed)
     ],
@@ -39,32 +37,27 @@ def command(
     ] = 1 << 25,
     add_special_tokens: options.AddSpecialTokens = False,
     allowed_special: options.AllowedSpecial = None,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
+    *,
+    loading: options.Loading,
+    reading: options.Reading,
     threads: options.Threads = None,
-    engine_name: options.Engine = "local",
+    engine: options.Engine = "local",
     ray_address: options.RayAddress = None,
     as_json: options.Json = False,
 ) -> None:
     """Encode a corpus into .npy shards. Run it again to resume."""
     from tokkit.corpus.packs.packing import pack
 
-    engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    tokenizer = options.open_tokenizer(
-        source, backend=backend, from_format=from_format, load_set=load_set
-    )
+    workers = Engine(name=engine, ray_address=ray_address, threads=threads)
+    corpus = reading.corpus(files)
+    tokenizer = loading.open(source)
     with listening(True) as bars:
         manifest = pack(
             tokenizer,
             corpus,
             output,
             shard_size=shard_size,
-            engine=engine,
+            engine=workers,
             end_token=end_token,
             add_special_tokens=add_special_tokens,
             allowed_special=options.allowed_special(allowed_special),
@@ -74,4 +67,4 @@ def command(
         print_json(manifest.to_json())
     else:
         facts = f"{manifest.texts:,} texts, {manifest.tokens:,} tokens as {manifest.plan.dtype}"
-        print(printable(f"Packed {output}: {facts}; shards: {len(manifest.shards):,}."))
+        say(f"Packed {output}: {facts}; shards: {len(manifest.shards):,}.")

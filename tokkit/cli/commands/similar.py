@@ -10,14 +10,13 @@ from typer import Option
 from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import note, print_json, print_table
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.errors import ConfigError, InputError
 
 _EXCERPT = 60
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: options.Files,
     label: Annotated[
         str | None, Option(metavar="NAME", help="The key or column that holds each title.")
@@ -28,12 +27,9 @@ def command(
     ] = None,
     query: Annotated[str | None, Option(metavar="TEXT", help="Find documents like a text.")] = None,
     count: options.Count = 10,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
+    *,
+    reading: options.Reading,
+    loading: options.Loading,
     as_json: options.Json = False,
 ) -> None:
     """List the documents nearest to one of them, or to a query."""
@@ -41,21 +37,15 @@ def command(
         raise ConfigError("Give one of --to TITLE, --number N and --query TEXT.")
     if to is not None and label is None:
         raise ConfigError("--to needs the titles. Name their key or column, as in --label title.")
-    if label is not None and whole_file:
+    if label is not None and reading.whole_file:
         raise ConfigError("--whole-file reads no fields. Drop either it or --label.")
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
-    tok = options.open_tokenizer(
-        source, backend=backend, from_format=from_format, load_set=load_set
-    )
+    corpus = reading.corpus(files)
+    tok = loading.open(source)
     titles: list[str] = []
 
     def texts() -> Iterator[str]:
-        rows: Iterator[tuple[str, ...]]
-        if label is None:
-            rows = ((text, text[:_EXCERPT]) for text in corpus.texts())
-        else:
-            rows = corpus.rows([field or "text", label])
-        for text, title in rows:
+        excerpts = ((text, text[:_EXCERPT]) for text in corpus.texts())
+        for text, title in excerpts if label is None else corpus.labelled(label):
             titles.append(title.strip())
             yield text
 

@@ -8,12 +8,11 @@ from typer import Option
 
 import tokkit
 from tokkit.cli import options
-from tokkit.cli.output import note, print_json
+from tokkit.cli.output import note, print_json, say
 from tokkit.cli.paths import Arguments, Writes, main_file
 from tokkit.cli.trained_output import check_trained_output, save_trained
 from tokkit.contracts.format import Written
 from tokkit.corpus.counting import count_corpus, holds_counts
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import ConfigError
 from tokkit.storage.writing import destination
@@ -53,11 +52,10 @@ def command(
     ] = None,
     backend: options.Backend = "native",
     format: options.Format = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
+    *,
+    reading: options.Reading,
     threads: options.Threads = None,
-    engine_name: options.Engine = "local",
+    engine: options.Engine = "local",
     ray_address: options.RayAddress = None,
     as_json: options.Json = False,
     html: options.Html = None,
@@ -65,13 +63,13 @@ def command(
     """Train a tokenizer on texts or on files of word counts, and save it."""
     chosen: dict[str, Any] = options.training_options(algorithm, settings)
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
-    engine = Engine(name=engine_name, ray_address=ray_address, threads=threads)
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    workers = Engine(name=engine, ray_address=ray_address, threads=threads)
+    corpus = reading.corpus(files)
     keywords: dict[str, Any] = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
     if sweep is not None:
         from tokkit.cli.sweep import run_sweep
 
-        if vocab_size is not None or trace or engine.name != "local":
+        if vocab_size is not None or trace or engine != "local":
             raise ConfigError("--sweep does not go with --vocab-size, --trace or --engine.")
         keywords |= {"threads": threads, "progress": bars_wanted}
         where: dict[str, Any] = {"output": output, "format": format, "html": html}
@@ -96,8 +94,8 @@ def command(
                 summaries.append(event.summary)
 
         texts: Any = corpus.texts(bars)
-        if engine.name != "local" or any(map(holds_counts, corpus.sources)):
-            texts = count_corpus(algorithm, corpus, chosen, engine, bars)
+        if engine != "local" or any(map(holds_counts, corpus.sources)):
+            texts = count_corpus(algorithm, corpus, chosen, workers, bars)
         tokenizer = tokkit.train(
             algorithm, texts, vocab_size=vocab_size, threads=threads, progress=listen, **keywords
         )
@@ -123,6 +121,6 @@ def _report(
         return
     if summary:
         print(summary)
-    print(printable(f"Wrote {path}: {algorithm}, {tokenizer.vocab_size:,} ids."))
+    say(f"Wrote {path}: {algorithm}, {tokenizer.vocab_size:,} ids.")
     if written.load_options:
-        print(printable(options.how_to_load(written.load_options)))
+        say(options.how_to_load(written.load_options))

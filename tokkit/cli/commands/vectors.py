@@ -9,13 +9,12 @@ from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import note, print_json, print_table
 from tokkit.cli.paths import Writes
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.errors import ConfigError, InputError
 from tokkit.support.progress import listening
 
 
 def command(
-    source: options.Source,
+    source: options.Tokenizer,
     files: options.Files,
     method: Annotated[str, Option(metavar="NAME", help="skipgram, cbow, fasttext or lsa.")] = (
         "skipgram"
@@ -38,12 +37,9 @@ def command(
         Option(metavar="PATH", help="Draw a .png, .svg or .pdf in two dimensions."),
         Writes(),
     ] = None,
-    field: options.Field = None,
-    encoding: options.Encoding = None,
-    whole_file: options.WholeFile = False,
-    backend: options.Backend = "native",
-    from_format: options.From = None,
-    load_set: options.LoadSet = None,
+    *,
+    reading: options.Reading,
+    loading: options.Loading,
     as_json: options.Json = False,
 ) -> int:
     """Train Word2Vec, FastText or LSA vectors; list neighbours, save or plot them."""
@@ -51,12 +47,10 @@ def command(
 
     if not (near or output or plot):
         raise ConfigError("Say what to do with the vectors: -o OUT, --near WORD or --plot PATH.")
-    corpus = Corpus(files, field=field, encoding=encoding, whole_file=whole_file)
+    corpus = reading.corpus(files)
     if plot:
         check_picture_name(plot)
-    tok = options.open_tokenizer(
-        source, backend=backend, from_format=from_format, load_set=load_set
-    )
+    tok = loading.open(source)
     name: Any = method.lower().replace("-", "")
     with listening(True) as bars:
         vectors = stats.train_vectors(

@@ -16,7 +16,8 @@ from tokkit.corpus.packs.shards import PARTIAL, Rows, write_shards
 from tokkit.corpus.readers.lines import Lines
 from tokkit.corpus.readers.reader import Batch, Corpus, texts_of
 from tokkit.corpus.readers.sources import Source
-from tokkit.corpus.workers.pool import Chunk, Engine, chunk_of, texts_in
+from tokkit.corpus.workers.jobs import Chunk, chunk_of, texts_in
+from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import ConfigError, InputError, TokkitError, unknown_name
 from tokkit.spec import AllowedSpecial
 from tokkit.support.arguments import positive_int
@@ -37,7 +38,7 @@ def pack(
     progress: Listener = ignore_progress,
 ) -> Manifest:
     """Write `corpus` into `folder`, or finish or mend what the same call left there."""
-    positive_int(shard_size, "--shard-size")
+    positive_int(shard_size, "shard_size")
     end_id = _end_id(tokenizer, end_token)
     allowed = tuple(sorted(tokenizer.spec.allowed(allowed_special)))
     corpus = _outside(corpus, folder)

@@ -5,9 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tokkit.errors import InputError, InputWarning
+from tokkit.errors import Argument, InputError, InputWarning, Message
 
 Row = tuple[str, ...]
+
+FIELD, LABEL, WHOLE_FILE = (
+    Argument("field", ...),
+    Argument("label", ...),
+    Argument("whole_file", True),
+)
 
 MARKS_DROPPED = "Byte order marks dropped from the start of a line"
 MARKS_KEPT = "Byte order marks kept inside a line, as where a file with no last line end was joined"
@@ -28,7 +34,7 @@ class Tally:
 
     def warn(self) -> None:
         for what, count in self._counts.items():
-            message = f"{what}: {count:,} (first at {self._first[what]})."
+            message = Message(what, f": {count:,} (first at {self._first[what]}).")
             warnings.warn(message, InputWarning, stacklevel=3)
 
 
@@ -55,10 +61,8 @@ class Wanted:
             if not found:
                 listed = ", ".join(repr(name[:40]) for name in names[:_MOST_LISTED]) or "none"
                 more = ", ..." if len(names) > _MOST_LISTED else ""
-                raise InputError(
-                    f"{place} has no field {field!r}. Its fields: {listed}{more}. "
-                    f"Name one with {'--label' if at else '--field'}."
-                )
+                cause = f"{place} has no field {field!r}. Its fields: {listed}{more}."
+                raise InputError(Message(cause, " Name one with ", LABEL if at else FIELD, "."))
             if len(found) > 1:
                 raise InputError(f"{place} has {len(found)} fields named {field!r}. Rename one.")
             columns.append(found[0])
@@ -71,10 +75,8 @@ class Wanted:
             return ""
         if self.numbers and isinstance(value, int | float):
             return str(value).lower()
-        raise InputError(
-            f"{place}: the field {field!r} holds a value of type {type(value).__name__}, "
-            "not a string. Name a field of text with --field."
-        )
+        cause = f"{place}: the field {field!r} holds a value of type {type(value).__name__}, "
+        raise InputError(Message(cause, "not a string. Name a field of text with ", FIELD, "."))
 
 
 def matches(field: str, names: Sequence[str]) -> list[int]:

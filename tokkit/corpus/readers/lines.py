@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tokkit.errors import ConfigError, InputError
+from tokkit.errors import Argument, ConfigError, InputError, Message
 from tokkit.support import limits
 from tokkit.support.arguments import too_long
 
@@ -15,7 +15,7 @@ COUNTS_MARK = b'{"tokkit_word_counts"'
 _SLICE_BYTES = 1 << 14
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _RETURNS_AND_FEED = re.compile(rb"\r(?<!\r\r)\r*+\n")  # tries each run of CRs once
-_UTF_16 = "is UTF-16, not UTF-8. Pass --encoding {}, or save it as UTF-8."
+_ENCODING = Argument("encoding", ...)
 # (offset, bytes) -> why a file that has them is no corpus. Some would decode without an error.
 _NOT_TEXT = {
     (0, b"version https://git-lfs"): "is a Git LFS pointer, not the file. Run `git lfs pull`.",
@@ -147,10 +147,9 @@ def _decode(data: bytes, name: str, first_line: int) -> str:
         return data.decode()
     except UnicodeDecodeError as error:
         line = first_line + data.count(b"\n", 0, error.start)
-        raise InputError(
-            f"{name}, line {line}: not UTF-8 (byte 0x{data[error.start]:02X}). If the file is in "
-            "another encoding, such as cp949 or cp1252, pass --encoding with its name."
-        ) from None
+        cause = f"{name}, line {line}: not UTF-8 (byte 0x{data[error.start]:02X}). "
+        fix = "If the file is in another encoding, such as cp949 or cp1252, pass "
+        raise InputError(Message(cause, fix, _ENCODING, " with its name.")) from None
 
 
 def _as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
@@ -173,7 +172,7 @@ def _checked_start(blocks: Iterator[bytes], name: str, encoding: str | None) -> 
         if len(start) >= 4 or b"\n" in start:
             break
     if problem := _misread(start, encoding):
-        raise InputError(f"{name} {problem}")
+        raise InputError(Message(f"{name} ", problem))
     yield start
     yield from blocks
 
@@ -185,22 +184,31 @@ def _misread(start: bytes, encoding: str | None) -> str | None:
             return problem
     if encoding is not None:
         if start.startswith(codecs.BOM_UTF8) and not _is_utf8(encoding):
-            return f"starts with UTF-8's byte order mark, so is not {encoding}. Drop --encoding."
+            cause = f"starts with UTF-8's byte order mark, so is not {encoding}."
+            return Message(cause, " Drop ", _ENCODING, ".")
         is_wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not is_wide:
-            return f"starts with UTF-16's byte order mark. Pass --encoding utf-16, not {encoding}."
+            right = Argument("encoding", "utf-16")
+            return Message(
+                "starts with UTF-16's byte order mark. Pass ", right, f", not {encoding}."
+            )
         return None
     if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "is UTF-32, not UTF-8. Pass --encoding utf-32, or save it as UTF-8."
+        return _not_utf8("is UTF-32", "utf-32")
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return _UTF_16.format("utf-16")
+        return _not_utf8("is UTF-16", "utf-16")
     # Without its mark, UTF-16 is often valid UTF-8: every other byte of a line end is zero.
     if b"\0" in start and start.count(b"\0") > 2 and len(start) % 2 == 0:
         for name, high in ("utf-16-le", start[1::2]), ("utf-16-be", start[::2]):
             ends = start.decode(name, "replace").count("\n")
             if high.count(0) == len(high) or 0 < ends >= 0.9 * start.count(b"\n"):
-                return "seems to be " + _UTF_16.format(name).removeprefix("is ")
+                return _not_utf8("seems to be UTF-16", name)
     return None
+
+
+def _not_utf8(cause: str, encoding: str) -> Message:
+    right = Argument("encoding", encoding)
+    return Message(f"{cause}, not UTF-8. Pass ", right, ", or save it as UTF-8.")
 
 
 def _recoded(blocks: Iterator[bytes], name: str, encoding: str) -> Iterator[bytes]:
@@ -215,7 +223,6 @@ def _recoded(blocks: Iterator[bytes], name: str, encoding: str) -> Iterator[byte
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].decode(encoding, "replace").count("\n")
-        raise InputError(
-            f"{name}, line {line}: not {encoding} ({getattr(error, 'reason', error)}). "
-            "Pass the --encoding that the file was saved in."
-        ) from None
+        cause = f"{name}, line {line}: not {encoding} ({getattr(error, 'reason', error)})."
+        fix = Message(" Pass the ", Argument("encoding"), " that the file was saved in.")
+        raise InputError(Message(cause, fix)) from None

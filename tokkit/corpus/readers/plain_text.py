@@ -5,11 +5,11 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain
 
-from tokkit.corpus.readers.fields import MARKS_DROPPED, MARKS_KEPT, Tally
+from tokkit.corpus.readers.fields import FIELD, MARKS_DROPPED, MARKS_KEPT, WHOLE_FILE, Tally
 from tokkit.corpus.readers.lines import Lines, without_last_returns
 from tokkit.corpus.readers.sources import Source
 from tokkit.corpus.readers.suffixes import FORMATS
-from tokkit.errors import InputError
+from tokkit.errors import InputError, Message
 
 _LEADING_MARKS = re.compile(b"^(?:%s)+" % BOM_UTF8, re.MULTILINE)
 _INNER_MARK = re.compile(BOM_UTF8 + b"[^\n]")
@@ -22,7 +22,8 @@ def plain_lines(source: Source, blocks: Iterator[Lines], tally: Tally) -> Iterat
     crowded = None  # the first line with several returns, such as a file that was joined on
     for block in _unless_ended_by_returns(blocks, source):
         if block.first == 1 and (doubt := _other_format(source, block.data)):
-            tally.add(f"Files read as plain text that {doubt}", start)
+            what = f"Files read as plain text that {doubt} (pass "
+            tally.add(Message(what, FIELD, " to parse them)"), start)
         lines += block.count
         if b"\r" in block.data:  # a search for one byte is far quicker than a count
             block = block._replace(data=without_last_returns(block.data), text=None)
@@ -49,19 +50,17 @@ def _unless_ended_by_returns(blocks: Iterator[Lines], source: Source) -> Iterato
         if first_line.count(b"\r") < 2 or rest.strip():
             return chain(seen, blocks)
     if seen:
-        raise InputError(
-            f"The lines of {source} end in a carriage return alone. Save it with LF or CRLF or, "
-            "if it is one text, pass --whole-file."
-        )
+        cause = f"The lines of {source} end in a carriage return alone. Save it with LF or CRLF"
+        raise InputError(Message(cause, " or, if it is one text, pass ", WHOLE_FILE, "."))
     return blocks
 
 
 def _other_format(source: Source, start: bytes) -> str | None:
     if start.startswith(b'{"') and b'"text":' in start:
-        return "look like JSON Lines (pass --field to parse them)"
+        return "look like JSON Lines"
     suffixes = source.path.suffixes if source.path else []
     if inner := next((suffix for suffix in suffixes if suffix.lower() in FORMATS), None):
-        return f"have {inner} inside their names (pass --field to parse them)"
+        return f"have {inner} inside their names"
     return None
 
 

@@ -1,10 +1,10 @@
 """The one reader of corpora: picks each file's format, and streams its texts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import chain
 
-from tokkit.corpus.readers.fields import Row, Tally, Wanted
+from tokkit.corpus.readers.fields import FIELD, LABEL, WHOLE_FILE, Row, Tally, Wanted
 from tokkit.corpus.readers.json_lines import json_rows
 from tokkit.corpus.readers.lines import Lines, check_encoding, read_lines, read_whole
 from tokkit.corpus.readers.parquet import parquet_rows
@@ -12,7 +12,7 @@ from tokkit.corpus.readers.plain_text import plain_lines
 from tokkit.corpus.readers.sources import Paths, Source, find_sources
 from tokkit.corpus.readers.suffixes import FORMATS
 from tokkit.corpus.readers.tables import HEADER_LINES, find_header, table_rows
-from tokkit.errors import ConfigError, InputError
+from tokkit.errors import ConfigError, InputError, Message
 from tokkit.support import arguments
 from tokkit.support.progress import Listener, Progress, ignore_progress
 
@@ -38,11 +38,6 @@ def read_texts(
     return Corpus(paths, field=field, encoding=encoding, whole_file=whole_file).texts()
 
 
-def read_rows(paths: Paths, fields: Sequence[str], *, encoding: str | None = None) -> Iterator[Row]:
-    """Stream several fields of each row. A number comes as a string."""
-    return Corpus(paths, encoding=encoding).rows(fields)
-
-
 def texts_of(batch: Batch) -> list[str]:
     return batch.split() if isinstance(batch, Lines) else batch
 
@@ -61,7 +56,9 @@ class Corpus:
         if field is not None and (not isinstance(field, str) or not field.strip()):
             raise ConfigError(f"field must be the name of a key or a column, not {field!r}.")
         if field is not None and whole_file:
-            raise ConfigError("--whole-file reads no fields. Drop either it or --field.")
+            raise ConfigError(
+                Message(WHOLE_FILE, " reads no fields. Drop either it or ", FIELD, ".")
+            )
         check_encoding(encoding)
         self.sources = find_sources(paths, whole_file=bool(whole_file))
         self.field, self.encoding, self.whole_file = field, encoding, bool(whole_file)
@@ -92,19 +89,21 @@ class Corpus:
         for source, blocks in files:
             wanted = Wanted(str(source), [self.field or _DEFAULT_FIELD], tally)
             lines = read_lines(blocks, wanted.name, self.encoding, bytes_will_do=bytes_will_do)
-            format, lines = _format(source, lines, self.field, self._plain_is_fine)
+            format, lines = _format(source, lines, self.field, self._plain_is_fine, FIELD)
             if format is None:
                 yield from plain_lines(source, lines, tally)
             else:
                 yield from arguments.batches(row[0] for row in _rows(source, format, lines, wanted))
         tally.warn()
 
-    def rows(self, fields: Sequence[str]) -> Iterator[Row]:
-        tally = Tally()
+    def labelled(self, label: str) -> Iterator[Row]:
+        """Each text, and the field `label` of its row. A number comes as a string."""
+        fields, tally = [self.field or _DEFAULT_FIELD, label], Tally()
+        both = Message(FIELD, " and ", LABEL)
         for source, blocks in self._blocks(ignore_progress):
             wanted = Wanted(str(source), fields, tally, numbers=True)
             lines = read_lines(blocks, wanted.name, self.encoding)
-            format, lines = _format(source, lines, fields[0], plain_is_fine=False)
+            format, lines = _format(source, lines, fields[0], plain_is_fine=False, asked_by=both)
             if format is not None:  # else the file is empty
                 yield from _rows(source, format, lines, wanted)
         tally.warn()
@@ -124,7 +123,7 @@ class Corpus:
 
 
 def _format(
-    source: Source, lines: Iterator[Lines], field: str | None, plain_is_fine: bool
+    source: Source, lines: Iterator[Lines], field: str | None, plain_is_fine: bool, asked_by: object
 ) -> tuple[str | None, Iterator[Lines]]:
     """The file's format, None for plain text, and its lines with none used up.
 
@@ -148,10 +147,8 @@ def _format(
         return ("tsv" if header.delimiter == "\t" else "csv"), lines
     if plain_is_fine or not head:
         return None, lines
-    raise InputError(
-        f"{source} has no field {field!r}: it starts with {start[:80]!r}. "
-        "For plain text, leave out --field (and --label)."
-    )
+    cause = f"{source} has no field {field!r}: it starts with {start[:80]!r}."
+    raise InputError(Message(cause, " For plain text, leave out ", asked_by, "."))
 
 
 def _rows(source: Source, format: str, blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Row]:

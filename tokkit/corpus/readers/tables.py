@@ -6,9 +6,17 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from tokkit.corpus.readers.cells import LONE_RETURN, Header, TableRow, as_header, quoted_rows
-from tokkit.corpus.readers.fields import MARKS_DROPPED, MARKS_KEPT, Row, Tally, Wanted, matches
+from tokkit.corpus.readers.fields import (
+    FIELD,
+    MARKS_DROPPED,
+    MARKS_KEPT,
+    Row,
+    Tally,
+    Wanted,
+    matches,
+)
 from tokkit.corpus.readers.tsv_quotes import none_swallowed, tsv_rows
-from tokkit.errors import InputError
+from tokkit.errors import InputError, Message
 
 HEADER_LINES = 30
 """How far down a header may stand."""
@@ -55,12 +63,12 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
     if header is None:
         header = _widest(head, delimiter)
     elif not _is_under_titles(header, head):
-        first = as_header(1, head[0], header.delimiter)
-        raise InputError(
+        names = ", ".join(map(repr, as_header(1, head[0], header.delimiter).names))[:400]
+        cause = (
             f"{wanted.place(header.line)} names the field {wanted.fields[0]!r}, but the lines "
             "above are too wide to be titles. Remove them or, if line 1 is the header, name "
-            f"one of its fields with --field: {', '.join(map(repr, first.names))[:400]}."
         )
+        raise InputError(Message(cause, "one of its fields with ", FIELD, f": {names}."))
     if "\r" in head[header.line - 1].rstrip("\r"):
         raise InputError(f"{wanted.place(header.line)}: {LONE_RETURN}")
     columns = wanted.columns(header.names, wanted.place(header.line))

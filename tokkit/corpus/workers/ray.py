@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from tokkit.corpus.workers.pool import Chunk, Job, Result, ahead, size_of
+from tokkit.corpus.workers.jobs import Chunk, Job, Result, ahead, size_of
 from tokkit.errors import TokkitError, missing_extra
+from tokkit.support.arguments import batches
 
 TASK_BYTES = 16 << 20
 """Text for one task: enough that Ray's own cost for a task is small beside it."""
@@ -34,7 +35,7 @@ def ray_workers(address: str | None, cpus: int) -> Iterator["_RayWorkers"]:
         try:
             import ray
         except ImportError:
-            raise missing_extra("--engine ray", "ray") from None
+            raise missing_extra("The ray engine", "ray") from None
         try:
             _connect(ray, address, cpus)
             yield _RayWorkers(ray)
@@ -88,7 +89,9 @@ class _RayWorkers:
         ray = self._ray
         task = ray.remote(max_retries=_RETRIES)(_run)  # Ray reruns the tasks of a worker that dies
         key, stored = os.urandom(8), ray.put(pickle.dumps(job))
-        started = (task.remote(key, stored, group) for group in _grouped(chunks))
+        started = (
+            task.remote(key, stored, group) for group in batches(chunks, TASK_BYTES, size_of)
+        )
         try:
             for reference in ahead(started, self._window):
                 yield ray.get(reference)
@@ -110,19 +113,6 @@ def _run(key: bytes, job: bytes, chunks: list[Chunk]) -> Any:
         _jobs.clear()
         _jobs[key] = pickle.loads(job)
     return _jobs[key](chunks)
-
-
-def _grouped(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
-    group: list[Chunk] = []
-    size = 0
-    for chunk in chunks:
-        group.append(chunk)
-        size += size_of(chunk)
-        if size >= TASK_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
 
 
 def _last_line(error: BaseException) -> str:
