@@ -2,9 +2,9 @@
 
 import random
 
-import kernel_cases as cases
 import pytest
 
+from support import kernel_cases as cases
 from tokkit.engine.encoding import normalize, split
 from tokkit.engine.native.pipeline import compile_pipeline
 from tokkit.stages.aligned import Aligned

@@ -3,10 +3,10 @@
 import os
 import random
 
-import kernel_cases as cases
 import pytest
 
 import tokkit
+from support import kernel_cases as cases
 from tokkit.stages.bpe import MergeBpe
 from tokkit.stages.byte_pieces import BYTE_PIECES
 from tokkit.stages.unigram import Unigram

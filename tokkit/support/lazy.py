@@ -1,8 +1,9 @@
 """Lets a package import the names that it exports when they are first asked for."""
 
 import ast
-import inspect
+import pkgutil
 import sys
+from functools import cache
 from importlib import import_module
 
 from tokkit.errors import missing_extra
@@ -15,19 +16,23 @@ def deferred(package: str, *, extra: str | None = None) -> bool:
     `extra` is the one to install when a name cannot be imported.
     """
     module = sys.modules[package]
-    homes = {
-        alias.asname or alias.name: (str(line.module), alias.name)
-        for block in ast.parse(inspect.getsource(module)).body
-        if isinstance(block, ast.If)
-        for line in block.body
-        if isinstance(line, ast.ImportFrom)
-        for alias in line.names
-    }
+
+    @cache
+    def homes() -> dict[str, tuple[str, str]]:
+        source = pkgutil.get_data(package, "__init__.py") or b""
+        return {
+            alias.asname or alias.name: (str(line.module), alias.name)
+            for block in ast.parse(source).body
+            if isinstance(block, ast.If)
+            for line in block.body
+            if isinstance(line, ast.ImportFrom)
+            for alias in line.names
+        }
 
     def find(name: str) -> object:
-        if name not in homes:
+        if name not in homes():
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        home, original = homes[name]
+        home, original = homes()[name]
         if home == package:
             return import_module(f"{package}.{original}")
         try:
@@ -40,5 +45,5 @@ def deferred(package: str, *, extra: str | None = None) -> bool:
 
     vars(module)["__getattr__"] = find
     if extra is None:  # help() gets every name that dir() lists, and would fail without the extra
-        vars(module)["__dir__"] = lambda: sorted({*vars(module), *homes})
+        vars(module)["__dir__"] = lambda: sorted({*vars(module), *homes()})
     return False

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tokkit.contracts.algorithm import TrainContext, WordPipeline
 from tokkit.contracts.registry import registry
@@ -22,7 +22,7 @@ from tokkit.storage.tokkit_file import stage_from_json
 from tokkit.support import arguments
 from tokkit.support.caching import cached_property
 from tokkit.support.files import check_version, write_files
-from tokkit.support.kernel import has_kernel, load_kernel
+from tokkit.support.kernel import has_kernel, kernel
 from tokkit.support.limits import MAX_CORPUS_BYTES
 from tokkit.support.progress import Listener, Progress, ignore_progress, listening
 from tokkit.training.options import parse_options, pipeline_of
@@ -190,7 +190,7 @@ class WordCounts(Mapping[str, int]):
     @cached_property
     def kernel_table(self) -> Any:
         """For the kernel's learners."""
-        return load_kernel().WordTable(self._counts, is_byte_level(self.pipeline))
+        return kernel.WordTable(self._counts, is_byte_level(self.pipeline))
 
     @cached_property
     def places(self) -> Mapping[tuple[str, bool, bool], int]:
@@ -239,13 +239,12 @@ def _count_in_python(texts: Texts, pipeline: WordPipeline, context: TrainContext
 def _count_in_kernel(texts: Texts, pipeline: WordPipeline, context: TrainContext) -> _Counted:
     from tokkit.engine.native.pipeline import compile_pipeline
 
-    kernel = load_kernel()
     byte_level = is_byte_level(pipeline)
     splitters = pipeline.splitters[:-1] if byte_level else pipeline.splitters
     counter = kernel.WordCounter(
         compile_pipeline(pipeline.normalizers, splitters), byte_level, context.threads
     )
-    read_next = partial(kernel.take_texts, iter(texts), counter.appetite())
+    read_next = partial(kernel.take_texts, iter(texts), counter.batch_characters())
     row = read = size = 0
     batch = read_next()
     while batch:
@@ -259,7 +258,7 @@ def _count_in_kernel(texts: Texts, pipeline: WordPipeline, context: TrainContext
         row += len(batch)
         read += sum(repeats) if repeats else len(batch)
         size += batch_size
-        batch = following
+        batch = cast(list[str], following)
         context.progress(Progress(_READING, row))
     return counter.take(), read, size
 

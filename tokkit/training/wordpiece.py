@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokkit.contracts.algorithm import TrainContext, TrainRequest
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 from tokkit.support.progress import Progress
 from tokkit.training.feeding import report_summary
 from tokkit.training.layout import Layout
@@ -80,7 +80,7 @@ def _losses(
 ) -> tuple[list[int], int]:
     if not request.use_kernel:
         return reference_losses(words, pieces)
-    return load_kernel().wordpiece_losses(  # type: ignore[no-any-return]
+    return kernel.wordpiece_losses(
         words.kernel_table, pieces, PREFIX, MAX_WORD_LENGTH, request.threads
     )
 

@@ -140,13 +140,16 @@ class Report:
 
         return render(self)
 
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __str__(self) -> str:
+    def to_text(self) -> str:
+        """What `print` shows."""
         from tokkit.conformance.reports.terminal import render
 
         return render(self).plain
+
+    __str__ = to_text
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def __repr__(self) -> str:
         return f"<Report: {self.verdict} Print it for the details.>"

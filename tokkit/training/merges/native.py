@@ -4,7 +4,7 @@ from typing import Any
 
 from tokkit.errors import InputError
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 from tokkit.support.limits import MAX_MERGE_SYMBOLS
 from tokkit.training.alphabet import ANY
 from tokkit.training.merges.task import MergeTask
@@ -60,7 +60,7 @@ class NativeLearner:
         end_of_word = ids[task.suffix] if task.separate_suffix else -1
         max_length = min(task.max_length or MAX_MERGE_SYMBOLS, MAX_MERGE_SYMBOLS)
         try:
-            return load_kernel().MergeLearner(
+            return kernel.MergeLearner(
                 words.kernel_table, task, groups, spellings, end_of_word, max_length, self._floor
             )
         except ValueError:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from tokkit.contracts.algorithm import TrainContext
 from tokkit.errors import InputError
-from tokkit.support.kernel import load_kernel
+from tokkit.support.kernel import kernel
 from tokkit.support.limits import MAX_CORPUS_BYTES, MAX_UNIGRAM_CHARACTERS
 from tokkit.support.progress import Progress
 from tokkit.training.unigram.task import COSTS_PER_NAT, UnigramLearner, UnigramTask
@@ -76,7 +76,7 @@ def _learner(request: TrainContext, words: WordCounts, task: UnigramTask) -> Uni
         min_frequency=min(task.min_frequency, MAX_CORPUS_BYTES + 1),
     )
     try:
-        return load_kernel().UnigramLearner(words.kernel_table, task, request.threads)  # type: ignore[no-any-return]
+        return kernel.UnigramLearner(words.kernel_table, task, request.threads)
     except OverflowError:
         raise InputError(
             f"The distinct words are over the limit of {MAX_UNIGRAM_CHARACTERS:,} characters for "
