@@ -19,6 +19,7 @@ from tokkit.text.unicode import sets
 from tokkit.text.unicode.sets import Ranges
 
 _MAX_FUSED = 4
+_SCANNED = ("gpt2", "cl100k", "o200k", "llama3", "qwen2")
 
 # Bit 2 * previous + next says whether two parts stay together, where 1 is a delimiter.
 _JOINS = {
@@ -75,7 +76,11 @@ def _split(stage: core.Split, python: PythonStages) -> Any:
     drops = stage.behavior == "removed"
     # The matches of a known pattern cover the text, so there is nothing between them to drop.
     keeps_matches = stage.behavior == "isolated" or (drops and stage.invert)
-    if keeps_matches and type(stage.pattern) is Pattern and (name := stage.pattern.name):
+    if (
+        keeps_matches
+        and type(stage.pattern) is Pattern
+        and (name := stage.pattern.name) in _SCANNED
+    ):
         return _scanner(name, stage.pattern.unicode)
     finder = compile_finder(stage.pattern, python)
     return kernel.split(finder, _JOINS[stage.behavior], drops, stage.invert)

@@ -14,11 +14,14 @@ _LEAD = r"[^\r\n\p{L}\p{N}]"
 _OTHER = r" ?[^\s\p{L}\p{N}]"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_UPPER_NO_HAN, _LOWER_NO_HAN = (rf"{case[:-1]}&&[^\p{{Han}}]]" for case in (_UPPER, _LOWER))
 
 _SUFFIXES = ("(?i:'s|'t|'re|'ve|'m|'ll|'d)", "(?:'(?i:[sdmt]|ll|ve|re))")
 _WORD = tuple(rf"{_LEAD}?{a}\p{{L}}+{b}" for a in ("", "+") for b in ("", "+"))
 _NUMBER = (r"\p{N}{1,3}", r"\p{N}{1,3}+")
+_DIGIT = (r"\p{N}", r"\p{N}{1}")
 _SYMBOLS = tuple(rf"{_OTHER}+{a}[\r\n]*{b}" for a in ("", "+") for b in ("", "+"))
+_SYMBOLS_AND_SLASHES = (rf"{_OTHER}+[\r\n/]*", rf"{_OTHER}++[\r\n/]*+")
 _LINES = (r"\s*[\r\n]+", r"\s*[\r\n]")
 _SPACES = (r"\s+(?!\S)|\s+", r"\s+(?!\S)|\s")
 
@@ -43,12 +46,37 @@ _ROWS: dict[str, tuple[Part, ...]] = {
         tuple(f"{_LEAD}?{_UPPER}*{_LOWER}+{suffix}?" for suffix in _SUFFIXES),
         tuple(f"{_LEAD}?{_UPPER}+{_LOWER}*{suffix}?" for suffix in _SUFFIXES),
         _NUMBER,
-        (rf"{_OTHER}+[\r\n/]*", rf"{_OTHER}++[\r\n/]*+"),
+        _SYMBOLS_AND_SLASHES,
         _LINES,
         _SPACES,
     ),
     "llama3": (_SUFFIXES, _WORD, _NUMBER, _SYMBOLS, _LINES, _SPACES),
-    "qwen2": (_SUFFIXES, _WORD, (r"\p{N}", r"\p{N}{1}"), _SYMBOLS, _LINES, _SPACES),
+    "qwen2": (_SUFFIXES, _WORD, _DIGIT, _SYMBOLS, _LINES, _SPACES),
+    "qwen35": (
+        _SUFFIXES,
+        (rf"{_LEAD}?[\p{{L}}\p{{M}}]+",),
+        _DIGIT,
+        (r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*",),
+        _LINES,
+        _SPACES,
+    ),
+    "tekken": (
+        (f"{_LEAD}?{_UPPER}*{_LOWER}+",),
+        (f"{_LEAD}?{_UPPER}+{_LOWER}*",),
+        _DIGIT,
+        _SYMBOLS_AND_SLASHES,
+        _LINES,
+        _SPACES,
+    ),
+    "kimi": (
+        (r"[\p{Han}]+",),
+        tuple(f"{_LEAD}?{_UPPER_NO_HAN}*{_LOWER_NO_HAN}+{suffix}?" for suffix in _SUFFIXES),
+        tuple(f"{_LEAD}?{_UPPER_NO_HAN}+{_LOWER_NO_HAN}*{suffix}?" for suffix in _SUFFIXES),
+        _NUMBER,
+        _SYMBOLS,
+        _LINES,
+        _SPACES,
+    ),
 }
 
 KNOWN = {name: "|".join(part[0] for part in row) for name, row in _ROWS.items()}
