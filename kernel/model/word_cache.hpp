@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <memory>
-#include <span>
 
 #include "model/pieces.hpp"
 #include "support/simd.hpp"

@@ -1,6 +1,5 @@
 // BPE-dropout. Python twin: merge_with_dropout in engine/sampling/dropout.py.
 #pragma once
-#include <compare>
 #include <span>
 #include <vector>
 

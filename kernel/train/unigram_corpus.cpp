@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "text/utf8.hpp"
+#include "train/units.hpp"
 
 namespace tokkit::unigram {
 namespace {
@@ -67,11 +67,8 @@ class SegmentSet {
 
 Corpus cut_words(const train::WordTable& words, const std::unordered_map<char32_t, int>& groups,
                  const Poll& poll) {
-  std::vector<int> group_of;
-  for (const auto& [character, group] : groups) {
-    group_of.resize(std::max<std::size_t>(group_of.size(), character + 1), kLeftOut);
-    group_of[character] = group;
-  }
+  train::UnitMap<int> group_of(kLeftOut);
+  for (const auto& [character, group] : groups) group_of[character] = group;
   Corpus corpus;
   SegmentSet distinct(corpus, words.size() / 2);
   Pace pace(poll);
@@ -86,7 +83,7 @@ Corpus cut_words(const train::WordTable& words, const std::unordered_map<char32_
     const std::string_view word = words.word(index);
     for (const Byte *at = bytes_of(word), *end = at + word.size(); at < end; pace.step(1)) {
       const char32_t character = next_char(at);
-      const int group = character < group_of.size() ? group_of[character] : kLeftOut;
+      const int group = group_of[character];
       const bool joins = group >= 0 && (group == current || group == kAny || current == kAny);
       if (!joins || character == U'\u2581' || segment.size() == kMaxSegmentLength ||
           (character == '0' && segment.ends_with('<'))) {

@@ -1,9 +1,7 @@
 // The distinct words of a corpus, as every trainer takes them. Python twin: WordCounts.
 #pragma once
 #include <cstdint>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "support/array.hpp"
 

@@ -3,37 +3,19 @@
 #include <algorithm>
 
 #include "support/parallel.hpp"
-#include "train/pair_map.hpp"
+#include "text/char_trie.hpp"
 #include "train/units.hpp"
 
 namespace tokkit::train {
 namespace {
 
 constexpr std::size_t kWordsATask = 1 << 12;
-constexpr std::uint32_t kNoPiece = UINT32_MAX;
-
-// Node 0 starts a word and node 1 continues one. Neither is a child, so 0 also means "none".
-struct Trie {
-  PairMap children;
-  std::vector<std::uint32_t> piece_at{kNoPiece, kNoPiece};
-
-  void add(std::string_view text, std::uint32_t node, std::uint32_t piece) {
-    for_each_unit(text, false, [&](char32_t unit, Place) {
-      std::uint32_t& child = children(node, unit);
-      if (child == 0) {
-        child = static_cast<std::uint32_t>(piece_at.size());
-        piece_at.push_back(kNoPiece);
-      }
-      node = child;
-    });
-    piece_at[node] = piece;
-  }
-};
+constexpr std::uint32_t kStartsWord = 0, kContinuesWord = 1;  // the roots of the trie
 
 // One for each thread, on cache lines of its own.
 class alignas(128) Scorer {
  public:
-  Scorer(const Trie& trie, std::size_t pieces, std::size_t max_word_length)
+  Scorer(const CharTrie& trie, std::size_t pieces, std::size_t max_word_length)
       : trie_(trie), max_word_length_(max_word_length) {
     losses.lost.resize(pieces);
   }
@@ -51,7 +33,7 @@ class alignas(128) Scorer {
     losses.tokens += count * tokens_from(0);
     for (std::size_t at = 0; at < units_.size(); at = steps_[at].end) {
       const Step step = steps_[at];
-      if (step.piece == kNoPiece || step.end == at + 1) continue;
+      if (step.piece == kNoId || step.end == at + 1) continue;
       const std::int64_t gained = 1 + tokens_from(step.shorter_end) - step.tokens;
       losses.lost[step.piece] += gained * static_cast<std::int64_t>(count);
     }
@@ -62,7 +44,7 @@ class alignas(128) Scorer {
  private:
   // The longest match at a place, where the next longest ends, and the tokens from here on.
   struct Step {
-    std::uint32_t piece = kNoPiece;
+    Id piece = kNoId;
     std::size_t end = 0, shorter_end = 0;
     std::int64_t tokens = 0;
   };
@@ -72,15 +54,16 @@ class alignas(128) Scorer {
     Step& step = steps_[start];
     if (step.tokens != 0) return step.tokens;
     step.end = start + 1;
-    std::uint32_t node = start == 0 ? 0 : 1;
+    CharTrie::Cursor cursor(start == 0 ? kStartsWord : kContinuesWord);
     for (std::size_t at = start; at < units_.size(); ++at) {
-      if ((node = trie_.children.get(node, units_[at])) == 0) break;
-      if (trie_.piece_at[node] != kNoPiece) step = {trie_.piece_at[node], at + 1, step.end};
+      const CharTrie::Node* node = trie_.step(cursor, units_[at]);
+      if (!node) break;
+      if (node->id != kNoId) step = {node->id, at + 1, step.end};
     }
     return step.tokens = 1 + tokens_from(step.end);
   }
 
-  const Trie& trie_;
+  const CharTrie& trie_;
   std::size_t max_word_length_;
   std::vector<char32_t> units_;
   std::vector<Step> steps_;
@@ -91,12 +74,14 @@ class alignas(128) Scorer {
 Losses wordpiece_losses(const WordTable& words, const std::vector<std::string>& pieces,
                         const std::string& prefix, std::size_t max_word_length, std::size_t threads,
                         const Poll& poll) {
-  Trie trie;
-  for (std::uint32_t piece = 0; piece < pieces.size(); ++piece) {
+  std::vector<CharTrie::Key> keys;
+  for (Id piece = 0; piece < pieces.size(); ++piece) {
     const std::string_view text = pieces[piece];
     const bool continues = text.starts_with(prefix);
-    trie.add(text.substr(continues ? prefix.size() : 0), continues, piece);
+    keys.push_back({text.substr(continues ? prefix.size() : 0), piece,
+                    continues ? kContinuesWord : kStartsWord});
   }
+  const CharTrie trie(keys);
 
   const std::size_t tasks = (words.size() + kWordsATask - 1) / kWordsATask;
   threads = std::max<std::size_t>(1, std::min(threads, tasks));
