@@ -1,4 +1,4 @@
-"""Write tokkit/unicode/data/ from pinned copies of the Unicode Character Database.
+"""Write tokkit/text/unicode/data/ from pinned copies of the Unicode Character Database.
 
     pip install unicodedata2==18.0.0
     python scripts/unicode_tables.py        # also needs node and npm

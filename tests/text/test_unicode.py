@@ -27,7 +27,8 @@ def random_texts(alphabet, count, seed):
     [("\U00010940", "L", 17), ("\u2e43", "P", 9), ("\U0001e4d0", "Nag_Mundari", 15)],
 )
 def test_a_character_has_its_properties_from_its_version_on(char, name, since):
-    assert unicode.age(char) == since
+    versions = range(unicode.OLDEST, unicode.LATEST + 1)
+    assert min(v for v in versions if unicode.has("Assigned", char, v)) == since
     assert unicode.has(name, char, since) and not unicode.has(name, char, since - 1)
     assert sets.contains(unicode.new_in(since), ord(char))
 

@@ -1,13 +1,12 @@
 """Tokens that are cut out of the text before the model sees it."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
 from tokkit.errors import ConfigError
 from tokkit.records import Record
-from tokkit.stages.characters import WHITESPACE
+from tokkit.stages.characters import WHITESPACE, longest_of
 from tokkit.support.limits import MAX_VOCAB_SIZE
 from tokkit.text import unicode
 from tokkit.text.unicode import sets
@@ -64,8 +63,7 @@ class AddedTokenMatcher:
 
     def __init__(self, tokens: Mapping[str, AddedToken]) -> None:
         self._tokens = tokens
-        spellings = sorted(filter(None, tokens), key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, spellings)) or "(?!)")
+        self._pattern = longest_of(filter(None, tokens))
 
     def split(self, text: str) -> Iterator[tuple[int | None, int, int]]:
         """(id, start, end) for each token, and (None, start, end) for each stretch between."""

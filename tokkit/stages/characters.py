@@ -1,4 +1,7 @@
-"""Character classes that several stages share."""
+"""Character classes and patterns that several stages share."""
+
+import re
+from collections.abc import Iterable
 
 from tokkit.text import unicode
 from tokkit.text.unicode import sets
@@ -24,7 +27,6 @@ def punctuation_ranges(version: int) -> sets.Ranges:
     return sets.union(sets.of_points(map(ord, ASCII_PUNCTUATION)), unicode.ranges("P", version))
 
 
-def is_word(char: str, version: int) -> bool:
-    r"""`\w` as Unicode defines it, marks included."""
-    classes = ("Alphabetic", "M", "Nd", "Pc", "Join_Control")
-    return any(unicode.has(name, char, version) for name in classes)
+def longest_of(symbols: Iterable[str]) -> re.Pattern[str]:
+    """A pattern for the longest of `symbols`."""
+    return re.compile("|".join(map(re.escape, sorted(symbols, key=len, reverse=True))) or "(?!)")

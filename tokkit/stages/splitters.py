@@ -9,7 +9,7 @@ from tokkit.errors import ConfigError
 from tokkit.stages.aligned import Aligned, Span
 from tokkit.stages.base import Splitter
 from tokkit.stages.byte_pieces import spell_bytes
-from tokkit.stages.characters import WHITESPACE, is_punctuation, is_word, punctuation_ranges
+from tokkit.stages.characters import WHITESPACE, is_punctuation, punctuation_ranges
 from tokkit.stages.pattern import Pattern
 from tokkit.text import unicode
 
@@ -90,7 +90,7 @@ class WordRuns(Splitter):
             start = end
 
     def _group(self, char: str) -> bool | None:
-        return None if char in WHITESPACE else is_word(char, self.unicode)
+        return None if char in WHITESPACE else unicode.has("Word", char, self.unicode)
 
 
 @dataclass(frozen=True)

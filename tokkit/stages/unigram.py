@@ -51,7 +51,7 @@ class Unigram(Model):
         if len(self.scores) != len(self.vocab):
             raise ConfigError(f"There are {len(self.vocab)} pieces but {len(self.scores)} scores.")
         if self.sentencepiece is not None:
-            self.sentencepiece.check(self, self.unknown, self.byte_fallback)
+            self.sentencepiece.check(self)
             if max(map(abs, self.scores)) > FLOAT32_MAX:
                 raise ConfigError("A score is too large for sentencepiece's float32.")
 
@@ -59,9 +59,7 @@ class Unigram(Model):
     def unmatched(self) -> frozenset[int]:
         """The ids that no text matches."""
         if (types := self.sentencepiece) is not None:
-            return frozenset(
-                [*types.reserved(self, self.unknown, self.byte_fallback), *types.unused]
-            )
+            return frozenset([*types.reserved(self), *types.unused])
         hides_bytes = self.byte_fallback and not self.match_byte_pieces
         hidden = [self.ids[p] for p in BYTE_PIECES if hides_bytes and p in self.ids]
         if self.repeats:
@@ -134,7 +132,7 @@ class Unigram(Model):
     def resolve(self, path: TokenPath, word: Word) -> list[Match]:
         """Fuse each run of unknown characters into one token, or spell it in byte pieces."""
         if self.sentencepiece is not None:
-            return spell_unknown(path, word.text, self, self.unknown, self.byte_fallback)
+            return spell_unknown(path, word.text, self)
         unknown = self.unknown_id
         fused: TokenPath = []
         for token, start, end in path:

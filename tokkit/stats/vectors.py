@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import pairwise
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,13 +21,12 @@ from tokkit.errors import (
 )
 from tokkit.records import Record
 from tokkit.stats.escaping import escape, readable
-from tokkit.stats.ngram_index import encode_rows
+from tokkit.stats.ngram_index import Item, encode_rows
 from tokkit.support import arguments
 from tokkit.support.files import as_path, write_files
 from tokkit.support.limits import MAX_VECTOR_DIMENSIONS
 from tokkit.tokenizer import Tokenizer
 
-Item = TypeVar("Item")
 Method = Literal["skipgram", "cbow", "fasttext", "lsa"]
 _Guess = Callable[[str], Any]
 

@@ -71,14 +71,19 @@ _KINDS = (
 SUFFIXES = {suffix: kind for kind in _KINDS for suffix in kind.suffixes}
 
 
-def unpacked(blocks: Iterator[bytes], name: str, suffix: str, most: int) -> Iterator[bytes]:
-    """The content of a file that may be compressed, decompressed `most` bytes at a time."""
+def peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """A start that would hold a mark of `size` bytes, and the blocks with none used up."""
     start = b""
     for block in blocks:  # a pipe may deliver a mark in parts, but a typed line must not wait
         start += block
-        if len(start) >= _LONGEST_MARK or b"\n" in start:
+        if len(start) >= size or b"\n" in start:
             break
-    blocks = chain([start] if start else [], blocks)
+    return start, chain([start] if start else [], blocks)
+
+
+def unpacked(blocks: Iterator[bytes], name: str, suffix: str, most: int) -> Iterator[bytes]:
+    """The content of a file that may be compressed, decompressed `most` bytes at a time."""
+    start, blocks = peek(blocks, _LONGEST_MARK)
     kind = next((kind for kind in _KINDS if re.match(kind.mark, start)), SUFFIXES.get(suffix))
     if kind is None:
         yield from blocks

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tokkit.corpus.readers.archives import peek
 from tokkit.errors import Argument, ConfigError, InputError, Message
 from tokkit.support import limits
 from tokkit.support.arguments import too_long
@@ -154,7 +155,9 @@ def _decode(data: bytes, name: str, first_line: int) -> str:
 
 def _as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     """The blocks as UTF-8, not yet checked, without a byte order mark."""
-    blocks = _checked_start(iter(blocks), name, encoding)
+    start, blocks = peek(iter(blocks), len(codecs.BOM_UTF32))
+    if problem := _misread(start, encoding):
+        raise InputError(Message(f"{name} ", problem))
     if encoding is not None and not _is_utf8(encoding):
         blocks = _recoded(blocks, name, encoding)
     yield next(filter(None, blocks), b"").removeprefix(codecs.BOM_UTF8)
@@ -163,18 +166,6 @@ def _as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterat
 
 def _is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-
-
-def _checked_start(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
-    start = b""
-    for block in blocks:  # a pipe may deliver even a byte order mark in parts
-        start += block
-        if len(start) >= 4 or b"\n" in start:
-            break
-    if problem := _misread(start, encoding):
-        raise InputError(Message(f"{name} ", problem))
-    yield start
-    yield from blocks
 
 
 def _misread(start: bytes, encoding: str | None) -> str | None:

@@ -8,9 +8,9 @@ from typing import Literal
 
 from tokkit.errors import ConfigError
 from tokkit.stages.base import Match, Model, TokenPath, Word
-from tokkit.stages.characters import MARKER
+from tokkit.stages.characters import MARKER, longest_of
 from tokkit.stages.merging import merge_all
-from tokkit.stages.sentencepiece.pieces import PieceTypes, longest_of, spell_unknown
+from tokkit.stages.sentencepiece.pieces import PieceTypes, spell_unknown
 from tokkit.support.caching import cached_property
 
 _MAX_UNUSED_DEPTH = 100
@@ -29,14 +29,14 @@ class SentencePieceModel(Model):
 
     def validate(self) -> None:
         super().validate()
-        self.sentencepiece.check(self, self.unknown, self.byte_fallback)
+        self.sentencepiece.check(self)
         if len(self.scores) != len(self.vocab):
             raise ConfigError(f"There are {len(self.vocab)} pieces but {len(self.scores)} scores.")
 
     @cached_property
     def reserved(self) -> frozenset[int]:
         """The ids that no text matches."""
-        return frozenset(self.sentencepiece.reserved(self, self.unknown, self.byte_fallback))
+        return frozenset(self.sentencepiece.reserved(self))
 
     @cached_property
     def unused(self) -> frozenset[int]:
@@ -70,7 +70,7 @@ class SentencePieceModel(Model):
 
     def resolve(self, path: TokenPath, word: Word) -> list[Match]:
         """`path` with its unknown text turned into tokens."""
-        return spell_unknown(path, word.text, self, self.unknown, self.byte_fallback)
+        return spell_unknown(path, word.text, self)
 
     def tokenize(self, word: Word) -> list[Match]:
         return self.resolve(self.path(word), word)

@@ -9,9 +9,8 @@ from typing import Literal
 from tokkit.errors import ConfigError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Normalizer
-from tokkit.stages.characters import MARKER
+from tokkit.stages.characters import MARKER, longest_of
 from tokkit.stages.sentencepiece.charsmap import Charsmap, parse_charsmap
-from tokkit.stages.sentencepiece.pieces import longest_of
 from tokkit.support.caching import cached_property
 from tokkit.text import unicode
 

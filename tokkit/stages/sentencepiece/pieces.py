@@ -1,7 +1,5 @@
 """What every sentencepiece model shares: the types of its pieces, and its unknown text."""
 
-import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from tokkit.errors import ConfigError
@@ -24,37 +22,26 @@ class PieceTypes(Record):
     unused: tuple[int, ...] = ()
     """These are never given. BPE merges through them, then takes them apart."""
 
-    def check(self, model: Model, unknown: str | None, byte_fallback: bool) -> None:
-        """Raise `ConfigError` unless these types and settings fit `model`."""
+    def check(self, model: Model) -> None:
+        """Raise `ConfigError` unless these types fit `model` and its settings."""
         if None in model.vocab or "" in model.ids:
             raise ConfigError("A sentencepiece model cannot have an empty piece or an unused id.")
-        model.require(unknown, "unknown token")
-        if unknown is None and not byte_fallback:
+        model.require(model.unknown_piece, "unknown token")
+        if model.unknown_piece is None and not model.has_byte_fallback:
             raise ConfigError("A sentencepiece model needs an unknown piece or byte fallback.")
-        for piece in BYTE_PIECES if byte_fallback else ():
+        for piece in BYTE_PIECES if model.has_byte_fallback else ():
             model.require(piece, "byte piece")
-        typed = [*self.reserved(model, unknown, byte_fallback), *self.user_defined, *self.unused]
+        typed = [*self.reserved(model), *self.user_defined, *self.unused]
         if len(set(typed)) < len(typed) or not all(0 <= id < len(model.vocab) for id in typed):
             raise ConfigError("A piece type names an id that has another type, or no piece.")
 
-    def reserved(self, model: Model, unknown: str | None, byte_fallback: bool) -> list[int]:
+    def reserved(self, model: Model) -> list[int]:
         """The ids that no text matches: control, unknown and byte pieces."""
-        pieces = [*([] if unknown is None else [unknown]), *(BYTE_PIECES if byte_fallback else ())]
-        return [*self.control, *map(model.ids.__getitem__, pieces)]
+        pieces = [model.unknown_piece, *(BYTE_PIECES if model.has_byte_fallback else ())]
+        return [*self.control, *(model.ids[piece] for piece in pieces if piece is not None)]
 
 
-def longest_of(symbols: Collection[str]) -> re.Pattern[str]:
-    """A pattern for the longest of `symbols`."""
-    return re.compile("|".join(map(re.escape, sorted(symbols, key=len, reverse=True))) or "(?!)")
-
-
-def spell_unknown(
-    path: TokenPath,
-    text: str,
-    model: Model,
-    unknown: str | None,
-    byte_fallback: bool,
-) -> list[Match]:
+def spell_unknown(path: TokenPath, text: str, model: Model) -> list[Match]:
     """Spell unknown text in byte pieces, or fuse each run of it into one token.
 
     Only the last byte piece has the text's span; those before it are empty.
@@ -63,12 +50,10 @@ def spell_unknown(
     for token, start, end in path:
         if token is not None:
             matches.append((token, start, end))
-        elif byte_fallback or unknown is None:
+        elif model.has_byte_fallback or (unknown := model.unknown_id) is None:
             *leading, last = (model.ids[BYTE_PIECES[byte]] for byte in text[start:end].encode())
             matches += [*((token, start, start) for token in leading), (last, start, end)]
         else:
-            follows_unknown = matches and matches[-1][0] == model.ids[unknown]
-            matches.append(
-                (model.ids[unknown], matches.pop()[1] if follows_unknown else start, end)
-            )
+            follows_unknown = matches and matches[-1][0] == unknown
+            matches.append((unknown, matches.pop()[1] if follows_unknown else start, end))
     return matches

@@ -11,14 +11,13 @@ from tokkit.text.unicode.normalization import (
     normalize,
     normalize_changes,
 )
-from tokkit.text.unicode.properties import age, has, new_in, ranges, script, scripts
+from tokkit.text.unicode.properties import has, new_in, ranges, script, scripts
 from tokkit.text.unicode.segmentation import grapheme_classes, graphemes
 from tokkit.text.unicode.tables import LATEST, OLDEST, check_version
 
 __all__ = [
     "LATEST",
     "OLDEST",
-    "age",
     "check_version",
     "combining_classes",
     "compositions",

@@ -6,7 +6,7 @@ from functools import cache
 from tokkit.errors import ConfigError
 from tokkit.text.unicode import sets
 from tokkit.text.unicode.sets import Ranges
-from tokkit.text.unicode.tables import LATEST, OLDEST, changes_up_to, numbers, table
+from tokkit.text.unicode.tables import OLDEST, changes_up_to, numbers, table
 
 # Classes that are unions of properties.
 _UNIONS = {
@@ -58,13 +58,7 @@ def script(char: str, version: int) -> str:
     return name if ord(char) <= last else "Unknown"
 
 
-def age(char: str) -> int:
-    """The first version that has `char`: OLDEST for older ones too, LATEST + 1 if none has."""
-    versions = range(OLDEST, LATEST + 1)
-    return next((version for version in versions if has("Assigned", char, version)), LATEST + 1)
-
-
 def new_in(version: int) -> Ranges:
-    """The code points whose `age` is `version`."""
+    """The code points that `version` added. For OLDEST, all that it has."""
     before = ranges("Assigned", version - 1) if version > OLDEST else ()
     return sets.difference(ranges("Assigned", version), before)
