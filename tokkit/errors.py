@@ -37,7 +37,13 @@ class Message(str):
 
 
 class TokkitError(Exception):
-    """The base of every error that tokkit raises on purpose."""
+    """The base of every error that tokkit raises on purpose.
+
+    The message may come in parts, with each argument as a pair: `"Give ", ("seed", 1), "."`.
+    """
+
+    def __init__(self, *parts: str | tuple[str, object]) -> None:
+        super().__init__(Message(*(Argument(*p) if isinstance(p, tuple) else p for p in parts)))
 
 
 class ConfigError(TokkitError, ValueError):
@@ -45,13 +51,7 @@ class ConfigError(TokkitError, ValueError):
 
 
 class LoadOptionError(ConfigError):
-    """A sound file needs a load option, or does not fit one that was given.
-
-    The message may come in parts, with each option as a pair: `"Give ", ("lowercase", True), "."`.
-    """
-
-    def __init__(self, *parts: str | tuple[str, object]) -> None:
-        super().__init__(Message(*(Argument(*p) if isinstance(p, tuple) else p for p in parts)))
+    """A sound file needs a load option, or does not fit one that was given."""
 
 
 class FormatError(TokkitError, ValueError):
@@ -90,7 +90,7 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
 
 def wrong_argument(name: str, problem: str) -> ConfigError:
     """The error whose message is an argument's name, then what is wrong with it."""
-    return ConfigError(Message(Argument(name), f" {problem}"))
+    return ConfigError(Argument(name), f" {problem}")
 
 
 def missing_extra(purpose: str, extra: str) -> UnsupportedError:

@@ -1,4 +1,4 @@
-// The samplers. tokkit/sampling/ builds them, and handles the words that hold unknown text.
+// The samplers. engine/sampling/ builds them, and handles the words that hold unknown text.
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>

@@ -86,7 +86,7 @@ def test_train_equals_the_library(cli):
         ("train bpe gone.txt -o old.tokkit", "gone.txt does not exist"),
         ("train bpe latin.txt -o old.tokkit", "latin.txt, line 2: not UTF-8"),
         ("train bbpe corpus.txt --vocab-size 10 -o old.tokkit", "256"),
-        ("train bpe corpus.txt --vocab-size 900000 -o old.tokkit", "vocab_size"),
+        ("train bpe corpus.txt --vocab-size 900000 -o old.tokkit", "fill --vocab-size 900000"),
         ("train bep corpus.txt -o old.tokkit", "Did you mean 'bpe'?"),
         ("train bpe corpus.txt -o old.tokkit --set lowercas=true", "Did you mean 'lowercase'?"),
         ("train bpe corpus.txt -o old.tokkit --set lowercase", "OPTION=VALUE"),

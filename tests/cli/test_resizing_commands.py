@@ -62,7 +62,7 @@ def test_prune(capsys):
         ([*EXTEND, "--id-map", "new.tokkit"], "the same file"),
         ([*PRUNE, "--id-map", "old.tokkit"], "the same file"),
         ([*PRUNE, "--id-map", "ko.txt"], "part of the input"),
-        ([*PRUNE, "--vocab-size", "100"], "Use vocab_size=257 or more"),
+        ([*PRUNE, "--vocab-size", "100"], "Use --vocab-size 257 or more"),
     ],
 )
 def test_a_mistake_gives_one_message_and_no_file(arguments, message, capsys):

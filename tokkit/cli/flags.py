@@ -24,4 +24,4 @@ def load_set(name: str, value: object) -> str:
 
 def _flag(argument: Argument) -> str:
     flag = "--" + argument.name.replace("_", "-")
-    return f"{flag} {argument.value}" if isinstance(argument.value, str) else flag
+    return f"{flag} {argument.value}" if type(argument.value) in (str, int) else flag

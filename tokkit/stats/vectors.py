@@ -14,7 +14,6 @@ from tokkit.errors import (
     Argument,
     ConfigError,
     InputError,
-    Message,
     UnsupportedError,
     missing_extra,
     wrong_argument,
@@ -171,7 +170,7 @@ def train_vectors(
     kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
     if len(kept) < 2:
         cause = f"Fewer than two pieces occur {min_count} times."
-        raise InputError(Message(cause, " Give more text, or lower ", Argument("min_count"), "."))
+        raise InputError(cause, " Give more text, or lower ", Argument("min_count"), ".")
     pieces = [tok.spec.pieces[id] or "" for id in kept]
     row_of = np.full(tok.vocab_size, -1, np.int32)
     row_of[kept] = np.arange(len(kept))

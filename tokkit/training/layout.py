@@ -59,11 +59,9 @@ class Layout:
             }
             listed = ", ".join(f"{name}: {size:,}" for name, size in parts.items() if size)
             can_cut = isinstance(self._request.options, MarkedSpaceOptions)
-            raise ConfigError(
-                f"vocab_size={self.vocab_size} is too small for the ids that are always there "
-                f"({listed}). Use vocab_size={least} or more"
-                f"{', or lower character_coverage' if can_cut else ''}."
-            )
+            cause = f" is too small for the ids that are always there ({listed}). Use "
+            fix = f" or more{', or lower character_coverage' if can_cut else ''}."
+            raise ConfigError(("vocab_size", self.vocab_size), cause, ("vocab_size", least), fix)
         return self.vocab_size - least
 
     def vocab(self, learned: Sequence[str]) -> tuple[str, ...]:
@@ -74,8 +72,6 @@ class Layout:
             name, asked = "vocab_size", self.vocab_size
             if self._merges is not None:
                 name, asked, most = "merges", self._merges, self._merges - (asked - most)
-            raise ConfigError(
-                f"The text cannot fill {name}={asked}. Use {name}={most} or "
-                f"less, {'lower min_frequency, ' if can_lower else ''}or train on more text."
-            )
+            fix = f" or less, {'lower min_frequency, ' if can_lower else ''}or train on more text."
+            raise ConfigError("The text cannot fill ", (name, asked), ". Use ", (name, most), fix)
         return (*self.pieces, *learned)

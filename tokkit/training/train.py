@@ -61,5 +61,5 @@ def train(
 def _check_size(vocab_size: object) -> int:
     size = arguments.positive_int(vocab_size, "vocab_size")
     if size > MAX_VOCAB_SIZE:
-        raise ConfigError(f"vocab_size={size} is over the limit of {MAX_VOCAB_SIZE:,}.")
+        raise ConfigError(("vocab_size", size), f" is over the limit of {MAX_VOCAB_SIZE:,}.")
     return size

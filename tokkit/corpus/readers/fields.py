@@ -62,7 +62,7 @@ class Wanted:
                 listed = ", ".join(repr(name[:40]) for name in names[:_MOST_LISTED]) or "none"
                 more = ", ..." if len(names) > _MOST_LISTED else ""
                 cause = f"{place} has no field {field!r}. Its fields: {listed}{more}."
-                raise InputError(Message(cause, " Name one with ", LABEL if at else FIELD, "."))
+                raise InputError(cause, " Name one with ", LABEL if at else FIELD, ".")
             if len(found) > 1:
                 raise InputError(f"{place} has {len(found)} fields named {field!r}. Rename one.")
             columns.append(found[0])
@@ -76,7 +76,7 @@ class Wanted:
         if self.numbers and isinstance(value, int | float):
             return str(value).lower()
         cause = f"{place}: the field {field!r} holds a value of type {type(value).__name__}, "
-        raise InputError(Message(cause, "not a string. Name a field of text with ", FIELD, "."))
+        raise InputError(cause, "not a string. Name a field of text with ", FIELD, ".")
 
 
 def matches(field: str, names: Sequence[str]) -> list[int]:

@@ -150,14 +150,14 @@ def _decode(data: bytes, name: str, first_line: int) -> str:
         line = first_line + data.count(b"\n", 0, error.start)
         cause = f"{name}, line {line}: not UTF-8 (byte 0x{data[error.start]:02X}). "
         fix = "If the file is in another encoding, such as cp949 or cp1252, pass "
-        raise InputError(Message(cause, fix, _ENCODING, " with its name.")) from None
+        raise InputError(cause, fix, _ENCODING, " with its name.") from None
 
 
 def _as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     """The blocks as UTF-8, not yet checked, without a byte order mark."""
     start, blocks = peek(iter(blocks), len(codecs.BOM_UTF32))
     if problem := _misread(start, encoding):
-        raise InputError(Message(f"{name} ", problem))
+        raise InputError(f"{name} ", problem)
     if encoding is not None and not _is_utf8(encoding):
         blocks = _recoded(blocks, name, encoding)
     yield next(filter(None, blocks), b"").removeprefix(codecs.BOM_UTF8)
@@ -216,4 +216,4 @@ def _recoded(blocks: Iterator[bytes], name: str, encoding: str) -> Iterator[byte
             line += error.object[: error.start].decode(encoding, "replace").count("\n")
         cause = f"{name}, line {line}: not {encoding} ({getattr(error, 'reason', error)})."
         fix = Message(" Pass the ", Argument("encoding"), " that the file was saved in.")
-        raise InputError(Message(cause, fix)) from None
+        raise InputError(cause, fix) from None

@@ -51,7 +51,7 @@ def _unless_ended_by_returns(blocks: Iterator[Lines], source: Source) -> Iterato
             return chain(seen, blocks)
     if seen:
         cause = f"The lines of {source} end in a carriage return alone. Save it with LF or CRLF"
-        raise InputError(Message(cause, " or, if it is one text, pass ", WHOLE_FILE, "."))
+        raise InputError(cause, " or, if it is one text, pass ", WHOLE_FILE, ".")
     return blocks
 
 

@@ -12,7 +12,7 @@ from tokkit.corpus.readers.plain_text import plain_lines
 from tokkit.corpus.readers.sources import Paths, Source, find_sources
 from tokkit.corpus.readers.suffixes import FORMATS
 from tokkit.corpus.readers.tables import HEADER_LINES, find_header, table_rows
-from tokkit.errors import ConfigError, InputError, Message
+from tokkit.errors import Argument, ConfigError, InputError, Message
 from tokkit.support import arguments
 from tokkit.support.progress import Listener, Progress, ignore_progress
 
@@ -56,9 +56,7 @@ class Corpus:
         if field is not None and (not isinstance(field, str) or not field.strip()):
             raise ConfigError(f"field must be the name of a key or a column, not {field!r}.")
         if field is not None and whole_file:
-            raise ConfigError(
-                Message(WHOLE_FILE, " reads no fields. Drop either it or ", FIELD, ".")
-            )
+            raise ConfigError(WHOLE_FILE, " reads no fields. Drop either it or ", FIELD, ".")
         check_encoding(encoding)
         self.sources = find_sources(paths, whole_file=bool(whole_file))
         self.field, self.encoding, self.whole_file = field, encoding, bool(whole_file)
@@ -123,7 +121,11 @@ class Corpus:
 
 
 def _format(
-    source: Source, lines: Iterator[Lines], field: str | None, plain_is_fine: bool, asked_by: object
+    source: Source,
+    lines: Iterator[Lines],
+    field: str | None,
+    plain_is_fine: bool,
+    asked_by: str | Argument,
 ) -> tuple[str | None, Iterator[Lines]]:
     """The file's format, None for plain text, and its lines with none used up.
 
@@ -148,7 +150,7 @@ def _format(
     if plain_is_fine or not head:
         return None, lines
     cause = f"{source} has no field {field!r}: it starts with {start[:80]!r}."
-    raise InputError(Message(cause, " For plain text, leave out ", asked_by, "."))
+    raise InputError(cause, " For plain text, leave out ", asked_by, ".")
 
 
 def _rows(source: Source, format: str, blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Row]:

@@ -16,7 +16,7 @@ from tokkit.corpus.readers.fields import (
     matches,
 )
 from tokkit.corpus.readers.tsv_quotes import none_swallowed, tsv_rows
-from tokkit.errors import InputError, Message
+from tokkit.errors import InputError
 
 HEADER_LINES = 30
 """How far down a header may stand."""
@@ -68,7 +68,7 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
             f"{wanted.place(header.line)} names the field {wanted.fields[0]!r}, but the lines "
             "above are too wide to be titles. Remove them or, if line 1 is the header, name "
         )
-        raise InputError(Message(cause, "one of its fields with ", FIELD, f": {names}."))
+        raise InputError(cause, "one of its fields with ", FIELD, f": {names}.")
     if "\r" in head[header.line - 1].rstrip("\r"):
         raise InputError(f"{wanted.place(header.line)}: {LONE_RETURN}")
     columns = wanted.columns(header.names, wanted.place(header.line))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokkit.corpus.workers.jobs import Chunk, Job, Result, Workers, ahead, size_of
-from tokkit.errors import Argument, ConfigError, Message, unknown_name
+from tokkit.errors import Argument, ConfigError, unknown_name
 from tokkit.support.arguments import thread_count
 
 # Enough to keep the threads busy while this one syncs and hashes a shard.
@@ -29,9 +29,7 @@ class Engine:
         if self.name not in ("local", "ray"):
             raise ConfigError(unknown_name("engine", self.name, ("local", "ray")))
         if self.ray_address is not None and self.name != "ray":
-            raise ConfigError(
-                Message(Argument("ray_address"), " needs ", Argument("engine", "ray"), ".")
-            )
+            raise ConfigError(Argument("ray_address"), " needs ", Argument("engine", "ray"), ".")
         thread_count(self.threads)
 
     def start(self) -> AbstractContextManager[Workers]:

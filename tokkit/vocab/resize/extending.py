@@ -88,7 +88,7 @@ def _check_request(spec: Spec, add: int, scripts: ChosenScripts | None) -> None:
     if scripts and spec.is_byte_level and not is_plain_bpe:
         raise UnsupportedError("On bytes, only plain BPE can keep to a script. Leave script out.")
     if len(spec.pieces) + add > MAX_VOCAB_SIZE:
-        raise ConfigError(f"add={add} takes the vocabulary over the limit of {MAX_VOCAB_SIZE:,}.")
+        raise ConfigError(("add", add), f" takes the ids over the limit of {MAX_VOCAB_SIZE:,}.")
 
 
 def _check_filled(learned: int, add: int, scripts: ChosenScripts | None) -> None:

@@ -57,12 +57,12 @@ def prune(
         counted = CountedText(tokenizer, texts, threads, listener)
         alphabet = _alphabet(counted) - always - named
         if size < (least := len(always) + len(named) + len(alphabet)):
-            raise ConfigError(
-                f"vocab_size={size} is too small for the ids that must stay (special, added and "
+            cause = (
+                " is too small for the ids that must stay (special, added and "
                 f"byte tokens: {len(always):,}, printable ASCII and keep: {len(named):,}, "
-                f"other characters of the texts: {len(alphabet):,}). "
-                f"Use vocab_size={least} or more."
+                f"other characters of the texts: {len(alphabet):,}). Use "
             )
+            raise ConfigError(("vocab_size", size), cause, ("vocab_size", least), " or more.")
         kept = always | named | alphabet
         _fill(kept, by_need(counted, kept, size, parents), size, parents)
         new_ids = {old: new for new, old in enumerate(sorted(kept))}
@@ -83,10 +83,9 @@ def _check_request(spec: Spec, size: int) -> None:
             "is not known. Train it again at the smaller size."
         )
     if size > (most := len(spec.pieces) - spec.pieces.count(None)):
-        raise ConfigError(
-            f"vocab_size={size} is more than the {most:,} pieces that there are. "
-            f"Use vocab_size={most} or less, or extend the tokenizer."
-        )
+        cause = f" is more than the {most:,} pieces that there are. Use "
+        fix = " or less, or extend the tokenizer."
+        raise ConfigError(("vocab_size", size), cause, ("vocab_size", most), fix)
 
 
 def _always_kept(spec: Spec) -> set[int]:
