@@ -1,15 +1,19 @@
 """Fetches a tokenizer's files from the Hugging Face Hub, through huggingface_hub and its cache."""
 
 import glob
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tokkit.contracts.format import Format
+from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError, FormatError
 from tokkit.interop.transformers_files.folder import CONFIG, MODEL_CONFIG, SETTINGS_FILES
 from tokkit.storage import HUB_SCHEME
+from tokkit.storage.ranged import read_head
+from tokkit.support.files import write_files
 from tokkit.support.forking import fork_guard
 
 _MAX_UNUSUAL_BYTES = 16 << 20
@@ -19,16 +23,22 @@ _MAX_UNUSUAL_BYTES = 16 << 20
 class Repository:
     """One commit of a repository, and the file or folder in it that an address names."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, *, format: str | None = None) -> None:
         self.address = address
         self._id, self._type, self._revision, inside = _parse(address)
         self._folder = PurePosixPath(inside)
-        itself = [glob.escape(inside)] if inside else []
+        name = self._folder.name
+        formats = [registry.get("format", format)] if format else registry.formats_for(name)
+        large = next((item for item in formats if item.reads_head), None)
+        itself = [glob.escape(inside)] if inside and not large else []
         root = self._download([*itself, *self._patterns(SETTINGS_FILES)])
         # A cache folder is named after its commit, so later files come from the same one.
-        self._revision = root.name
+        self._root, self._revision = root, root.name
         self.path = root / inside
-        if self.path.is_file():
+        if large and inside and not self.path.is_dir() and not self._listing():
+            self._folder = self._folder.parent
+            self.path = self._fetch_head(large, *large.worth_fetching([name]))
+        elif self.path.is_file():
             self._folder = self._folder.parent
         self._sizes = self._listing()
 
@@ -40,6 +50,10 @@ class Repository:
         """The first of `formats` that the folder holds, and its files. Usual names go first."""
         for by_suffix in False, True:
             for format in formats:
+                if format.reads_head:
+                    if by_suffix and (heads := self.fetch_heads(format)):
+                        return format, heads
+                    continue
                 if names := self._names(format, by_suffix):
                     beside = [other for name in names for other in format.companions(name)]
                     self._download(self._patterns([*map(glob.escape, names), *beside]))
@@ -53,6 +67,41 @@ class Repository:
             f"{self.address} holds no tokenizer file. If the tokenizer is in a subfolder, or has "
             "an unusual name, add that to the address."
         )
+
+    def fetch_heads(self, format: Format) -> list[Path]:
+        """For a format that `reads_head`, a file for each tokenizer that the folder holds."""
+        names = self._names(format, by_suffix=True)
+        if self._sizes is None:
+            names += [path.name for path in format.find(self._heads)]
+        paths = [self._fetch_head(format, name) for name in format.worth_fetching(names)]
+        with TemporaryDirectory() as folder:  # `find` must not see what other calls have fetched
+            for path in paths if len(paths) > 1 else ():
+                Path(folder, path.name).symlink_to(path)
+            distinct = {path.name for path in format.find(Path(folder))}
+        return [path for path in paths if path.name in distinct or len(paths) == 1]
+
+    @property
+    def _heads(self) -> Path:
+        """Kept apart from huggingface_hub's own files, or it would take a head for the whole."""
+        from huggingface_hub import cached_assets_path
+
+        cache = cached_assets_path("tokkit", f"{self._type}s/{self._id}", self._root.name)
+        return cache / self._folder
+
+    def _fetch_head(self, format: Format, name: str) -> Path:
+        from huggingface_hub import hf_hub_url
+
+        whole, head = self._root / self._folder / name, self._heads / name
+        if whole.is_file():
+            return whole
+        if not head.is_file():
+            inside = str(self._folder / name)
+            url = hf_hub_url(self._id, inside, repo_type=self._type, revision=self._revision)
+            with self._explaining():
+                data = fork_guard(read_head)(url, format)
+            write_files({head: data})
+            self._root.mkdir(parents=True, exist_ok=True)  # offline, a commit needs its folder
+        return head
 
     def _names(self, format: Format, by_suffix: bool) -> list[str]:
         sizes = self._sizes
@@ -92,14 +141,14 @@ class Repository:
         return [str(PurePosixPath(glob.escape(str(self._folder)), name)) for name in names]
 
     def _download(self, patterns: list[str]) -> Path:
-        from huggingface_hub import errors, snapshot_download
+        from huggingface_hub import snapshot_download
         from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
         class NoBar(tqdm):
             def __init__(self, *args: object, **options: object) -> None:
                 super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
-        try:
+        with self._explaining():
             folder = fork_guard(snapshot_download)(
                 self._id,
                 repo_type=self._type,
@@ -107,7 +156,20 @@ class Repository:
                 allow_patterns=patterns,
                 tqdm_class=NoBar,
             )
-            return Path(folder)
+        return Path(folder)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Turns a failed download into an error with its cause and its fix."""
+        from huggingface_hub import errors
+
+        try:
+            yield
+            return
+        except ConfigError as error:
+            raise FormatError(f"{self.address}: {error}") from None
+        except errors.RemoteEntryNotFoundError:
+            problem = "was not found. Check the file's name."
         except errors.HFValidationError as error:
             raise ConfigError(f"{self.address} is not a repository's name. {error}") from None
         except errors.GatedRepoError:
