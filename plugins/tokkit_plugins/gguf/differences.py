@@ -34,6 +34,7 @@ from tokkit.plugin import (
     StripMarks,
     Template,
     UnicodeForm,
+    Unigram,
     Whitespace,
     WordPiece,
 )
@@ -96,9 +97,15 @@ MISSING_BYTES = _known(
     "missing-bytes",
     "Where the vocabulary lacks a byte, the model merges what lay on its two sides. llama.cpp "
     "does not.",
-    "a\0b",
+    ".\0.",
 )
-KNOWN = NFC, PATTERN, WHOLE_WORDS, MISSING_BYTES, ADDED_TOKENS, BERT, SCORES
+SUMS = _known(
+    "float64-sums",
+    "llama.cpp sums Unigram's scores in float64, and sentencepiece in float32, so they break "
+    "near ties differently.",
+    "599999",
+)
+KNOWN = NFC, PATTERN, WHOLE_WORDS, MISSING_BYTES, ADDED_TOKENS, BERT, SCORES, SUMS
 
 _UNICODE = 15
 _CONTROL_BY_SPELLING = """
@@ -120,7 +127,7 @@ _ASCII_SPELLINGS = {
     r"\d": "[0-9]",
     r"\b": "(?![0-9A-Za-z_])",  # it follows a digit
 }
-_MARKER_IN_WORD = Pattern(r"(?<=[^\s\p{P}])▁(?=[^\s\p{P}▁])", "oniguruma")
+_MARKER_IN_WORD = Pattern(r"(?<=[\p{L}\p{N}])▁(?=[\p{L}\p{N}])", "oniguruma")
 _MERGED_ANYWAY = "gpt-4o", "llama4", "glm4"
 _ASCII_SPACES = " \t\n\v\f\r"
 
@@ -186,6 +193,8 @@ def _changes(spec: Spec, tokens: Tokens) -> Iterator[tuple[Difference, Change]]:
         for normalizer in _BertNormalizer(), _BertNormalizer(lowers, strips, drops_marks=strips):
             normalizers = normalizer, SpaceIdeographs(), Replace(_MARKER_IN_WORD, " ")
             yield BERT, setting(model=unlimited, normalizers=normalizers, splitters=splitters)
+    elif isinstance(model, Unigram):
+        yield SUMS, setting(model=replace(model, sentencepiece=None))
     elif header.model == "llama":
         prefix = header.setting("add_space_prefix", bool, default=True)
         plain = SentencePieceNormalizer(add_dummy_prefix=prefix, remove_extra_whitespaces=False)

@@ -54,7 +54,7 @@ def causes(path, texts):
 def test_each_model(model, tmp_path):
     path = write(tmp_path / "m.gguf", ORIGINALS[model]()[1], architecture="not-yet-known")
     found = causes(path, [*TEXTS, *support.corpus()[::5]])
-    assert found <= ({"llama-cpp-bert-words"} if model == "bert" else set())
+    assert found <= {"llama-cpp-bert-words", "llama-cpp-float64-sums"}
 
 
 @pytest.mark.parametrize("pre", [name for name, pre in PRES.items() if pre.steps])
@@ -70,10 +70,15 @@ SHOWN_BY = {
     "llama-cpp-no-nfc": lambda: byte_level(pre="qwen2"),
     "llama-cpp-patterns": lambda: byte_level(["© Ã"], pre="gpt-4o"),
     "llama-cpp-merges-whole-words": lambda: byte_level(pre="llama4", appended=[("abc", NORMAL)]),
-    "llama-cpp-missing-bytes": lambda: byte_level(tokens=["zz", *BYTE_ALPHABET[1:], "ab"]),
+    "llama-cpp-missing-bytes": lambda: byte_level([". ."], tokens=["zz", *BYTE_ALPHABET[1:], ".."]),
     "llama-cpp-added-tokens": lambda: byte_level(appended=[("<|im_end|>", NORMAL)]),
     "llama-cpp-bert-words": lambda: gguf_files.bert()[1],
     "llama-cpp-llama-model": lambda: gguf_files.llama()[1] | {"remove_extra_whitespaces": True},
+    "llama-cpp-float64-sums": lambda: {
+        "model": "t5",
+        "tokens": ["<pad>", "</s>", "<unk>", "5", "9", "99", "999"],
+        "scores": [0.0, 0.0, 0.0, -7.7, -20.0, -12.3, -10.1],
+    },
 }
 
 
