@@ -13,6 +13,7 @@ from huggingface_hub import constants
 import tokkit
 from support.gguf_files import byte_level, write
 from tokkit import FormatError
+from tokkit.cli.app import run
 
 COMMIT = "0123abcd" * 5
 
@@ -128,3 +129,9 @@ def test_a_missing_or_cut_file(hub):
         tokkit.load("hf://org/name/cut.gguf")
     with pytest.raises(FormatError, match="Check the file's name"):
         tokkit.load("hf://org/name/other.gguf")
+
+
+def test_a_command_fetches_a_head_too(hub, tmp_path):
+    hub.put("m.gguf")
+    assert run(["convert", "hf://org/name", str(tmp_path / "out.tokkit")]) == 0
+    assert tokkit.load(tmp_path / "out.tokkit").encode("ab") == [256]
