@@ -18,10 +18,11 @@ from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNo
 from tokkit.stages.sentencepiece.pieces import PieceTypes
 
 # Those named after tokenizers depend on its version, so the adapter's tests have them.
+# Those of llama.cpp need a GGUF file, so that format's tests have them.
 KNOWN = {
     item.name: item
     for item in known_differences.declared()
-    if not item.name.startswith("tokenizers-")
+    if not item.name.startswith(("tokenizers-", "llama-cpp-"))
 }
 LETTERS = ("<unk>", "▁", "a", "b", "e")
 MARKING = (plugin.Prepend("▁"), plugin.Replace(plugin.Pattern(" "), "▁"))

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 import tokkit
+from support import gguf_files
 from tokkit import Spec, Tokenizer, TokkitError
 from tokkit import plugin as p
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
@@ -79,6 +80,8 @@ def _as_version_2(sample):
 
 @cache
 def samples(format):
+    if format == "gguf":
+        return [Sample(format, {"model.gguf": data}) for data in gguf_files.samples(CHARSMAP)]
     bpe, unigram = (_trained(name, 26, byte_fallback=False) for name in ("bpe", "unigram"))
     own_rules = [
         replace(
@@ -109,6 +112,7 @@ def _with_added(spec):
 
 
 FORMATS = ("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt")
+FORMATS += ("gguf",)
 
 
 def damage_bytes(data, rng):

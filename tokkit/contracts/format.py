@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, BinaryIO, ClassVar
 
 from tokkit.contracts.difference import Difference
 from tokkit.errors import ConfigError
@@ -99,6 +99,9 @@ class Format(ABC):
     applies_settings: ClassVar[bool] = False
     """Whether `read` applies a folder's tokenizer_config.json and its neighbours. If not, a folder
     is refused where they would change the ids."""
+    reads_head: ClassVar[bool] = False
+    """Whether the tokenizer is only the start of a large file. From the Hub, no more is fetched
+    than `skim` reads, of the files that `worth_fetching` names."""
 
     @abstractmethod
     def read(self, request: ReadRequest) -> Spec:
@@ -120,6 +123,14 @@ class Format(ABC):
     def companions(self, name: str) -> Sequence[str]:
         """The other files of this format that belong to the file `name`, to be fetched with it."""
         return ()
+
+    def skim(self, stream: BinaryIO) -> None:
+        """With `reads_head`: read as far as `read` will, or raise `ConfigError`."""
+        stream.read()
+
+    def worth_fetching(self, names: Sequence[str]) -> list[str]:
+        """With `reads_head`: the files to fetch for these, less those that hold nothing new."""
+        return list(names)
 
     def known_differences(self) -> Sequence[Difference]:
         """Every difference that `write` may declare, whatever the spec."""

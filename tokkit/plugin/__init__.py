@@ -118,7 +118,7 @@ if deferred(__name__):
     from tokkit.storage.writing import written_as
     from tokkit.support.arguments import batches
     from tokkit.support.caching import cached_property
-    from tokkit.support.files import read_bytes, read_json, read_text
+    from tokkit.support.files import before_reading, read_bytes, read_json, read_text
     from tokkit.support.forking import fork_guard, is_forked
     from tokkit.support.limits import MAX_NESTING, MAX_VOCAB_SIZE
     from tokkit.support.progress import Progress, Summary
@@ -159,6 +159,7 @@ __all__ = [  # noqa: RUF022
     "losses", "LOSSES",
     # Reading files
     "read_bytes", "read_json", "read_text", "pieces_by_id", "MAX_NESTING", "MAX_VOCAB_SIZE",
+    "before_reading",
     # Checks
     "Check", "CheckRequest", "Finding",
     # Writing a stage

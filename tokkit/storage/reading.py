@@ -47,7 +47,7 @@ def locate(source: str | os.PathLike[str], name: str | None) -> Location:
     if isinstance(source, str) and source.startswith(HUB_SCHEME):
         from tokkit.storage.hub import Repository
 
-        repository = Repository(source)
+        repository = Repository(source, format=name)
         if not repository.path.is_file():
             return _one_of(*repository.fetch_first(_by_rank(name)), name)
         format = format_for(repository.path, name)
