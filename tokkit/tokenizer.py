@@ -13,13 +13,13 @@ from tokkit.contracts.backend import (
     EncodeRequest,
     Runner,
     RunRequest,
-    Stream,
     Token,
 )
 from tokkit.contracts.difference import warn_of
 from tokkit.contracts.registry import registry
 from tokkit.engine.adding_tokens import with_tokens
-from tokkit.errors import ConfigError, InputError
+from tokkit.engine.streaming import TextStream, checked_ids
+from tokkit.errors import ConfigError
 from tokkit.records import FrozenDict
 from tokkit.spec import AllowedSpecial, Spec
 from tokkit.storage import writing
@@ -30,7 +30,9 @@ from tokkit.support.caching import cached_property
 if TYPE_CHECKING:
     from tokkit.contracts.backend import Flat
     from tokkit.drop_in.tiktoken import TiktokenEncoding
+    from tokkit.engine.cuts import Cuts
     from tokkit.engine.sampling.sampler import Sampler
+    from tokkit.model_inputs.boundaries import Boundary
     from tokkit.model_inputs.padding import Numbers
     from tokkit.model_inputs.truncation import Side, Strategy
 
@@ -120,6 +122,13 @@ class Tokenizer:
     @property
     def special_tokens(self) -> Mapping[str, int]:
         return self._spec.special_tokens
+
+    @cached_property
+    def token_bytes(self) -> tuple[bytes | None, ...]:
+        """The bytes that each id adds in the middle of a text; None if special or unused."""
+        from tokkit.engine.token_bytes import token_bytes
+
+        return token_bytes(self._spec)
 
     def with_backend(self, backend: str) -> Tokenizer:
         """The same spec on another backend."""
@@ -235,26 +244,40 @@ class Tokenizer:
             )
         )
 
+    def truncate(
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        side: Side = "right",
+        add_special_tokens: bool = False,
+        allowed_special: AllowedSpecial = (),
+    ) -> str:
+        """`text`, cut at `side` so that it encodes to at most `max_tokens`."""
+        from tokkit.model_inputs.clipping import truncate
+
+        request = self._request(add_special_tokens, allowed_special)
+        return truncate(self._runner, self._cuts, request, text, max_tokens, side)
+
     def chunks(
         self,
         text: str,
         max_tokens: int,
         *,
+        boundary: Boundary = "word",
         overlap: int = 0,
         add_special_tokens: bool = False,
         allowed_special: AllowedSpecial = (),
     ) -> list[str]:
-        """Slices of `text` that each encode to at most `max_tokens`, and cut no character.
+        """Slices of `text` that each encode to at most `max_tokens`, and end at a `boundary`.
 
         Each repeats up to `overlap` tokens of the one before. With none, they add up to `text`.
         """
         from tokkit.model_inputs.chunking import chunks
 
-        request = EncodeRequest(
-            add_special_tokens=bool(add_special_tokens),
-            allowed_special=self._spec.allowed(allowed_special),
-        )
-        return chunks(self._runner, request, arguments.check_text(text), max_tokens, overlap)
+        request = self._request(add_special_tokens, allowed_special)
+        text = arguments.check_text(text)
+        return chunks(self._runner, request, text, max_tokens, overlap, boundary)
 
     def encode_padded(
         self,
@@ -279,6 +302,7 @@ class Tokenizer:
         `overflow_to_sample_mapping` has each row's text. The sides and the padding token default
         to the tokenizer's own.
         """
+        from tokkit.model_inputs.clipping import encode_enough
         from tokkit.model_inputs.padding import Padding, cutting, padded
         from tokkit.model_inputs.truncation import template_parts
 
@@ -289,7 +313,8 @@ class Tokenizer:
             spec.template, is_pair=is_pair, add_special_tokens=add_special_tokens
         )
         encode = partial(self.encode_flat, allowed_special=allowed_special, threads=threads)
-        return padded(encode(texts), None if pairs is None else encode(pairs), parts, cut, fill)
+        first, second = encode_enough(encode, self._cuts, texts, pairs, parts, cut)
+        return padded(first, second, parts, cut, fill)
 
     def as_transformers(self) -> Any:
         """A transformers tokenizer that runs on this one's backend."""
@@ -303,25 +328,58 @@ class Tokenizer:
 
         return TiktokenEncoding(self)
 
-    def decode(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> str:
-        """The text of `ids`. Bytes that make no character become U+FFFD."""
-        return self._decode(self._runner.decode_batch, [ids], skip_special_tokens)[0]
+    def decode(
+        self, ids: Iterable[int], *, skip_special_tokens: bool = False, skip_unused: bool = False
+    ) -> str:
+        """The text of `ids`. Bytes that make no character become U+FFFD.
+
+        `skip_unused` drops the ids that have no piece, which a model with spare rows can give.
+        """
+        return self._decode(self._runner.decode_batch, [ids], skip_special_tokens, skip_unused)[0]
 
     def decode_batch(
-        self, rows: Iterable[Iterable[int]], *, skip_special_tokens: bool = False
+        self,
+        rows: Iterable[Iterable[int]],
+        *,
+        skip_special_tokens: bool = False,
+        skip_unused: bool = False,
     ) -> list[str]:
         """The text of each row of ids."""
         rows = arguments.as_list(rows, "rows of ids")
-        return self._decode(self._runner.decode_batch, rows, skip_special_tokens)
+        return self._decode(self._runner.decode_batch, rows, skip_special_tokens, skip_unused)
 
-    def decode_bytes(self, ids: Iterable[int], *, skip_special_tokens: bool = False) -> bytes:
+    def decode_bytes(
+        self, ids: Iterable[int], *, skip_special_tokens: bool = False, skip_unused: bool = False
+    ) -> bytes:
         """The UTF-8 of `ids`, with any cut character left as it is."""
-        return self._decode(self._runner.decode_bytes, [ids], skip_special_tokens)[0]
+        return self._decode(self._runner.decode_bytes, [ids], skip_special_tokens, skip_unused)[0]
 
-    def decoder(self, *, skip_special_tokens: bool = False) -> Stream:
-        """A stream whose `push(id)` and `finish()` each return the newly final text."""
-        request = DecodeRequest(skip_special_tokens=bool(skip_special_tokens))
-        return _CheckedStream(self._runner.stream(request), self._spec)
+    def decoder(
+        self,
+        *,
+        prompt: Iterable[int] = (),
+        stop: str | Iterable[str] = (),
+        skip_special_tokens: bool = False,
+        skip_unused: bool = False,
+    ) -> TextStream:
+        """A stream whose `push(id)` and `finish()` each return the newly final text.
+
+        The text goes on from the ids of `prompt`, and ends before the first `stop` string.
+        """
+        return TextStream(
+            self._runner,
+            self._spec.pieces,
+            prompt=prompt,
+            stop=stop,
+            skip_special_tokens=bool(skip_special_tokens),
+            skip_unused=skip_unused,
+        )
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        from tokkit.engine.cuts import Cuts
+
+        return Cuts(self._spec, self._runner.differences)
 
     @cached_property
     def _sampler_for(self) -> Callable[[frozenset[str]], Sampler]:
@@ -329,13 +387,15 @@ class Tokenizer:
 
         return lru_cache(4)(partial(Sampler, self._spec, use_kernel=self._runner.may_use_kernel))
 
+    def _request(self, add_special_tokens: bool, allowed: AllowedSpecial) -> EncodeRequest:
+        return EncodeRequest(
+            add_special_tokens=bool(add_special_tokens), allowed_special=self._spec.allowed(allowed)
+        )
+
     def _new_encoder(
         self, key: Any, add_special_tokens: bool, allowed: AllowedSpecial
     ) -> Callable[[str], list[int]]:
-        request = EncodeRequest(
-            add_special_tokens=bool(add_special_tokens), allowed_special=self._spec.allowed(allowed)
-        )
-        run = self._runner.encoder(request)
+        run = self._runner.encoder(self._request(add_special_tokens, allowed))
         encoder = run if self._runner.checks_input else lambda text: run(arguments.check_text(text))
         if len(self._encoders) >= _MAX_KEPT_ENCODERS:
             self._encoders.clear()
@@ -367,7 +427,7 @@ class Tokenizer:
         return run(request)
 
     def _decode(
-        self, run: Callable[[DecodeRequest], Result], rows: list[Any], skip: bool
+        self, run: Callable[[DecodeRequest], Result], rows: list[Any], skip: bool, skip_unused: bool
     ) -> Result:
         rows = [row if type(row) is list else arguments.as_list(row, "ids") for row in rows]
         if self._runner.checks_input:
@@ -375,8 +435,7 @@ class Tokenizer:
                 return run(DecodeRequest(rows=rows, skip_special_tokens=bool(skip)))
             except (TypeError, ValueError):
                 pass  # the check below converts NumPy's integers, or names the bad id
-        pieces = self._spec.pieces
-        rows = [[arguments.check_id(token, pieces) for token in row] for row in rows]
+        rows = [checked_ids(row, self._spec.pieces, skip_unused) for row in rows]
         return run(DecodeRequest(rows=rows, skip_special_tokens=bool(skip)))
 
 
@@ -395,21 +454,6 @@ def load(
     """
     registry.get("backend", backend)  # a misspelt name should not wait for a download
     return Tokenizer(read_spec(locate(source, format), options), backend=backend)
-
-
-class _CheckedStream(Stream):
-    def __init__(self, stream: Stream, spec: Spec) -> None:
-        self._stream: Stream | None = stream
-        self._pieces = spec.pieces
-
-    def push(self, id: int) -> str:
-        if self._stream is None:
-            raise InputError("This stream has finished. Call decoder() for a new one.")
-        return self._stream.push(arguments.check_id(id, self._pieces))
-
-    def finish(self) -> str:
-        stream, self._stream = self._stream, None
-        return "" if stream is None else stream.finish()
 
 
 def require_tokenizer(value: object, name: str) -> None:

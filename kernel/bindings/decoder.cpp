@@ -4,9 +4,11 @@
 #include <nanobind/stl/vector.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include "bindings/python.hpp"
 #include "decode/piece_table.hpp"
+#include "model/marker_cuts.hpp"
 
 namespace tokkit {
 namespace {
@@ -53,23 +55,28 @@ class Decoder {
   }
 
  private:
+  friend class Stream;
+
   enum Kind : Byte { kPlain, kSpecial, kUnused };
   struct Edge {
     std::string bytes;
     bool begins;
   };
 
+  Id id_of(PyObject* item) const {
+    if (!PyLong_CheckExact(item)) throw nb::type_error("expected an int");
+    int overflow;
+    const auto id = static_cast<unsigned long>(PyLong_AsLongAndOverflow(item, &overflow));
+    if (id >= kinds_.size() || kinds_[id] == kUnused) throw nb::value_error("no such id");
+    return static_cast<Id>(id);
+  }
+
   void read_ids(const nb::list& row, bool skip_special, Array<Id>& ids) const {
     ids.clear();
     const std::size_t count = row.size();
     Id* out = ids.room(count);
     for (std::size_t at = 0; at < count; ++at) {
-      PyObject* const item = PyList_GET_ITEM(row.ptr(), at);
-      if (!PyLong_CheckExact(item)) throw nb::type_error("expected an int");
-      int overflow;
-      const auto id = static_cast<unsigned long>(PyLong_AsLongAndOverflow(item, &overflow));
-      if (id >= kinds_.size() || kinds_[id] == kUnused) throw nb::value_error("no such id");
-      *out = static_cast<Id>(id);
+      const Id id = *out = id_of(PyList_GET_ITEM(row.ptr(), at));
       out += !(skip_special && kinds_[id] == kSpecial);
     }
     ids.end_at(out);
@@ -115,6 +122,82 @@ class Decoder {
   Strip strip_;
 };
 
+// One id at a time, for a decoder that strips nothing from the right. Twin: DecodeStream.
+class Stream {
+ public:
+  // `text_of` is given bytes that are not plain UTF-8. The decoder must outlive the stream.
+  Stream(Decoder& decoder, bool skip_special, bool restores_marker, nb::callable text_of)
+      : decoder_(decoder),
+        text_of_(std::move(text_of)),
+        skip_special_(skip_special),
+        restores_marker_(restores_marker),
+        begun_(!decoder.edge_),
+        strips_left_(decoder.strip_.left) {}
+
+  nb::object push(nb::handle item) {
+    std::optional<Id> id = decoder_.id_of(item.ptr());
+    if (skip_special_ && decoder_.kinds_[*id] == Decoder::kSpecial) return nb::str("");
+    if (decoder_.looks_ahead_) std::swap(id, held_);
+    if (id) write(*id, false);
+    return take(false);
+  }
+
+  nb::object finish() {
+    if (const auto id = std::exchange(held_, std::nullopt)) write(*id, true);
+    return take(true);
+  }
+
+ private:
+  void write(Id id, bool last) {
+    if (begun_ && !last) {
+      pending_ += decoder_.table_[id];
+      return;
+    }
+    Array<Byte> bytes;
+    bytes.room(1);
+    begun_ = decoder_.write_edge(id, !begun_, last, bytes);
+    pending_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  }
+
+  // The text of the pending bytes, but for a character that more of them may complete.
+  nb::object take(bool last) {
+    const std::string& stripped = decoder_.strip_.text;
+    for (; strips_left_ && pending_.starts_with(stripped); --strips_left_) {
+      pending_.erase(0, stripped.size());
+    }
+    if (strips_left_ && !stripped.starts_with(pending_)) strips_left_ = 0;
+    if (restores_marker_) {
+      for (std::size_t at = 0; (at = pending_.find(kStandIn, at)) != pending_.npos;) {
+        pending_.replace(at, kStandIn.size(), kMarker);
+      }
+    }
+
+    Py_ssize_t used = pending_.size();
+    const auto decode = [&](const char* errors) {
+      return PyUnicode_DecodeUTF8Stateful(pending_.data(), pending_.size(), errors,
+                                          last ? nullptr : &used);
+    };
+    if (PyObject* const text = decode(nullptr)) {
+      pending_.erase(0, used);
+      return nb::steal(text);
+    }
+    PyErr_Clear();
+    own(decode("ignore"));  // only to learn how many bytes are final
+    const nb::bytes broken(pending_.data(), used);
+    pending_.erase(0, used);
+    return call_python(text_of_, broken);
+  }
+
+  static constexpr std::string_view kStandIn = "\uFDD0";  // see stages/typed_marker.py
+
+  Decoder& decoder_;
+  nb::callable text_of_;
+  bool skip_special_, restores_marker_, begun_;
+  std::size_t strips_left_;
+  std::optional<Id> held_;
+  std::string pending_;
+};
+
 }  // namespace
 
 void bind_decoder(nb::module_& module) {
@@ -125,6 +208,11 @@ void bind_decoder(nb::module_& module) {
            "pieces"_a, "special"_a, "edge"_a.none(), "looks_ahead"_a, "stripped"_a, "left"_a,
            "right"_a)
       .def("decode", &Decoder::decode);
+  nb::class_<Stream>(module, "DecodeStream")
+      .def(nb::init<Decoder&, bool, bool, nb::callable>(), "decoder"_a, "skip_special"_a,
+           "restores_marker"_a, "text_of"_a, nb::keep_alive<1, 2>())
+      .def("push", &Stream::push)
+      .def("finish", &Stream::finish);
 }
 
 }  // namespace tokkit

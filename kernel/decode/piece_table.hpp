@@ -21,6 +21,12 @@ class PieceTable {
     }
   }
 
+  std::string_view operator[](Id id) const {
+    const Entry& entry = entries_[id];
+    if (entry.size == kLong) return long_[load<std::size_t>(entry.bytes)];
+    return {entry.bytes, entry.size};
+  }
+
   // Every id has been added.
   void write(std::span<const Id> ids, Array<Byte>& bytes) const {
     constexpr std::size_t kStretch = 256;

@@ -82,6 +82,8 @@ class Runner(ABC):
     """The ways in which results depart from this spec's."""
     checks_input: ClassVar[bool] = False
     """Whether bad texts and ids raise `TypeError` or `ValueError` here, so need no check first."""
+    stream_checks_ids: ClassVar[bool] = False
+    """The same for a stream's `push`, which a bad id must leave as it was."""
     may_use_kernel: ClassVar[bool] = True
     """Whether work beside the backend's own, such as sampling, may use the kernel."""
     make_tokens: Callable[[str, bool, frozenset[str]], list[Token]] | None = None

@@ -10,6 +10,7 @@ from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Decoder, DecoderRun, Place
 from tokkit.stages.decoders import ByteLevelDecoder, Join, Verbatim
 from tokkit.stages.normalizers import SpellBytes
+from tokkit.support.arguments import check_id
 
 _REPLACE_ESCAPED_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), 0xFFFD)
 _utf8_stream = codecs.getincrementaldecoder("utf-8")
@@ -20,6 +21,7 @@ class Detokenizer:
 
     def __init__(self, spec: Spec) -> None:
         self.decoders = spec.decoders
+        self.entries = spec.pieces
         self.special_ids = frozenset(spec.special_tokens.values())
         self.replaces_each_byte = ByteLevelDecoder() not in spec.decoders and any(
             decoder.replaces_each_byte for decoder in spec.decoders
@@ -59,6 +61,7 @@ class DecodeStream(Stream):
 
     def __init__(self, detokenizer: Detokenizer, skip_special_tokens: bool) -> None:
         self._pieces = detokenizer.pieces
+        self._entries = detokenizer.entries
         self._skipped = detokenizer.special_ids if skip_special_tokens else ()
         self._text = _utf8_stream(detokenizer.errors)
         self._runs: list[DecoderRun | _Characters] = []
@@ -71,6 +74,7 @@ class DecodeStream(Stream):
                 fused = True
 
     def push(self, id: int) -> str:
+        id = check_id(id, self._entries)
         return "" if id in self._skipped else self._pass([self._pieces[id]], final=False)
 
     def finish(self) -> str:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, cast
 
+from tokkit.contracts.backend import Stream
 from tokkit.engine.decoding import Detokenizer
+from tokkit.engine.token_bytes import in_the_middle
 from tokkit.spec import Spec
 from tokkit.stages import decoders as core
 from tokkit.stages.base import Decoder, Place
@@ -38,10 +40,11 @@ class TableDecoder:
         strip = core.StripDecoder()
         if self._rest and type(self._rest[0]) is core.StripDecoder:
             strip, self._rest = self._rest[0], self._rest[1:]
+        self._streams = not self._rest and not strip.right
         stages = [stage for stage in head if stage != core.Join()]
         pieces = detokenizer.pieces
         for stage in stages:
-            pieces = list(map(_in_the_middle(stage), pieces))
+            pieces = list(map(in_the_middle(stage), pieces))
         is_uniform = all(type(s) in (*_SAME_EVERYWHERE, core.ByteFallbackDecoder) for s in stages)
         self._table = kernel.Decoder(
             pieces=[
@@ -69,6 +72,16 @@ class TableDecoder:
         results: list[bytes] = self._run(rows, skip_special_tokens, self._finish, True)
         return list(map(with_marker_restored, results)) if self._restores_marker else results
 
+    def stream(self, skip_special_tokens: bool) -> Stream | None:
+        """None if a decoder after the fuse has to hold text back."""
+        if not self._streams:
+            return None
+        text_of = self._detokenizer.text_of
+        stream = kernel.DecodeStream(
+            self._table, skip_special_tokens, self._restores_marker, text_of
+        )
+        return cast(Stream, stream)
+
     def _run(self, rows: Any, skip: bool, finish: Callable[[bytes], Any], always: bool) -> Any:
         return self._table.decode(rows if type(rows) is list else list(rows), skip, finish, always)
 
@@ -95,16 +108,6 @@ def compile_decoder(spec: Spec, detokenizer: Detokenizer) -> TableDecoder | None
     return TableDecoder(spec, detokenizer, head)
 
 
-def _in_the_middle(stage: Decoder) -> Callable[[str], str]:
-    if isinstance(stage, core.PieceDecoder):
-        return lambda piece: stage.decode_piece(piece, False, False)
-    if isinstance(stage, SentencePieceDecoder):
-        run = _start(stage)
-        run.has_begun = True
-        return run.spell
-    return lambda piece: stage.decode([piece])[0] if piece.startswith("<0x") else piece
-
-
 def _at_an_edge(
     stages: Sequence[Decoder], pieces: Sequence[str], token: int, first: bool, last: bool
 ) -> tuple[bytes, bool]:
@@ -118,7 +121,7 @@ def _at_an_edge(
             piece = run.spell(piece)
             has_begun = run.has_begun
         else:
-            piece = _in_the_middle(stage)(piece)
+            piece = in_the_middle(stage)(piece)
     return piece.encode("utf-8", "surrogateescape"), has_begun
 
 
