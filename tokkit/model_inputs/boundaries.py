@@ -57,7 +57,8 @@ def is_between_clusters(text: str, start: int, at: int) -> bool:
         return True
     if (pair := text[at - 1 : at + 1]).isascii():
         return pair != "\r\n"
-    reach = max(start, at - _CLUSTER_CONTEXT)
-    while reach > start and "🇦" <= text[reach] <= "🇿":  # flags pair up from the start of their run
-        reach -= 1
+    reach = run = max(start, at - _CLUSTER_CONTEXT)
+    while run > start and "🇦" <= text[run - 1] <= "🇿":
+        run -= 1
+    reach -= (reach - run) % 2  # flags pair up from the start of their run
     return len(unicode.graphemes(text[reach : at + 1], _CLUSTER_UNICODE)[-1]) == 1

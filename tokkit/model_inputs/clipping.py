@@ -121,6 +121,10 @@ def encode_enough(
         return encode(texts), None if pairs is None else encode(pairs)
     room, side, strategy = truncation.room(parts), truncation.truncation_side, truncation.truncation
     size = _CHARACTERS_PER_TOKEN * (room + 1)
+    texts, pairs = _listed(texts), None if pairs is None else _listed(pairs)
+    if not _has_long_text([*texts, *(pairs or ())], size):
+        return encode(texts), None if pairs is None else encode(pairs)
+
     first = _Column(encode, cuts, side, texts, None if strategy == "only_second" else size)
     if pairs is None:
         while rows := first.clipped_to(lambda row: room):
@@ -143,6 +147,18 @@ def encode_enough(
     return first.flat(), second.flat()
 
 
+def _listed(texts: Iterable[str]) -> list[str]:
+    arguments.require_texts(texts)
+    return list(texts)
+
+
+def _has_long_text(texts: list[str], size: int) -> bool:
+    try:
+        return max(map(len, texts), default=0) > size + _WORTH_CLIPPING
+    except TypeError:
+        return False  # the encoder names what is no text
+
+
 class _Column:
     """The texts of a batch, each encoded up to a cut about `size` characters in."""
 
@@ -151,12 +167,11 @@ class _Column:
         encode: Callable[[Iterable[str]], Flat],
         cuts: Cuts,
         side: Side,
-        texts: Iterable[str],
+        texts: list[str],
         size: int | None,
     ) -> None:
-        arguments.require_texts(texts)
         self._encode, self._cuts, self._side = encode, cuts, side
-        self._texts = list(texts)
+        self._texts = texts
         self._sizes = {  # of the rows that are clipped
             row: size
             for row, text in enumerate(self._texts)
