@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, cast
 
-from tokkit.contracts.backend import DecodeRequest, EncodeRequest
+from tokkit.contracts.backend import DecodeRequest, EncodeRequest, Stream
 from tokkit.engine.native.decoder import TableDecoder, compile_decoder
 from tokkit.engine.native.encoder import compile_encoder
 from tokkit.engine.reference import ReferenceRunner
@@ -24,10 +24,8 @@ _KEPT_ENCODERS = 8
 
 
 class NativeRunner(ReferenceRunner):
-    """Streams decode in Python: one id at a time, there is nothing for the kernel to gain."""
-
     implementation = "native"
-    checks_input = may_use_kernel = True
+    checks_input = stream_checks_ids = may_use_kernel = True
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
@@ -65,6 +63,11 @@ class NativeRunner(ReferenceRunner):
         if self._decoder is None or self._needs_rejoining(request):
             return super().decode_bytes(self._checked(request))
         return self._decoder.decode_bytes(request.rows, request.skip_special_tokens)
+
+    def stream(self, request: DecodeRequest) -> Stream:
+        table = None if self._rejoined else self._decoder
+        stream = table and table.stream(request.skip_special_tokens)
+        return stream or super().stream(request)
 
     @cached_property
     def _decoder(self) -> TableDecoder | None:

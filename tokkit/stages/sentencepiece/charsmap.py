@@ -77,6 +77,28 @@ class Charsmap:
                         (key + bytes([byte]), at ^ _offset(unit), left, unit & _ENDS_KEY)
                     )
 
+    @cached_property
+    def in_long_keys(self) -> tuple[frozenset[str], frozenset[str]]:
+        """The characters that begin a key of several, and those that come later in one."""
+        children, units = self._children(), self._units
+
+        def steps(node: int, char: bytes) -> Iterator[tuple[str, int]]:
+            if char and len(char) > _FOLLOWING[char[0]]:
+                yield char.decode(errors="ignore"), node
+                return
+            for at in children.get(node, ()):
+                yield from steps(at ^ _offset(units[at]), char + bytes([units[at] & 0xFF]))
+
+        firsts = {char: node for char, node in steps(self._root, b"") if node in children}
+        later: set[str] = set()
+        seen = level = set(firsts.values())
+        while level:
+            found = [step for node in level for step in steps(node, b"")]
+            later.update(char for char, _ in found)
+            level = {node for _, node in found} - seen
+            seen = seen | level
+        return frozenset(firsts), frozenset(later)
+
     def _children(self) -> dict[int, list[int]]:
         children = defaultdict(list)
         for at, unit in enumerate(self._units):
