@@ -1,0 +1,44 @@
+"""Reads chats from JSON Lines, for `tokkit encode --chat`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tokkit.corpus.readers.fields import Tally, Wanted
+from tokkit.corpus.readers.json_lines import json_records
+from tokkit.corpus.readers.lines import read_lines
+from tokkit.corpus.readers.reader import Corpus
+from tokkit.corpus.readers.suffixes import FORMATS
+from tokkit.errors import InputError
+
+_VARIABLES = "chat_template_kwargs"
+_OWN_ARGUMENTS = {
+    "add_generation_prompt",
+    "allowed_in_answers",
+    "chat_template",
+    "messages",
+    "self",
+}
+
+
+def read_chats(corpus: Corpus) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The place of each row, and its arguments for `encode_chat`."""
+    tally = Tally()
+    for source in corpus.sources:
+        if FORMATS.get(source.suffix, "json") != "json":
+            raise InputError(f"--chat reads JSON Lines, which {source} is not. Convert it.")
+        wanted = Wanted(str(source), [corpus.field or "messages"], tally)
+        blocks = read_lines(source.blocks(lambda done: None), wanted.name, corpus.encoding)
+        lines = (line for block in blocks for line in block.split())
+        for number, record in json_records(lines, wanted):
+            place = wanted.place(number)
+            (column,) = wanted.columns(list(record), place)
+            messages = list(record.values())[column]
+            yield place, {"messages": messages, **_variables(record, place)}
+    tally.warn()
+
+
+def _variables(record: dict[str, Any], place: str) -> dict[str, Any]:
+    variables = record.get(_VARIABLES) or {}
+    if not isinstance(variables, dict) or _OWN_ARGUMENTS & variables.keys():
+        raise InputError(f"{place}: {_VARIABLES} must be an object of the template's variables.")
+    return {name: record[name] for name in ("tools", "documents") if record.get(name)} | variables

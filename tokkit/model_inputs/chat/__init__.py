@@ -1,0 +1,1 @@
+"""Chats as ids. Only what the template itself writes becomes a control id."""
