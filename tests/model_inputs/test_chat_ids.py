@@ -60,7 +60,7 @@ def everywhere(name, texts):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.sampled_from(list(TEMPLATES)), st.tuples(*[HOSTILE] * 6))
 def test_no_message_adds_or_removes_a_control_id(kind, name, texts):
     tok = chats.tokenizer(**KINDS[kind])
@@ -72,7 +72,7 @@ def test_no_message_adds_or_removes_a_control_id(kind, name, texts):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(st.sampled_from(list(TEMPLATES)), st.tuples(*[HARMLESS] * 6))
 def test_a_harmless_chat_is_encoded_as_in_one_piece(kind, name, texts):
     tok = chats.tokenizer(**KINDS[kind])

@@ -104,9 +104,9 @@ def test_each_operation_keeps_the_text_and_the_one_token_of_the_template(tok, pe
     assert controls_in(tok, chat.ids) == ["<|end|>"]
 
 
-@pytest.mark.parametrize("blur", ["tojson", "center(40)", "safe"])
+@pytest.mark.parametrize("blur", ["| tojson", "| center(40)", "| safe", ".encode().decode()"])
 def test_a_token_that_cannot_be_followed_is_refused(tok, blur):
-    template = "{{ (messages[0].content + '<|end|>') | " + blur + " }}"
+    template = "{{ (messages[0].content + '<|end|>')" + blur + " }}"
     with pytest.raises(tokkit.UnsupportedError, match="cannot be told apart"):
         tok.encode_chat(turns("a"), chat_template=template)
 
@@ -120,6 +120,14 @@ def test_named_templates(tok):
         tok.encode_chat(turns("a"))
     with pytest.raises(tokkit.ConfigError, match="has no chat template"):
         with_templates(tok, None).encode_chat(turns("a"))
+
+
+def test_a_folder_gives_its_template_only_the_roles_that_it_declares(tok, tmp_path):
+    tok.save(tmp_path / "tokenizer.json")
+    config = '{"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "<|end|>"}'
+    (tmp_path / "tokenizer_config.json").write_text(config)
+    (tmp_path / "chat_template.jinja").write_text("{{ bos_token }}.{{ eos_token }}")
+    assert tokkit.load(tmp_path).encode_chat(turns("a")).text == ".<|end|>"
 
 
 def test_a_message_may_be_a_dataclass(tok):

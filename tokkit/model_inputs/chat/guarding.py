@@ -26,6 +26,10 @@ from tokkit.support.caching import cached_property
 
 _BRAILLE = [chr(point) for point in range(0x2801, 0x2900)]  # no normalizer changes these
 _ALIAS_LENGTH = 12
+_INSEPARABLE = (
+    "The chat holds the spelling of a control token, and this tokenizer's stages cannot keep it "
+    "apart from the template's. Remove it from the chat."
+)
 
 
 class Guard:
@@ -73,7 +77,7 @@ class Guard:
                     yield token, *spelled.span()
 
     def _matches_anywhere(self, token: AddedToken) -> bool:
-        """Not so a normalized token that gains a prefix: Llama's `▁</s>` needs a space before it."""
+        """Not if normalizing gives it a prefix: Llama's `▁</s>` needs a space before it."""
         if token.single_word or not token.normalized:
             return not token.single_word
         alone, inside = (
@@ -105,7 +109,9 @@ class Guard:
         matches: list[Match] = []
         pending, shift = placed[::-1], 0
         for token, start, end in runner.segment_batch(request)[0]:
-            if pending and original_ids.get(token) == pending[-1][0]:
+            if token in original_ids:
+                if not pending or original_ids[token] != pending[-1][0]:
+                    raise UnsupportedError(_INSEPARABLE)
                 matches.append(match := pending.pop())
                 shift += match[2] - match[1] - _ALIAS_LENGTH
             elif token in self.controls and token != self._spec.model.unknown_id:
@@ -115,11 +121,8 @@ class Guard:
                 )
             else:
                 matches.append((token, start + shift, end + shift))
-        if pending or any(token in original_ids for token, _, _ in matches):
-            raise UnsupportedError(
-                "The chat holds the spelling of a control token, and this tokenizer's stages "
-                "cannot keep it apart from the template's. Remove it from the chat."
-            )
+        if pending:
+            raise UnsupportedError(_INSEPARABLE)
         return matches
 
     @cached_property

@@ -38,9 +38,11 @@ def trace(name: str, inputs: Sequence[Any], result: Any, blurred: set[str]) -> A
     """
     if name in _SPLITS:
         return type(result)(_parts(name, inputs, result))
-    if not isinstance(result, str) or not result or getattr(result, "origins", ""):
+    is_passed_on = isinstance(result, Traced) and result.origins
+    if is_passed_on or not isinstance(result, str | bytes) or not result:
         return result
-    if type(result) not in (str, Traced):  # Markup must keep its type, as it escapes what is added
+    if isinstance(result, bytes) or type(result) not in (str, Traced):
+        # Markup must keep its type, since it escapes what is added to it.
         _blur(inputs, blurred)
         return result
     rebuilt = _rebuilt(name, inputs, result)
@@ -88,8 +90,8 @@ def _rebuilt(name: str, inputs: Sequence[Any], result: str) -> str | None:
         case "upper" | "lower" | "title" | "capitalize", str(text) if len(text) == len(result):
             return traced(result, origins_of(text))
         case "replace", str(text), str(old), str(new), *count if old:
-            arguments = [text, old, *count]
-            return _between(new, _parts("split", arguments, plain(text).split(old, *count)))
+            parts = plain(text).split(old, *[n for n in count if isinstance(n, int)])
+            return _between(new, _parts("split", [text, old], parts))
         case ("join", str(separator), [*items]) | ("join", [*items], str(separator)):
             return _between(separator, list(map(str, items)))
         case "join", [*items]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokkit.errors import ConfigError, InputError, InputWarning, TokkitError, unknown_name
+from tokkit.interop.transformers_files.metadata import AS_LOADED
 from tokkit.model_inputs.chat.compiling import compile_template
 from tokkit.model_inputs.chat.inputs import traced_messages, traced_tools, traced_value
 from tokkit.model_inputs.chat.sandbox import RUN, Generation, LoopMark, Run, check_size
@@ -75,7 +76,7 @@ def prepare(
         given = {name: traced_value(value, DATA, name) for name, value in variables.items()}
         seen = {
             "documents": None,
-            **{role: written_by(TEMPLATE, token) for role, token in spec.roles.items()},
+            **{role: written_by(TEMPLATE, token) for role, token in _role_tokens(spec).items()},
             **given,
             "messages": traced_messages(messages, compiled.roles),
             "tools": traced_tools(tools),
@@ -123,6 +124,12 @@ def render(prepared: Prepared) -> Rendered:
         RUN.reset(outer)
     are_placed = len(generations) == run.generations
     return Rendered(text, turns, generations if are_placed else [], run.blurred)
+
+
+def _role_tokens(spec: Spec) -> Mapping[str, str]:
+    """A model's folder has only the roles that it declares, not those guessed from spellings."""
+    known = spec.metadata.get("roles", {}) if AS_LOADED in spec.metadata else spec.roles
+    return {role: token for role, token in spec.roles.items() if role in known}
 
 
 def _choose(templates: Mapping[str, str], wanted: str | None, *, has_tools: bool) -> str:

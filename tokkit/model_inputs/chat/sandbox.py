@@ -10,10 +10,11 @@ from functools import wraps
 from typing import Any, NoReturn
 
 from jinja2 import nodes, pass_context
+from jinja2.exceptions import SecurityError
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 
 from tokkit.errors import InputError
@@ -208,7 +209,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     """The filters whose names have a space are for `compiling`, which puts them in the tree."""
 
     intercepted_binops = frozenset(["+", "*", "**", "%"])
-    concat = staticmethod(_concat)  # type: ignore[assignment]
+    concat = staticmethod(_concat)
 
     def __init__(self) -> None:
         super().__init__(
@@ -236,7 +237,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return _format(left, lambda *args: left % args, *values)
         return _apply(operator, [left, right], lambda: self.binop_table[operator](left, right))
 
-    def call(self, context: Context, function: Any, /, *args: Any, **named: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
         _check_time()
         call = super().call
         method = getattr(function, "__wrapped__", function)  # the sandbox wraps str.format
