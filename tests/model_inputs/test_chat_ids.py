@@ -225,6 +225,14 @@ def test_an_unknowable_mask_raises_only_when_asked_for(template, cause):
         _ = chat.assistant_mask
 
 
+@pytest.mark.parametrize("role", ["Assistant", "model"])
+def test_a_role_that_may_be_an_answer_gives_no_mask(role):
+    messages = [*turns("a"), {"role": role, "content": "b"}]
+    chat = chats.tokenizer().encode_chat(messages, chat_template="gemma")
+    with pytest.raises(tokkit.UnsupportedError, match=f"has the role '{role}'"):
+        _ = chat.assistant_mask
+
+
 def test_a_token_that_the_model_lists_is_a_control():
     tok = chats.tokenizer()
     metadata = {**tok.spec.metadata, "transformers": {"chat_control_tokens": ["Year"]}}

@@ -15,6 +15,8 @@ from tokkit.model_inputs.chat.traced import ANSWER, PROMPT, TEMPLATE, origins_of
 from tokkit.stages.aligned import Span
 from tokkit.stages.base import Match
 
+_MAY_ANSWER = ("bot", "chatbot", "gpt", "model")
+
 
 def assistant_mask(
     prepared: Prepared,
@@ -38,6 +40,12 @@ def _answers(
     prepared: Prepared, chat: Rendered, marks: Sequence[Match], eos: int | None
 ) -> list[Span]:
     messages = prepared.variables["messages"]
+    for at, role in enumerate(message["role"] for message in messages):
+        if TEMPLATE not in origins_of(role) or role in _MAY_ANSWER:
+            raise UnsupportedError(
+                f"There is no assistant_mask for this chat: messages[{at}] has the role {role!r}, "
+                "which may or may not be an answer. Use 'assistant', 'user', 'system' or 'tool'."
+            )
     text, origins = plain(chat.text), origins_of(chat.text)
     turns: dict[int, list[Span]] = {
         at: [] for at, message in enumerate(messages) if message["role"] == "assistant"
