@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from tokkit.contracts.backend import Flat
     from tokkit.drop_in.tiktoken import TiktokenEncoding
     from tokkit.engine.sampling.sampler import Sampler
+    from tokkit.model_inputs.chat.encoding import Chat, ChatEncoder
     from tokkit.model_inputs.padding import Numbers
     from tokkit.model_inputs.truncation import Side, Strategy
 
@@ -291,6 +292,25 @@ class Tokenizer:
         encode = partial(self.encode_flat, allowed_special=allowed_special, threads=threads)
         return padded(encode(texts), None if pairs is None else encode(pairs), parts, cut, fill)
 
+    def encode_chat(
+        self,
+        messages: Iterable[Any],
+        *,
+        add_generation_prompt: bool = False,
+        tools: Iterable[Any] | None = None,
+        chat_template: str | None = None,
+        allowed_in_answers: Collection[str] = (),
+        **variables: Any,
+    ) -> Chat:
+        """The `ids` and `assistant_mask` of a chat. Only its template can write a control id.
+
+        `chat_template` is a template's name or text. `allowed_in_answers` names control tokens,
+        such as `<think>`, that the assistant's messages may spell.
+        """
+        return self._chat_encoder.encode(
+            messages, add_generation_prompt, tools, chat_template, allowed_in_answers, variables
+        )
+
     def as_transformers(self) -> Any:
         """A transformers tokenizer that runs on this one's backend."""
         from tokkit.drop_in.transformers import TokkitTokenizer
@@ -322,6 +342,12 @@ class Tokenizer:
         """A stream whose `push(id)` and `finish()` each return the newly final text."""
         request = DecodeRequest(skip_special_tokens=bool(skip_special_tokens))
         return _CheckedStream(self._runner.stream(request), self._spec)
+
+    @cached_property
+    def _chat_encoder(self) -> ChatEncoder:
+        from tokkit.model_inputs.chat.encoding import ChatEncoder
+
+        return ChatEncoder(self._spec, self._backend, self._runner)
 
     @cached_property
     def _sampler_for(self) -> Callable[[frozenset[str]], Sampler]:

@@ -12,6 +12,12 @@ _ONE_DOCUMENT = "If the file is one JSON array, `jq -c '.[]'` turns it into JSON
 
 
 def json_rows(lines: Iterable[str], wanted: Wanted) -> Iterator[Row]:
+    for number, record in json_records(lines, wanted):
+        yield tuple([_cell(record, field, wanted, number) for field in wanted.fields])
+
+
+def json_records(lines: Iterable[str], wanted: Wanted) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object, after the number of its line."""
     parse = json.JSONDecoder(strict=False).decode  # a typed tab in a string is just a tab
     for number, line in enumerate(lines, 1):
         try:
@@ -27,7 +33,7 @@ def json_rows(lines: Iterable[str], wanted: Wanted) -> Iterator[Row]:
                 f"{wanted.fields[0]!r}, not a value of type {type(record).__name__}. "
                 + _ONE_DOCUMENT
             )
-        yield tuple([_cell(record, field, wanted, number) for field in wanted.fields])
+        yield number, record
 
 
 def _cell(record: dict[str, Any], field: str, wanted: Wanted, number: int) -> str:
