@@ -118,7 +118,7 @@ def _stated_pre(header: Header, name: str) -> Pre:
         ("split", "llama-bpe"),
         ", or a regex in ",
         ("split_pattern", ...),
-        *([] if header.pre else [". llama.cpp falls back on ", ("split", "default")]),
+        *(() if header.pre else (". llama.cpp falls back on ", ("split", "default"))),
         ".",
     )
 
