@@ -1,7 +1,6 @@
 """Byte-level BPE, as in the GPT models."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from tokkit import ConfigError, Spec
 from tokkit.plugin import (
@@ -22,6 +21,7 @@ from tokkit.plugin import (
     count_words,
     hookimpl,
     learn_merges,
+    named_splits,
     report_summary,
     spell_bytes,
 )
@@ -29,12 +29,14 @@ from tokkit.plugin import (
 
 @dataclass(frozen=True, kw_only=True)
 class ByteBpeOptions(MergeOptions):
-    split: Literal["o200k", "cl100k", "gpt2"] = "o200k"
+    split: str = "o200k"
+    """The name of a known split, such as cl100k, gpt2, llama3, qwen2, tekken or deepseek."""
     split_pattern: str | None = None
     """A regex as tiktoken reads it, in place of `split`."""
 
     def validate(self) -> None:
         super().validate()
+        named_splits(self.split)
         if self.split_pattern is not None and self.split != "o200k":
             raise ConfigError("Give either split or split_pattern, not both.")
         if self.split_pattern == "":
@@ -49,8 +51,8 @@ class ByteBpe(Algorithm):
 
     def pipeline(self, options: ByteBpeOptions) -> WordPipeline:
         custom = options.split_pattern
-        pattern = Pattern.named(options.split) if custom is None else Pattern(custom, "fancy")
-        return WordPipeline(chosen_normalizers(options), (Split(pattern), ByteLevel()))
+        splits = (Split(Pattern(custom, "fancy")),) if custom else named_splits(options.split)
+        return WordPipeline(chosen_normalizers(options), (*splits, ByteLevel()))
 
     def decoders(self, options: ByteBpeOptions) -> tuple[Decoder, ...]:
         return (ByteLevelDecoder(),)

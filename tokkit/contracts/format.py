@@ -44,6 +44,8 @@ class ReadRequest:
     """An instance of the format's `options` class."""
     is_folder: bool = False
     """The caller named the folder and no format, so all that its files declare applies."""
+    address: str | None = None
+    """What followed `NAME://`, for a format that `has_scheme`. Then `path` is no file."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +101,8 @@ class Format(ABC):
     applies_settings: ClassVar[bool] = False
     """Whether `read` applies a folder's tokenizer_config.json and its neighbours. If not, a folder
     is refused where they would change the ids."""
+    has_scheme: ClassVar[bool] = False
+    """Whether `read` takes addresses that start with the format's name and `://`."""
 
     @abstractmethod
     def read(self, request: ReadRequest) -> Spec:
@@ -110,6 +114,13 @@ class Format(ABC):
     @abstractmethod
     def write(self, request: WriteRequest) -> Written:
         """Render the files without touching the disk, or raise `UnsupportedError`."""
+
+    def recognizes(self, path: Path) -> bool:
+        """Whether a file starts as this format's do. Read only a little, as it may be any file.
+
+        This decides where the name tells nothing, or is one that other formats use too.
+        """
+        return False
 
     def find(self, folder: Path) -> list[Path]:
         """The files of `folder` that could be the main file."""

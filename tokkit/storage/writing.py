@@ -10,7 +10,7 @@ from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
 from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError, TokkitError
 from tokkit.spec import Spec
-from tokkit.storage.reading import format_for
+from tokkit.storage.reading import format_by_content, format_for
 from tokkit.support.files import as_path, write_files
 
 
@@ -76,6 +76,7 @@ def warn_if_shadowed(spec: Spec, format: Format, target: Path) -> None:
         if found := other.find(target.parent):
             break
     with suppress(TokkitError):  # loading the folder will report a damaged file
+        other = format_by_content(found[0], [other]) or other
         request = ReadRequest(path=found[0], options=other.options(), is_folder=True)
         if other.read(request).pieces != spec.pieces:
             warn_caller(

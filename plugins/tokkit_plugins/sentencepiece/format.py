@@ -1,5 +1,6 @@
 """The `sentencepiece` format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,8 +30,11 @@ from tokkit.plugin import (
 )
 from tokkit_plugins.sentencepiece import marian
 from tokkit_plugins.sentencepiece.model_classes import as_class_builds
-from tokkit_plugins.sentencepiece.reading import read_model
+from tokkit_plugins.sentencepiece.reading import read_model, starts_as_model
 from tokkit_plugins.sentencepiece.writing import model_of, role_pieces, serialize, vocab_listing
+
+_PLAIN_SUFFIXES = (".model", ".spm")
+_MISTRAL_NAME = re.compile(r"[^.].*\.model\.v\d+(m\d+)?")  # with the version of its chat format
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +49,7 @@ class SentencePieceFormat(Format):
     """sentencepiece's .model, with a .vocab beside it."""
 
     name = "sentencepiece"
-    suffixes = (".model", ".spm")
+    suffixes = (*_PLAIN_SUFFIXES, *(f".model.{v}" for v in ("v1", "v2", "v3", "v7", "v7m1")))
     file_names = (
         *("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model"),
         *("sentencepiece.model", marian.SOURCE),
@@ -54,10 +58,15 @@ class SentencePieceFormat(Format):
     options = SentencePieceOptions
     applies_settings = True
 
+    def recognizes(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return starts_as_model(file.read(256))
+
     def find(self, folder: Path) -> list[Path]:
         if _is_marian(folder):
             return [folder / marian.SOURCE]
-        return sorted(path for suffix in self.suffixes for path in folder.glob(f"[!.]*{suffix}"))
+        plain = sorted(p for suffix in _PLAIN_SUFFIXES for p in folder.glob(f"[!.]*{suffix}"))
+        return plain or sorted(p for p in folder.glob("*") if _MISTRAL_NAME.fullmatch(p.name))
 
     def companions(self, name: str) -> Sequence[str]:
         return (marian.SOURCE, marian.VOCAB) if name.endswith(".spm") else ()
@@ -70,7 +79,10 @@ class SentencePieceFormat(Format):
             assert known is not None
             if known.family == "marian":
                 return _with_ends(marian.read_marian(path, folder, known), request)
-            if known.family == "generic" and path.name != "tokenizer.model":
+            is_mistrals = _MISTRAL_NAME.fullmatch(path.name)
+            if is_mistrals and not (folder.config or folder.listed):
+                return own  # Mistral's own layout, which mistral-common runs in sentencepiece
+            if known.family == "generic" and path.name != "tokenizer.model" and not is_mistrals:
                 raise ConfigError(
                     "The settings beside it name no class that reads it, and a model's class may "
                     "move sentencepiece's ids. Add its tokenizer.json, or its tokenizer_class."

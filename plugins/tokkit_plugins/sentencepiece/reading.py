@@ -27,6 +27,7 @@ from tokkit_plugins.sentencepiece.schema import (
 
 MAX_PIECE_BYTES = 7999
 _JUST_BELOW_ZERO = -1e-60  # float32 rounds it to -0.0
+_FIRST_FIELD, _SCORE_FIELD = 0x0A, b"\x15"  # protobuf's tags
 
 
 def read_model(data: bytes) -> Spec:
@@ -69,6 +70,13 @@ def read_model(data: bytes) -> Spec:
             "sentencepiece": {"normalizer": message.normalizer.name.decode(errors="replace")},
         },
     )
+
+
+def starts_as_model(start: bytes) -> bool:
+    """Whether it starts with a piece: a tag and a size, the same for its text, then its score."""
+    if len(start) < 4 or start[0] != _FIRST_FIELD or start[2] != _FIRST_FIELD:
+        return False
+    return start[4 + start[3] :].startswith(_SCORE_FIELD)
 
 
 def _parse(data: bytes) -> Any:

@@ -1,8 +1,10 @@
 """Rank files: on each line a token's bytes in base64, a space, and its rank, which is its id."""
 
 import binascii
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,23 +21,28 @@ from tokkit.plugin import (
     LoadOptions,
     ModelFolder,
     Owner,
-    Pattern,
     RankBpe,
     ReadRequest,
     Split,
+    Template,
     WriteRequest,
     Written,
     around_vocabulary,
     file_or_model,
     losses,
+    named_splits,
     pieces_by_id,
     read_text,
     spell_bytes,
+    tiktoken_split,
 )
 from tokkit_plugins.tiktoken.backend import encode
 from tokkit_plugins.tiktoken.encoding import Encoding, encoding_of, missing_bytes
+from tokkit_plugins.tiktoken.names import named_encoding
+from tokkit_plugins.tiktoken.published import KIMI, Published, published_as
 
 _EMPTY_TOKEN = "="  # as Whisper's rank file ends
+_FIRST_LINES = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*(?:[A-Za-z0-9+/=]{4})+ \d+\s){2}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +50,7 @@ class RankOptions(LoadOptions):
     """What a rank file does not hold."""
 
     split: str | None = None
-    """The name of a known pattern."""
+    """The name of a known split."""
     split_pattern: str | None = None
     """A regex as tiktoken's `pat_str`."""
     special_tokens: tuple[tuple[str, int], ...] = ()
@@ -62,41 +69,62 @@ class RankOptions(LoadOptions):
     def validate(self) -> None:
         if self.split is not None and self.split_pattern is not None:
             raise ConfigError("Give split or split_pattern, not both.")
-        self.pattern()
+        self.splits()
         ids = {AddedToken(token, content).id for content, token in self.special_tokens}
         if len(ids) < len(self.special_tokens):
             raise ConfigError("Two special tokens have the same id. Keep one of them.")
 
-    def pattern(self) -> Pattern | None:
-        if self.split_pattern is None:
-            return None if self.split is None else Pattern.named(self.split)
-        pattern = Pattern(self.split_pattern, "fancy")
-        return Pattern.named(pattern.name) if pattern.name else pattern
+    def splits(self) -> tuple[Split, ...]:
+        if self.split_pattern is not None:
+            return (tiktoken_split(self.split_pattern),)
+        return () if self.split is None else named_splits(self.split)
 
 
 class TiktokenFormat(Format):
-    """tiktoken's rank file."""
+    """tiktoken's rank file, or tiktoken://NAME for one of its encodings or models."""
 
     name = "tiktoken"
     suffixes = (".tiktoken",)
+    file_names = ("tokenizer.tiktoken", "tiktoken.model")
     folder_rank = 80
     options = RankOptions
     applies_settings = True
+    has_scheme = True
+
+    def recognizes(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return bool(_FIRST_LINES.match(file.read(256)))
+
+    def find(self, folder: Path) -> list[Path]:
+        models = (path for path in folder.glob("[!.]*.model") if path.is_file())
+        return sorted(folder.glob("[!.]*.tiktoken")) or sorted(filter(self.recognizes, models))
 
     def read(self, request: ReadRequest) -> Spec:
-        ranks = _read_ranks(request.path)
-        pattern = request.options.pattern()
-        if pattern is None:
+        path, options = request.path, request.options
+        if request.address is not None:
+            return _by_name(request.address, options)
+        model = _model(_read_ranks(path))
+        if splits := options.splits():
+            spec = _build(model, splits, options.special_tokens, path)
+            return file_or_model(spec, request, _with_settings)
+        published = published_as(model.vocab, ModelFolder(path.parent))
+        if published is None:
+            changed = " If it is Llama's or Kimi's, it has been cut short or changed."
             raise LoadOptionError(
-                f"{request.path} does not hold the regex that splits text, which decides ids. "
-                "Give ",
+                f"{path} does not hold the regex that splits text, which decides ids. Give ",
                 ("split", "cl100k"),
-                " (or gpt2, o200k, llama3, qwen2), or a regex in ",
+                " (or another name, such as gpt2, o200k, llama3 or qwen2), or a regex in ",
                 ("split_pattern", ...),
                 ".",
+                changed if path.suffix == ".model" else "",
             )
-        spec = _build(ranks, pattern, request.options.special_tokens, request.path)
-        return file_or_model(spec, request, _with_settings)
+        if options.special_tokens:
+            spec = _build(model, named_splits(published.split), options.special_tokens, path)
+            return file_or_model(spec, request, _with_settings)
+        # Kimi's special tokens have no names but those in the settings.
+        request = replace(request, is_folder=request.is_folder or published is KIMI)
+        spec = _as_published(model, published, path)
+        return file_or_model(spec, request, partial(_renamed, published))
 
     def write(self, request: WriteRequest) -> Written:
         encoding = encoding_of(request.spec)
@@ -104,9 +132,9 @@ class TiktokenFormat(Format):
             f"{binascii.b2a_base64(data, newline=False).decode() or _EMPTY_TOKEN} {rank}\n"
             for data, rank in encoding.ranks.items()
         ]
-        pattern = Pattern(encoding.pattern, "fancy")
-        name = pattern.name
-        reread = _build(encoding.ranks, pattern, [*encoding.added_tokens.items()], request.path)
+        split = tiktoken_split(encoding.pattern)
+        name, special = split.pattern.name, [*encoding.added_tokens.items()]
+        reread = _build(_model(encoding.ranks), (split,), special, request.path)
         options: dict[str, Any] = {"split": name} if name else {"split_pattern": encoding.pattern}
         if encoding.added_tokens:
             options["special_tokens"] = encoding.added_tokens
@@ -127,11 +155,18 @@ class TiktokenFormat(Format):
             from tiktoken.load import load_tiktoken_bpe
         except ImportError:
             return None
+        options = request.options
+        splits, special = options.splits(), dict(options.special_tokens)
+        if len(splits) > 1:  # tiktoken runs one regex
+            return None
+        if not splits:
+            _, regex, added = encoding_of(self.read(request))
+            special = dict(added)
+        else:
+            regex = options.split_pattern or splits[0].pattern.source
         # Otherwise tiktoken keeps a copy of the file, and serves it for that path ever after.
         with patch.dict("os.environ", TIKTOKEN_CACHE_DIR=""):
             ranks = load_tiktoken_bpe(str(request.path))
-        special = dict(request.options.special_tokens)
-        regex = request.options.split_pattern or request.options.pattern().source
         encoding, allowed = Encoding(ranks, regex, special).open(), set(special)
         return Owner(
             library=f"tiktoken {version('tiktoken')}",
@@ -140,25 +175,70 @@ class TiktokenFormat(Format):
         )
 
 
+def _model(ranks: Mapping[bytes, int]) -> RankBpe:
+    return RankBpe(pieces_by_id(dict(zip(map(spell_bytes, ranks), ranks.values(), strict=True))))
+
+
 def _build(
-    ranks: Mapping[bytes, int], pattern: Pattern, special: Sequence[tuple[str, int]], path: Path
+    model: RankBpe, splits: Sequence[Split], special: Sequence[tuple[str, int]], source: object
 ) -> Spec:
-    vocab = pieces_by_id({spell_bytes(data): rank for data, rank in ranks.items()})
+    vocab = model.vocab
     for content, token in special:
-        is_that_byte = len(content) == 1 and ranks.get(content.encode()) == token
+        is_that_byte = len(content) == 1 and model.ids.get(spell_bytes(content.encode())) == token
         if token < len(vocab) and vocab[token] is not None and not is_that_byte:
             raise LoadOptionError(
                 f"The special token {content!r} cannot have the id {token}, which "
-                f"{path} gives to {vocab[token]!r}. Ids from {len(vocab)} are free."
+                f"{source} gives to {vocab[token]!r}. Ids from {len(vocab)} are free."
             )
-    # The known patterns match all text. What any other misses, tiktoken drops.
-    split = Split(pattern) if pattern.name else Split(pattern, "removed", invert=True)
     return Spec(
-        RankBpe(vocab),
+        model,
         added_tokens=tuple(AddedToken(token, content, special=True) for content, token in special),
-        splitters=(split, ByteLevel()),
+        splitters=(*splits, ByteLevel()),
         decoders=(ByteLevelDecoder(),),
     )
+
+
+def _by_name(name: str, options: RankOptions) -> Spec:
+    source = f"tiktoken://{name}"
+    if options.splits():
+        raise LoadOptionError(
+            f"{source} has a regex of its own. Leave out split and split_pattern."
+        )
+    ranks, regex, own = named_encoding(name)
+    added = [token for token in options.special_tokens if token not in own.items()]
+    for content, token in added:
+        if content in own or token in own.values():
+            raise LoadOptionError(f"{source} already has {content!r} or the id {token}.")
+    return _build(_model(ranks), (tiktoken_split(regex),), [*own.items(), *added], source)
+
+
+def _as_published(model: RankBpe, published: Published, path: Path) -> Spec:
+    first = len(model.vocab)
+    special = [(name, id) for id, name in enumerate(published.special_tokens(first), first)]
+    spec = _build(model, named_splits(published.split), special, path)
+    if published.starts_with_bos:
+        spec = replace(spec, template=Template.starting_with(first))
+    return (
+        replace(spec, metadata={"roles": {"pad_token": published.pad}}) if published.pad else spec
+    )
+
+
+def _renamed(published: Published, spec: Spec, folder: ModelFolder) -> Spec:
+    """The settings on a published file. They name its special ids anew."""
+    ids, names = {t.id for t in folder.listed}, {t.content for t in folder.listed}
+    if published is KIMI and max(ids, default=0) >= len(spec.pieces):
+        raise ConfigError(
+            f"The settings beside it list the id {max(ids):,}, but its ranks and Kimi's special "
+            f"tokens end at {len(spec.pieces) - 1:,}. It is cut short, or they are not a pair."
+        )
+    kept = tuple(t for t in spec.added_tokens if t.id not in ids and t.content not in names)
+    if published.pad not in {*names, *(token.content for token in kept)}:
+        spec = replace(spec, metadata={})
+    spec = _with_settings(replace(spec, added_tokens=kept, template=Template()), folder)
+    if published is KIMI:  # its code matches all of them or none, whatever their flags say
+        special = (AddedToken(t.id, t.content, special=True) for t in spec.added_tokens)
+        return replace(spec, added_tokens=tuple(special))
+    return spec
 
 
 def _with_settings(spec: Spec, folder: ModelFolder) -> Spec:

@@ -33,7 +33,9 @@ from tokkit.plugin import (
     class_stages,
     merges_from_ranks,
     named_class,
+    named_splits,
 )
+from tokkit_plugins.vocab_files import clip
 from tokkit_plugins.vocab_files.config import (
     absent_roles,
     beside_vocabulary,
@@ -42,6 +44,7 @@ from tokkit_plugins.vocab_files.config import (
     with_special,
 )
 from tokkit_plugins.vocab_files.lists import (
+    Merge,
     cannot_hold,
     kinds,
     merges_bytes,
@@ -63,18 +66,18 @@ class Gpt2Options(PrefixOptions):
     """What the two files do not hold. An option left out is taken from tokenizer_config.json."""
 
     split: str | None = None
-    """The name of a known pattern. By default, GPT-2's."""
+    """The name of a known split. By default, GPT-2's."""
     special_tokens: tuple[str, ...] = ()
     """Pieces that are special, besides <|endoftext|>."""
 
     def validate(self) -> None:
         super().validate()
         if self.split is not None:
-            Pattern.named(self.split)
+            named_splits(self.split)
 
 
 class Gpt2Format(Format):
-    """GPT-2's vocab.json with merges.txt."""
+    """GPT-2's vocab.json with merges.txt, and CLIP's."""
 
     name = "gpt2"
     file_names = (*_PARTNERS, *_PARTNERS.values())
@@ -106,7 +109,8 @@ class Gpt2Format(Format):
             raise FormatError(f"{vocab_path} needs {merges_path.name} beside it, which is missing.")
         _, merges = read_merges(merges_path)
         pieces = set(vocab)
-        if "Ġ" not in pieces or {"a</w>", "e</w>"} <= pieces:
+        is_clip = clip.is_clip(pieces)
+        if not is_clip and ("Ġ" not in pieces or {"a</w>", "e</w>"} <= pieces):
             raise FormatError(
                 f"{vocab_path} is not a byte-level vocabulary in GPT-2's form. "
                 "Load the model's tokenizer.json."
@@ -119,18 +123,9 @@ class Gpt2Format(Format):
                         f"{vocab_path.name}. One file is damaged, or they are not a pair."
                     )
         folder = ModelFolder(vocab_path.parent)
-        known = class_of(folder, request.is_folder)
-        if known and known.family not in _FAMILIES and request.options.split is None:
-            raise LoadOptionError(
-                f"By the settings beside it, {request.path} belongs to {known.name}, which may "
-                "not split text as GPT-2 does. Load its tokenizer.json, or "
-                "name the pattern, as in ",
-                ("split", "gpt2"),
-                ".",
-            )
-        model = MergeBpe(vocab, tuple(merges.values()))
-        spec = _build(model, request.options, folder, request.is_folder)
-        if orphan := _piece_without_merge(spec):
+        read = _read_clip if is_clip else _read_gpt2
+        spec = read(vocab, tuple(merges.values()), folder, request)
+        if orphan := (clip.piece_without_merge if is_clip else _piece_without_merge)(spec):
             raise FormatError(
                 f"{merges_path} has no merge for {orphan!r} of {vocab_path.name}. "
                 "It is cut short, or they are not a pair."
@@ -164,6 +159,8 @@ class Gpt2Format(Format):
 
     def open_with_owner(self, request: ReadRequest) -> Owner | None:
         spec = self.read(request)
+        if clip.is_clip(spec.model.ids):  # tokenizers has no pipeline of its own for it
+            return None
 
         def build(library: Any) -> Any:
             tokenizer = library.Tokenizer(
@@ -188,14 +185,53 @@ def _pair_of(path: Path) -> tuple[Path, Path]:
     return path, path.with_name(f"{path.stem}-merges.txt")
 
 
+def _read_gpt2(
+    vocab: tuple[str | None, ...],
+    merges: tuple[Merge, ...],
+    folder: ModelFolder,
+    request: ReadRequest,
+) -> Spec:
+    known = class_of(folder, request.is_folder)
+    if known and known.family not in _FAMILIES and request.options.split is None:
+        raise LoadOptionError(
+            f"By the settings beside it, {request.path} belongs to {known.name}, which may "
+            "not split text as GPT-2 does. Load its tokenizer.json, or "
+            "name the pattern, as in ",
+            ("split", "gpt2"),
+            ".",
+        )
+    return _build(MergeBpe(vocab, merges), request.options, folder, request.is_folder)
+
+
+def _read_clip(
+    vocab: tuple[str | None, ...],
+    merges: tuple[Merge, ...],
+    folder: ModelFolder,
+    request: ReadRequest,
+) -> Spec:
+    known, options = class_of(folder, request.is_folder), request.options
+    if known and known.family != "clip":
+        raise FormatError(
+            f"{request.path} is in CLIP's form, but by the settings beside it belongs to "
+            f"{known.name}, which may split text otherwise. Load the model's tokenizer.json."
+        )
+    if options.split is not None or options.wants_prefix:
+        raise LoadOptionError(
+            f"{request.path} is CLIP's, which has its own split and drops spaces. "
+            "Leave out split and prefix_space."
+        )
+    spec = clip.build(vocab, merges, folder, request.is_folder)
+    return with_special(spec, options.special_tokens)
+
+
 def _build(model: MergeBpe, options: Gpt2Options, folder: ModelFolder, is_folder: bool) -> Spec:
     folder = folder.overridden(add_prefix_space=options.wants_prefix)
     named = class_of(folder, is_folder)
     known = named if named and named.family in _FAMILIES else _GPT2
     normalizers, splitters = class_stages(known.family, folder) or ((), ())
     if options.split is not None:
-        split = Split(Pattern.named(options.split))
-        splitters = tuple(split if isinstance(stage, Split) else stage for stage in splitters)
+        at = next(at for at, stage in enumerate(splitters) if isinstance(stage, Split))
+        splitters = (*splitters[:at], *named_splits(options.split), *splitters[at + 1 :])
     if not is_folder:  # here the space goes before the text, where Qwen's class gives each word one
         splitters = tuple(sorted(splitters, key=lambda stage: stage != PrefixSpace()))
     template = Template()
@@ -220,7 +256,7 @@ def _build(model: MergeBpe, options: Gpt2Options, folder: ModelFolder, is_folder
 
 def _piece_without_merge(spec: Spec) -> str | None:
     """A piece that training would have made from two others, and that no merge makes."""
-    model, split = spec.model, next(s for s in spec.splitters if isinstance(s, Split))
+    model, split = spec.model, [s for s in spec.splitters if isinstance(s, Split)][-1]
     assert isinstance(model, MergeBpe)
     made = {left + right for left, right in model.merges}
     added = {token.content for token in spec.added_tokens}

@@ -1,9 +1,12 @@
 """subword-nmt's codes: a merge on each line, with </w> marking the end of a word.
 
+fastBPE's are read too. They have no header, and a count after each merge.
+
 Codes hold no ids. Those are read from NAME.vocab.json beside the file, which `write` makes too;
 without it they are numbered in order: <unk>, the characters, the merges.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +28,7 @@ from tokkit.plugin import (
     WriteRequest,
     Written,
     losses,
+    read_text,
 )
 from tokkit_plugins.vocab_files.config import with_special
 from tokkit_plugins.vocab_files.lists import (
@@ -42,6 +46,9 @@ from tokkit_plugins.vocab_files.lists import (
 _END = "</w>"
 _UNKNOWNS = ("<unk>", "[UNK]")
 _SEPARATORS = " \n\r"  # a tab is part of a word
+_FASTBPE_SEPARATORS = " \n"
+_COUNTED = re.compile(r"([^ ]+) ([^ ]+) [0-9]+\s*")
+_FIRST_LINES = re.compile(rb"(?:\xef\xbb\xbf)?(?:#version: 0\.[12]\s|(?:\S+ \S+ \d+[\r\n]+){2})")
 _SPACES_ONLY = Difference(
     name="subword-nmt-splits-only-at-spaces",
     cause="subword-nmt keeps tabs, no-break spaces and the like inside words.",
@@ -63,7 +70,7 @@ class CodesOptions(LoadOptions):
 
 
 class SubwordNmtFormat(Format):
-    """subword-nmt's codes."""
+    """subword-nmt's codes, and fastBPE's."""
 
     name = "subword-nmt"
     suffixes = (".codes",)
@@ -71,12 +78,19 @@ class SubwordNmtFormat(Format):
     folder_rank = 90
     options = CodesOptions
 
+    def recognizes(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            start = file.read(1024)
+        return bool(_FIRST_LINES.match(start)) and _END.encode() in start
+
     def companions(self, name: str) -> Sequence[str]:
         return [_vocab_path(Path(name)).name]
 
     def read(self, request: ReadRequest) -> Spec:
         path, options = request.path, request.options
-        version, numbered = read_merges(path)
+        counted = _read_counted(path)
+        version, numbered = ("0.2", counted) if counted else read_merges(path)
+        separators = _FASTBPE_SEPARATORS if counted else _SEPARATORS
         if version not in (None, "0.1", "0.2"):
             raise FormatError(
                 f"{path} has the version {version!r}; subword-nmt's are 0.1 and 0.2. "
@@ -100,8 +114,8 @@ class SubwordNmtFormat(Format):
                     "It is cut short, or they are not a pair."
                 )
         else:
-            vocab = _number(merges, is_fused, options)
-        return _build(vocab, merges, is_fused, options)
+            vocab = _number(merges, is_fused, options, separators)
+        return _build(vocab, merges, is_fused, options, separators)
 
     def write(self, request: WriteRequest) -> Written:
         spec, model, path = request.spec, request.spec.model, request.path
@@ -109,7 +123,7 @@ class SubwordNmtFormat(Format):
             raise cannot_hold(self.name, f'it is not BPE with end_of_word="{_END}"')
         if spec.normalizers:
             raise cannot_hold(self.name, f"it has normalizers ({kinds(spec.normalizers)})")
-        if spec.splitters not in (_splitters(), (Whitespace(),)):
+        if spec.splitters not in (_splitters(_SEPARATORS), (Whitespace(),)):
             raise cannot_hold(self.name, f"its splitters ({kinds(spec.splitters)}) are not spaces")
         off = dict.fromkeys(("byte_fallback", "fuse_unknown", "ignore_merges"), False)
         unknown = _unknown_of(spec.pieces)
@@ -122,13 +136,16 @@ class SubwordNmtFormat(Format):
             raise cannot_hold(self.name, f"a merge uses {found[1]!r} before any makes it")
         if piece := _piece_without_merge(spec.pieces, merges, options.special_tokens):
             raise cannot_hold(self.name, f"no merge makes {piece!r}")
-        reread = _build(spec.pieces, merges, is_fused, options)
+        reread = _build(spec.pieces, merges, is_fused, options, _SEPARATORS)
         return Written(
             files={
                 _vocab_path(path): vocab_bytes(spec.pieces),
                 path: merges_bytes(self.name, "0.2" if is_fused else "0.1", merges),
             },
-            differences=[*losses(spec, reread), *[_SPACES_ONLY] * (spec.splitters != _splitters())],
+            differences=[
+                *losses(spec, reread),
+                *[_SPACES_ONLY] * (spec.splitters != reread.splitters),
+            ],
             load_options={"special_tokens": options.special_tokens},
         )
 
@@ -141,6 +158,8 @@ class SubwordNmtFormat(Format):
         try:
             from subword_nmt.apply_bpe import BPE
         except ImportError:
+            return None
+        if _read_counted(request.path):  # fastBPE's, which subword-nmt cannot read
             return None
         with request.path.open(encoding="utf-8", newline="\n") as file:
             library = BPE(file, separator="")
@@ -158,6 +177,25 @@ class SubwordNmtFormat(Format):
         )
 
 
+def _read_counted(path: Path) -> dict[int, Merge]:
+    """Each of fastBPE's merges by its line number; none if the first line has no count."""
+    merges: dict[int, Merge] = {}
+    text = read_text(path)
+    for number, line in enumerate(
+        text.split("\n" if "\n" in text else "\r"), 1
+    ):  # CR may be a piece
+        if found := _COUNTED.fullmatch(line):
+            merges[number] = found[1], found[2]
+        elif line.strip() and merges:
+            raise FormatError(
+                f"{path}, line {number}: expected two pieces and a count, not {line[:40]!r}. "
+                "The file is cut short or damaged."
+            )
+        elif line.strip():
+            break
+    return merges
+
+
 def _ids_of(pieces: list[str], model: MergeBpe) -> list[int]:
     """The ids of one word's pieces as subword-nmt prints them, which is without </w>."""
     *start, last = pieces
@@ -171,8 +209,8 @@ def _vocab_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.vocab.json")
 
 
-def _splitters() -> tuple[Split, ...]:
-    return tuple(Split(Pattern(separator), "removed") for separator in _SEPARATORS)
+def _splitters(separators: str) -> tuple[Split, ...]:
+    return tuple(Split(Pattern(separator), "removed") for separator in separators)
 
 
 def _unknown_of(vocab: Sequence[str | None]) -> str | None:
@@ -204,22 +242,28 @@ def _piece_without_merge(
     return next((piece for piece in ends if len(piece) > len(_END) + 1 and piece not in made), None)
 
 
-def _number(merges: list[Merge], is_fused: bool, options: CodesOptions) -> tuple[str, ...]:
+def _number(
+    merges: list[Merge], is_fused: bool, options: CodesOptions, separators: str
+) -> tuple[str, ...]:
     symbols = {piece for merge in merges for piece in merge if _is_symbol(piece, is_fused)}
-    characters = sorted({*(s[0] for s in symbols if s != _END), *options.alphabet} - {*_SEPARATORS})
+    characters = sorted({*(s[0] for s in symbols if s != _END), *options.alphabet} - {*separators})
     ends = [char + _END for char in characters] if is_fused else [_END]
     pieces = ["<unk>", *options.special_tokens, *characters, *ends, *map("".join, merges)]
     return tuple(dict.fromkeys(pieces))
 
 
 def _build(
-    vocab: tuple[str | None, ...], merges: list[Merge], is_fused: bool, options: CodesOptions
+    vocab: tuple[str | None, ...],
+    merges: list[Merge],
+    is_fused: bool,
+    options: CodesOptions,
+    separators: str,
 ) -> Spec:
     unknown = _unknown_of(vocab)
     roles = {"unk_token": unknown} if unknown else {}
     spec = Spec(
         MergeBpe(vocab, tuple(merges), unknown=unknown, suffix=_END, separate_suffix=not is_fused),
-        splitters=_splitters(),
+        splitters=_splitters(separators),
         decoders=(SuffixDecoder(_END),),
         metadata={"roles": roles} if roles else {},
     )

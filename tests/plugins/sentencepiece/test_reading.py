@@ -56,7 +56,7 @@ def test_a_cut_file_that_sentencepiece_takes_is_refused(tmp_path):
 def test_ranks_under_the_name_of_a_model(tmp_path):
     (tmp_path / "tokenizer.model").write_text("IQ== 0\nIg== 1\n")
     with pytest.raises(FormatError, match='format="tiktoken"'):
-        tokkit.load(tmp_path)
+        tokkit.load(tmp_path, format="sentencepiece")
 
 
 def test_a_missing_role_is_named(tmp_path):

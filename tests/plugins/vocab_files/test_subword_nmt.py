@@ -63,7 +63,7 @@ def test_a_resaved_file_reads_alike(resave, path):
         (CODES[:12], "version '0.'"),
         (CODES[:14], "no merges"),
         (CODES[14:], "lost its first line"),
-        ("l o 25\n", "two pieces"),
+        ("l o w\n", "two pieces"),
     ],
 )
 def test_damaged_files(text, message, path):

@@ -115,6 +115,15 @@ _TABLE = (
         "Roberta Bart Longformer LED Mvp",
         "roberta bart clap data2vec-text ibert led lilt longformer mvp roberta-prelayernorm",
     ),
+    (
+        TokenizerClass(
+            family="clip",
+            roles=_roles(bos="<|startoftext|>", eos=_END, unk=_END, pad=_END),
+            template=_XLM_R.template,
+        ),
+        "CLIP",
+        "clip aimv2 clipseg groupvit omdet-turbo oneformer owlv2 owlvit sam3 sam3_video xclip",
+    ),
     (_QWEN2, "Qwen2", "qwen2 qwen2_moe qwen2_vl qwen2_5_vl qwen3 qwen3_moe qwen3_next qwen3_vl"),
     (replace(_QWEN2, family="qwen3.5"), "Qwen3_5", "qwen3_5 qwen3_5_moe qwen3_5_moe_text"),
     (

@@ -33,9 +33,8 @@ from tokkit.stages.splitters import (
 
 Stages = tuple[tuple[Normalizer, ...], tuple[Splitter, ...]]
 
-_QWEN_3_5 = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}|"
-    r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+_CLIP_WORD = (
+    r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 )
 _ORDER = (CleanControls, SpaceIdeographs, UnicodeForm, StripMarks, Lowercase, Precompiled)
 
@@ -52,11 +51,19 @@ def class_stages(family: str, folder: ModelFolder) -> Stages | None:
             (Lowercase(), lowercase),
         ]
         return tuple(stage for stage, wanted in steps if wanted), (Whitespace(), Punctuation())
+    if family == "clip":
+        one_space = Replace(Pattern(r"\s+", "oniguruma"), " ")
+        words = Split(Pattern(_CLIP_WORD, "oniguruma"), "removed", invert=True)
+        return (UnicodeForm("nfc"), one_space, Lowercase()), (
+            words,
+            Split(Pattern.named("gpt2")),
+            ByteLevel(),
+        )
     prefix = (PrefixSpace(),) if folder.get("add_prefix_space", bool) else ()
     if family in ("gpt2", "roberta"):
         return (), (*prefix, Split(Pattern.named("gpt2")), ByteLevel())
     if family in ("qwen2", "qwen3.5"):
-        pattern = Pattern.named("qwen2") if family == "qwen2" else Pattern(_QWEN_3_5, "oniguruma")
+        pattern = Pattern.named("qwen2" if family == "qwen2" else "qwen35")
         return (UnicodeForm("nfc"),), (Split(pattern), *prefix, ByteLevel())
     return None
 
