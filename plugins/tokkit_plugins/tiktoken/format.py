@@ -3,6 +3,7 @@
 import binascii
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -252,6 +253,31 @@ def _with_settings(spec: Spec, folder: ModelFolder) -> Spec:
 
 def _read_ranks(path: Path) -> dict[bytes, int]:
     text = read_text(path)
+    ranks = _in_order(text) or _line_by_line(text, path)
+    if missing := missing_bytes(ranks):
+        raise FormatError(
+            f"{path} has no token for the byte 0x{missing[0]:02X}, so it cannot encode every "
+            "text. The file may be cut short."
+        )
+    *others, last = ranks.values()
+    if text[-1].isdigit() and last * 10 <= others[-1] + 1 and others == sorted(others):
+        raise FormatError(f"{path} is cut short: its last rank, {last}, lacks digits.")
+    return ranks
+
+
+def _in_order(text: str) -> dict[bytes, int] | None:
+    """The quick way for the usual file, whose ranks count up from 0."""
+    fields = text.split()
+    ids = range(text.count("\n"))
+    with suppress(ValueError):
+        if len(ids) <= MAX_VOCAB_SIZE and list(map(int, fields[1::2])) == list(ids):
+            tokens = [binascii.a2b_base64(token, strict_mode=True) for token in fields[::2]]
+            ranks = dict(zip(tokens, ids, strict=True))
+            return ranks if len(ranks) == len(ids) else None
+    return None
+
+
+def _line_by_line(text: str, path: Path) -> dict[bytes, int]:
     ranks: dict[bytes, int] = {}
     taken: set[int] = set()
     for number, line in enumerate(text.splitlines(), 1):
@@ -277,12 +303,4 @@ def _read_ranks(path: Path) -> dict[bytes, int]:
             raise FormatError(f"{path}, line {number}: {problem}. The file is cut or damaged.")
         ranks[data] = rank
         taken.add(rank)
-    if missing := missing_bytes(ranks):
-        raise FormatError(
-            f"{path} has no token for the byte 0x{missing[0]:02X}, so it cannot encode every "
-            "text. The file may be cut short."
-        )
-    *others, last = ranks.values()
-    if text[-1].isdigit() and last * 10 <= others[-1] + 1 and others == sorted(others):
-        raise FormatError(f"{path} is cut short: its last rank, {last}, lacks digits.")
     return ranks
