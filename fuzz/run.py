@@ -20,14 +20,14 @@ ROOT = Path(__file__).resolve().parent.parent
 FOUND = ROOT / "build" / "fuzz"
 TARGETS = (
     *("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt"),
-    "charsmap",
+    *("tekken", "charsmap"),
 )
 LIMITS = ["-timeout=30", "-rss_limit_mb=1024", "-max_len=32768"]
 
 
 def harness(target: str, folder: Path) -> tuple[list[bytes], Callable[[bytes], object]]:
     """The seeds and the test. For a format, an input's first byte says which file it replaces."""
-    import damage
+    from support import damage
 
     if target == "charsmap":
         return [b"\0" + damage.CHARSMAP], lambda data: damage.exercise_charsmap(data[1:])
@@ -47,7 +47,7 @@ def fuzz(target: str, seconds: int, replay: Path | None) -> None:
 
     sys.path.insert(0, str(ROOT / "tests"))
     with atheris.instrument_imports(include=["tokkit", "tokkit_plugins"]):
-        import damage
+        from support import damage
 
         folder = Path(tempfile.mkdtemp())
         seeds, test = harness(target, folder)

@@ -387,7 +387,7 @@ def load(
     backend: str = "native",
     **options: Any,
 ) -> Tokenizer:
-    """Open a file, a folder or `hf://org/name[@revision][/folder-or-file]`.
+    """Open a file, a folder, `hf://org/name[@revision][/folder-or-file]` or `tiktoken://NAME`.
 
     A file gives the ids of the library that owns it, and so does one picked with `format`. A
     folder gives the model's ids, with all that its files declare. `options` supply what a

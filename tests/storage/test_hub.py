@@ -10,6 +10,7 @@ from huggingface_hub import errors
 from huggingface_hub.utils import filter_repo_objects
 
 import tokkit
+from support import published
 from support.documents import bpe
 from support.model_folders import bare_folder, spm_bytes, write
 from tokkit import ConfigError, FormatError
@@ -150,3 +151,18 @@ def test_a_failed_download_says_why(error, message, monkeypatch):
     monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
     with pytest.raises(FormatError, match=f"hf://org/name@v2 {message}"):
         tokkit.load("hf://org/name@v2")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        lambda: published.kimi(262),
+        lambda: published.clip(9),
+        lambda: {"tekken.json": json.dumps(published.tekken(262)).encode()},
+        lambda: {"tokenizer.model.v3": spm_bytes("LlamaTokenizer")},
+    ],
+)
+def test_todays_layouts_are_fetched_whole(hub, files):
+    published.put(hub.remote, {**files(), "params.json": b"{}", "consolidated.safetensors": b"?"})
+    assert tokkit.load("hf://org/name").spec == tokkit.load(hub.remote).spec
+    assert hub.fetched() == files().keys()

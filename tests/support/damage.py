@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 import tokkit
+from support import published
 from tokkit import Spec, Tokenizer, TokkitError
 from tokkit import plugin as p
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
@@ -79,6 +80,9 @@ def _as_version_2(sample):
 
 @cache
 def samples(format):
+    if format == "tekken":
+        documents = (published.tekken(262), published.tekken(262, "v13", ["<s>", "[X]"]))
+        return [Sample(format, {"tekken.json": json.dumps(d).encode()}) for d in documents]
     bpe, unigram = (_trained(name, 26, byte_fallback=False) for name in ("bpe", "unigram"))
     own_rules = [
         replace(
@@ -101,14 +105,37 @@ def samples(format):
         ],
     }
     found = [_saved(spec, format) for spec in specs[format]()]
-    return [*found, _as_version_2(found[0])] if format == "huggingface" else found
+    return found + _of_other_writers(format, found[0])
+
+
+def _of_other_writers(format, ours):
+    """The kinds of file that tokkit reads and does not write."""
+    match format:
+        case "huggingface":
+            return [_as_version_2(ours)]
+        case "tiktoken":
+            return [Sample(format, published.kimi(262))]
+        case "gpt2":
+            return [Sample(format, published.clip(9))]
+        case "subword-nmt":
+            return [Sample(format, {"codes": published.FASTBPE_CODES.encode()})]
+    return []
 
 
 def _with_added(spec):
     return replace(spec, added_tokens=(*spec.added_tokens, p.AddedToken(len(spec.pieces), "[X]")))
 
 
-FORMATS = ("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt")
+FORMATS = (
+    "tokkit",
+    "huggingface",
+    "sentencepiece",
+    "tiktoken",
+    "gpt2",
+    "bert",
+    "subword-nmt",
+    "tekken",
+)
 
 
 def damage_bytes(data, rng):

@@ -25,7 +25,7 @@ _OWN_FLAGS = {
     "backend": "--backend",
 }
 _SHOWN_OPTIONS = 1000
-TOKENIZER_HELP = "A file, a folder, or hf://org/name[@revision]."
+TOKENIZER_HELP = "A file, a folder, hf://org/name[@revision], or tiktoken://NAME."
 FILES_HELP = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
 
 Tokenizer = Annotated[str, Argument(metavar="TOKENIZER", help=TOKENIZER_HELP), Reads()]

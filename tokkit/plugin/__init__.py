@@ -30,6 +30,7 @@ if deferred(__name__):
     from tokkit.interop.sentencepiece.differences import KNOWN as SENTENCEPIECE_DIFFERENCES
     from tokkit.interop.sentencepiece.from_sentencepiece import without_sentencepiece_stages
     from tokkit.interop.sentencepiece.to_sentencepiece import with_sentencepiece_stages
+    from tokkit.interop.splits import named_splits, tiktoken_split
     from tokkit.interop.transformers_files.applying import (
         around_pipeline,
         around_vocabulary,
@@ -180,7 +181,7 @@ __all__ = [  # noqa: RUF022
     "SuffixDecoder", "WordPieceDecoder",
     # Bytes and ranks
     "BYTE_ALPHABET", "BYTE_PIECES", "spell_bytes", "spelled_bytes", "merges_from_ranks",
-    "ranks_from_merges", "can_be_word",
+    "ranks_from_merges", "can_be_word", "named_splits", "tiktoken_split",
     # SentencePiece
     "PieceTypes", "with_sentencepiece_stages", "without_sentencepiece_stages",
     "SENTENCEPIECE_DIFFERENCES",

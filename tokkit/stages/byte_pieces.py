@@ -1,5 +1,6 @@
 """The two ways in which a vocabulary spells bytes."""
 
+import codecs
 from collections.abc import Mapping
 
 _KEPT = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -16,7 +17,7 @@ _BYTE_OF_CHAR = {char: byte for byte, char in enumerate(BYTE_ALPHABET)}
 
 def spell_bytes(data: bytes) -> str:
     """`data` in GPT-2's alphabet."""
-    return data.decode("latin-1").translate(BYTE_ALPHABET)
+    return codecs.charmap_decode(data, "strict", BYTE_ALPHABET)[0]
 
 
 def spelled_bytes(piece: str) -> bytes | None:

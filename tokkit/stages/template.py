@@ -43,6 +43,13 @@ class Template(Record):
         second = TemplatePart("B", type_id=1), TemplatePart(ids=(sep_id,), type_id=1)
         return Template(single, (*single, *second))
 
+    @staticmethod
+    def starting_with(bos_id: int) -> "Template":
+        """`<s> A`, and then `<s> B` with the type 1."""
+        single = TemplatePart(ids=(bos_id,)), TemplatePart("A")
+        second = TemplatePart(ids=(bos_id,), type_id=1), TemplatePart("B", type_id=1)
+        return Template(single, (*single, *second))
+
     def validate(self) -> None:
         if any(part.sequence == "B" for part in self.single):
             raise ConfigError("The template for a single text cannot hold sequence B.")

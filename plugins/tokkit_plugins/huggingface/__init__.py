@@ -1,6 +1,7 @@
 """Hugging Face tokenizers: the tokenizer.json format, and the library as a backend."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from tokkit import Spec
 from tokkit.plugin import (
@@ -34,6 +35,11 @@ class HuggingFaceFormat(Format):
     folder_rank = 10
     options = PrefixOptions
     applies_settings = True
+
+    def recognizes(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            start = b"".join(file.read(64).removeprefix(b"\xef\xbb\xbf").split())
+        return start.startswith((b'{"version":"1.0"', b'{"version":"2.0"'))
 
     def read(self, request: ReadRequest) -> Spec:
         from tokkit_plugins.huggingface.read.file import read_file
