@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FOUND = ROOT / "build" / "fuzz"
 TARGETS = (
     *("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt"),
-    *("gguf", "charsmap"),
+    *("gguf", "tekken", "charsmap"),
 )
 LIMITS = ["-timeout=30", "-rss_limit_mb=1024", "-max_len=32768"]
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 import tokkit
-from support import gguf_files
+from support import gguf_files, published
 from tokkit import Spec, Tokenizer, TokkitError
 from tokkit import plugin as p
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
@@ -82,6 +82,9 @@ def _as_version_2(sample):
 def samples(format):
     if format == "gguf":
         return [Sample(format, {"model.gguf": data}) for data in gguf_files.samples(CHARSMAP)]
+    if format == "tekken":
+        documents = (published.tekken(262), published.tekken(262, "v13", ["<s>", "[X]"]))
+        return [Sample(format, {"tekken.json": json.dumps(d).encode()}) for d in documents]
     bpe, unigram = (_trained(name, 26, byte_fallback=False) for name in ("bpe", "unigram"))
     own_rules = [
         replace(
@@ -104,15 +107,38 @@ def samples(format):
         ],
     }
     found = [_saved(spec, format) for spec in specs[format]()]
-    return [*found, _as_version_2(found[0])] if format == "huggingface" else found
+    return found + _of_other_writers(format, found[0])
+
+
+def _of_other_writers(format, ours):
+    """The kinds of file that tokkit reads and does not write."""
+    match format:
+        case "huggingface":
+            return [_as_version_2(ours)]
+        case "tiktoken":
+            return [Sample(format, published.kimi(262))]
+        case "gpt2":
+            return [Sample(format, published.clip(9))]
+        case "subword-nmt":
+            return [Sample(format, {"codes": published.FASTBPE_CODES.encode()})]
+    return []
 
 
 def _with_added(spec):
     return replace(spec, added_tokens=(*spec.added_tokens, p.AddedToken(len(spec.pieces), "[X]")))
 
 
-FORMATS = ("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt")
-FORMATS += ("gguf",)
+FORMATS = (
+    "tokkit",
+    "huggingface",
+    "sentencepiece",
+    "tiktoken",
+    "gpt2",
+    "bert",
+    "subword-nmt",
+    "gguf",
+    "tekken",
+)
 
 
 def damage_bytes(data, rng):

@@ -44,6 +44,8 @@ class ReadRequest:
     """An instance of the format's `options` class."""
     is_folder: bool = False
     """The caller named the folder and no format, so all that its files declare applies."""
+    address: str | None = None
+    """What followed `NAME://`, for a format that `has_scheme`. Then `path` is no file."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,6 +104,8 @@ class Format(ABC):
     reads_head: ClassVar[bool] = False
     """Whether the tokenizer is only the start of a large file. From the Hub, no more is fetched
     than `skim` reads, of the files that `worth_fetching` names."""
+    has_scheme: ClassVar[bool] = False
+    """Whether `read` takes addresses that start with the format's name and `://`."""
 
     @abstractmethod
     def read(self, request: ReadRequest) -> Spec:
@@ -113,6 +117,13 @@ class Format(ABC):
     @abstractmethod
     def write(self, request: WriteRequest) -> Written:
         """Render the files without touching the disk, or raise `UnsupportedError`."""
+
+    def recognizes(self, path: Path) -> bool:
+        """Whether a file starts as this format's do. Read only a little, as it may be any file.
+
+        This decides where the name tells nothing, or is one that other formats use too.
+        """
+        return False
 
     def find(self, folder: Path) -> list[Path]:
         """The files of `folder` that could be the main file."""

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from tokkit.contracts.algorithm import Algorithm, Options, WordPipeline
 from tokkit.errors import ConfigError, UnsupportedError, unknown_name
+from tokkit.interop.splits import SPLIT_NAMES
 from tokkit.records import field_types
 from tokkit.stages.base import Decoder, Normalizer, Splitter
 from tokkit.stages.decoders import ByteFallbackDecoder, Join, ReplaceDecoder, StripDecoder
@@ -127,11 +128,12 @@ def with_recorded_options(
 
 
 def _values(hint: Any, recorded: WordPipeline) -> list[Any]:
-    """What an option of this type may have been. A string may be a pattern that was recorded."""
+    """What an option of this type may have been. A string may name a split, or spell one."""
     if hint is bool:
         return [False, True]
     if hint is str:
-        return [stage.pattern.source for stage in recorded.splitters if isinstance(stage, Split)]
+        splits = (stage for stage in recorded.splitters if isinstance(stage, Split))
+        return [*SPLIT_NAMES, *(stage.pattern.source for stage in splits)]
     if get_origin(hint) is Literal:
         return list(get_args(hint))
     return [value for member in get_args(hint) for value in _values(member, recorded)]

@@ -36,6 +36,7 @@ from tokkit.plugin import (
     WordPiece,
     WordPieceDecoder,
     class_stages,
+    named_splits,
 )
 from tokkit_plugins.gguf.header import Header
 from tokkit_plugins.gguf.pre import PRES, Pre
@@ -66,7 +67,7 @@ class GgufOptions(LoadOptions):
             return Pre((Split(Pattern(self.split_pattern, "oniguruma")),))
         if self.split is None:
             return None
-        return PRES.get(self.split) or Pre((Split(Pattern.named(self.split)),))
+        return PRES.get(self.split) or Pre(named_splits(self.split))
 
 
 def build_spec(header: Header, options: GgufOptions, name: str) -> Spec:
