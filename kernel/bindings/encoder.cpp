@@ -17,6 +17,7 @@ constexpr std::size_t kHugeText = 1 << 18;
 struct Workspace : Worker {
   Array<Id> ids;
   Array<Token> tokens;
+  std::vector<Origin> origins;
 };
 
 class PythonEncoder {
@@ -49,6 +50,18 @@ class PythonEncoder {
         [&] { encoder_.segment(input, with_template, workspace->tokens, *workspace); });
     return as_tokens ? results_.token_list(workspace->tokens)
                      : Results::match_list(workspace->tokens);
+  }
+
+  // What `result` makes of the text's tokens, without the template.
+  template <auto result, class... Arguments>
+  auto trace(nb::handle text, Arguments... arguments) {
+    const Input input = input_of(text.ptr());
+    Borrowed workspace(*this, input.length);
+    workspace->tokens.clear();
+    workspace->origins.clear();
+    run(input.length,
+        [&] { encoder_.trace(input, workspace->tokens, workspace->origins, *workspace); });
+    return (results_.*result)({workspace->tokens, workspace->origins}, arguments...);
   }
 
   nb::list encode_batch(nb::handle texts, bool with_template, std::size_t threads) {
@@ -152,6 +165,11 @@ void bind_encoder(nb::module_& module) {
       .def("encode_in_template",
            [](PythonEncoder& self, nb::handle text) { return self.encode(text, true); })
       .def("segment", &PythonEncoder::segment)
+      .def("offsets", &PythonEncoder::trace<&Results::offsets>)
+      .def("untrimmed_offsets", &PythonEncoder::trace<&Results::untrimmed_offsets>)
+      .def("word_ids", &PythonEncoder::trace<&Results::word_ids>)
+      .def("spellings", &PythonEncoder::trace<&Results::spellings>)
+      .def("encoding_state", &PythonEncoder::trace<&Results::encoding_state, bool>)
       .def("encode_batch", &PythonEncoder::encode_batch)
       .def("encode_flat", &PythonEncoder::encode_flat)
       .def("encode_lines", &PythonEncoder::encode_lines);

@@ -36,6 +36,19 @@ nb::object to_numpy(Array<T> items) {
   return nb::cast(nb::ndarray<nb::numpy, T>(kept->data(), {kept->size()}, owner));
 }
 
+void append_quoted(std::string& json, std::string_view text) {
+  json += '"';
+  for (const char byte : text) {
+    if (byte == '"' || byte == '\\' || static_cast<Byte>(byte) < ' ') {
+      constexpr char kDigits[] = "0123456789abcdef";
+      json += {'\\', 'u', '0', '0', kDigits[byte >> 4], kDigits[byte & 15]};
+    } else {
+      json += byte;
+    }
+  }
+  json += '"';
+}
+
 }  // namespace
 
 Results::Results(nb::tuple pieces, nb::type_object token_type)
@@ -86,6 +99,69 @@ nb::list Results::match_list(std::span<const Token> tokens) {
     const auto [id, span] = tokens[at];
     return nb::make_tuple(id, span.start, span.end).release().ptr();
   });
+}
+
+PyObject* Results::pair(Span span) {
+  nb::object pair = own(PyTuple_New(2));
+  PyTuple_SET_ITEM(pair.ptr(), 0, number(span.start));
+  PyTuple_SET_ITEM(pair.ptr(), 1, number(span.end));
+  PyObject_GC_UnTrack(pair.ptr());  // it can be in no cycle
+  return pair.release().ptr();
+}
+
+nb::list Results::offsets(Trace trace) {
+  const CollectorPause pause;
+  return make_list(trace.tokens.size(),
+                   [&](std::size_t at) { return pair(trace.tokens[at].span); });
+}
+
+nb::list Results::untrimmed_offsets(Trace trace) {
+  const CollectorPause pause;
+  return make_list(trace.tokens.size(),
+                   [&](std::size_t at) { return pair(trace.origins[at].untrimmed); });
+}
+
+nb::list Results::word_ids(Trace trace) {
+  return make_list(trace.tokens.size(),
+                   [&](std::size_t at) { return number(trace.origins[at].word); });
+}
+
+nb::list Results::spellings(Trace trace) {
+  return make_list(trace.tokens.size(), [&](std::size_t at) {
+    const std::string& typed = trace.origins[at].typed;
+    if (!typed.empty()) return to_str(typed).release().ptr();
+    return nb::object(pieces_[trace.tokens[at].id]).release().ptr();
+  });
+}
+
+nb::bytes Results::encoding_state(Trace trace, bool is_second) {
+  std::string json = R"({"overflowing":[],"sequence_ranges":{})";
+  const auto field = [&](std::string_view name, auto write) {
+    json.append(",\"").append(name).append("\":[");
+    for (std::size_t at = 0; at < trace.tokens.size(); ++at) {
+      if (at) json += ',';
+      write(trace.tokens[at].id, trace.origins[at]);
+    }
+    json += ']';
+  };
+  field("ids", [&](Id id, const Origin&) { json += std::to_string(id); });
+  field("type_ids", [&](Id, const Origin&) { json += is_second ? '1' : '0'; });
+  field("special_tokens_mask", [&](Id, const Origin&) { json += '0'; });
+  field("attention_mask", [&](Id, const Origin&) { json += '1'; });
+  field("words", [&](Id, const Origin& origin) { json += std::to_string(origin.word); });
+  field("offsets", [&](Id, const Origin& origin) {
+    const auto [start, end] = origin.untrimmed;
+    json.append("[").append(std::to_string(start)).append(",").append(std::to_string(end)) += ']';
+  });
+  field("tokens", [&](Id id, const Origin& origin) {
+    if (!origin.typed.empty()) return append_quoted(json, origin.typed);
+    Py_ssize_t size;
+    const char* const piece = PyUnicode_AsUTF8AndSize(pieces_[id].ptr(), &size);
+    if (!piece) throw nb::python_error();
+    append_quoted(json, {piece, static_cast<std::size_t>(size)});
+  });
+  json += '}';
+  return nb::bytes(json.data(), json.size());
 }
 
 nb::tuple Results::arrays(Flat flat) {

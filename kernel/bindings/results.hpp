@@ -5,6 +5,11 @@
 
 namespace tokkit {
 
+struct Trace {
+  std::span<const Token> tokens;
+  std::span<const Origin> origins;
+};
+
 // Everything here needs the GIL.
 class Results {
  public:
@@ -15,6 +20,13 @@ class Results {
   nb::list id_lists(const Flat& flat);
   nb::list token_list(std::span<const Token> tokens);
   static nb::list match_list(std::span<const Token> tokens);
+  nb::list offsets(Trace trace);
+  nb::list untrimmed_offsets(Trace trace);
+  nb::list word_ids(Trace trace);
+  // Each token's piece, or the text that it stands for.
+  nb::list spellings(Trace trace);
+  // The JSON of a tokenizers.Encoding. Python twin: drop_in/accelerated/layouts.py.
+  nb::bytes encoding_state(Trace trace, bool is_second);
   // Two NumPy arrays, which take over the memory.
   static nb::tuple arrays(Flat flat);
 
@@ -27,6 +39,8 @@ class Results {
       kept = own(PyLong_FromUnsignedLong(value));
     return Py_NewRef(kept.ptr());
   }
+
+  PyObject* pair(Span span);
 
   nb::tuple pieces_;
   nb::type_object token_type_;

@@ -121,11 +121,30 @@ def test_save_pretrained_keeps_what_was_changed(both, tmp_path):
     assert opened.chat_template == CHAT
 
 
-def test_a_pickled_batch_leaves_its_tokenizer_behind(both):
-    batch = both[0](TEXTS[0])
-    assert len(pickle.dumps(batch)) < 2000
-    with pytest.raises(tokkit.UnsupportedError, match="pickled"):
-        pickle.loads(pickle.dumps(batch)).word_ids()
+def test_a_pickled_batch_keeps_its_encodings_and_leaves_its_tokenizer_behind(both):
+    ours, theirs = (tokenizer(TEXTS[0]) for tokenizer in both)
+    assert len(pickle.dumps(ours)) < 2000
+    copied = pickle.loads(pickle.dumps(ours))
+    assert type(copied) is transformers.BatchEncoding
+    assert (copied.data, copied.word_ids()) == (theirs.data, theirs.word_ids())
+
+
+def test_what_the_first_release_pickled():
+    stored = pickle.loads((support.FIXTURES / "formats" / "as-transformers-1.pickle").read_bytes())
+    tokenizer = pickle.loads(stored["tokenizer"])
+    assert isinstance(tokenizer, transformers.PreTrainedTokenizerFast)
+    assert tokenizer(stored["texts"], padding=True, truncation=True).data == stored["padded"]
+    assert (tokenizer.eos_token, tokenizer.chat_template) == ("<e>", "{{ eos_token }}")
+    assert pickle.loads(stored["batch"]).data == stored["padded"]
+
+
+def test_options_are_obeyed_or_refused():
+    tok = support.trained("wordpiece")
+    tokenizer = tok.as_transformers(model_max_length=4, padding_side="left", eos_token="<e>")
+    ids = tokenizer("<e>", padding="max_length")["input_ids"]
+    assert tokenizer.convert_ids_to_tokens(ids) == ["[PAD]", "[CLS]", "<e>", "[SEP]"]
+    with pytest.raises(tokkit.ConfigError, match=r"do_lower_case.*accelerate"):
+        tok.as_transformers(do_lower_case=True)
 
 
 @pytest.mark.parametrize(

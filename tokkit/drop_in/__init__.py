@@ -1,1 +1,8 @@
-"""A tokenizer in the clothes of another library."""
+"""Other libraries' interfaces, running on tokkit."""
+
+from tokkit.support.lazy import deferred
+
+if deferred(__name__, extra="transformers"):
+    from tokkit.drop_in.accelerated.tokenizer import accelerate
+
+__all__ = ["accelerate"]
