@@ -25,7 +25,11 @@ from tokkit.drop_in.accelerated import follower  # noqa: E402
 
 TEXT = "The Ferryman left <s> at 1726, and the harbour café was quiet again by then. " * 2
 # Their classes rebuild the pipeline or read its scores otherwise, and `load` keeps the file's.
-REBUILT = {"HuggingFaceTB/SmolLM2-135M-Instruct", "FacebookAI/xlm-roberta-base"}
+REBUILT = {
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "FacebookAI/xlm-roberta-base",
+    "google/flan-t5-small",
+}
 OTHERS = (
     "albert/albert-base-v2",
     "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
@@ -68,7 +72,9 @@ def test_random_calls_on_a_published_tokenizer(name):
     fast, drop_in = accelerate(auto), tokkit.load(f"hf://{name}").as_transformers()
     if name in REBUILT:
         assert_alike(auto, fast, count=100)
-        assert_alike(transformers.PreTrainedTokenizerFast.from_pretrained(name), drop_in, count=100)
+        roles = {**auto.special_tokens_map, "extra_special_tokens": auto.extra_special_tokens}
+        generic = transformers.PreTrainedTokenizerFast.from_pretrained(name, **roles)
+        assert_alike(generic, drop_in, count=100)
     else:
         assert_alike(auto, fast, drop_in, count=100)
 

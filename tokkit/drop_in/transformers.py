@@ -75,7 +75,7 @@ def _roberta_processor(spec: Spec) -> Any:
         (start, first, end, end, second, end),
     ):
         return None
-    cls, sep = ((spec.pieces[id], id) for id in ids)
+    cls, sep = ((str(spec.pieces[id]), id) for id in ids)
     return tokenizers.processors.RobertaProcessing(
         sep, cls, template.trim_offsets, template.keep_prefix_space
     )

@@ -42,7 +42,7 @@ class BatchEncoding(transformers.BatchEncoding):  # type: ignore[misc]
     @classmethod
     def of(cls, data: dict[str, Any], rows: Rows, n_sequences: int) -> "BatchEncoding":
         batch: BatchEncoding = cls.__new__(cls)
-        vars(batch).update(data=data, _encodings=_Encodings(rows), _n_sequences=n_sequences)
+        batch.__dict__.update(data=data, _encodings=_Encodings(rows), _n_sequences=n_sequences)
         return batch
 
     @property
