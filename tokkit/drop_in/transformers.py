@@ -63,10 +63,13 @@ def as_transformers(spec: Spec, options: dict[str, Any]) -> Any:
 
 
 def _roberta_processor(spec: Spec) -> Any:
-    """Under a general template, a second text's later windows would get the type 1."""
+    """Under a general template, a second text's later windows would get the type 1.
+
+    transformers' Unigram tokenizers of this shape, such as XLM-R, do have a general template.
+    """
     template = spec.template
     ids = [id for part in template.single for id in part.ids]
-    if len(ids) != 2 or template.more_trims:
+    if len(ids) != 2 or template.more_trims or spec.model.kind == "unigram":
         return None
     start, end = (TemplatePart(ids=(id,)) for id in ids)
     first, second = TemplatePart("A"), TemplatePart("B")

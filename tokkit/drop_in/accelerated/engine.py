@@ -14,8 +14,8 @@ from tokkit.stages.decoders import ByteFallbackDecoder
 from tokkit.stages.unigram import Unigram
 from tokkit.storage.reading import locate, read_spec
 from tokkit.support.arguments import thread_count
-from tokkit.support.kernel import has_kernel
 from tokkit.support.temporary import scratch_folder
+from tokkit.tokenizer import Tokenizer
 
 _OFF = ("", "off", "false", "f", "no", "n", "0")  # as tokenizers reads its variable
 
@@ -24,9 +24,9 @@ class Engine:
     """Encodes without the template. A typed special token is that token."""
 
     def __init__(self, backend: Any) -> None:
-        if not has_kernel():
-            raise UnsupportedError("tokkit was installed without its kernel.")
         spec = self._spec = _spec_of(backend)
+        if Tokenizer.quietly(spec, "native").runner.implementation != "native":
+            raise UnsupportedError("tokkit was installed without its kernel.")
         self.encoder = compile_encoder(spec, spec.allowed("all"))
         self.special_ids = frozenset(spec.special_tokens.values())
         # tokenizers trims last, so it spares the first space of a window or word, not of a text.

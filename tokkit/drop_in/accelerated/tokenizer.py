@@ -159,6 +159,7 @@ def _accelerated(cls: Any) -> type:
         cls, "_switch_to_input_mode"
     )
     members = {"__module__": cls.__module__, "_original": cls, "_has_own_call": has_own_call}
+    members["__slotnames__"] = []  # or pickling adds it, which changes a dataset's fingerprint
     if cls is not TokenizersBackend and "__init__" in vars(cls):
         members["__init__"] = cls.__init__  # `from_pretrained` looks for it in the class itself
     bases = (Accelerated,) if cls is TokenizersBackend else (cls, Accelerated)
