@@ -291,11 +291,11 @@ class Tokenizer:
         encode = partial(self.encode_flat, allowed_special=allowed_special, threads=threads)
         return padded(encode(texts), None if pairs is None else encode(pairs), parts, cut, fill)
 
-    def as_transformers(self) -> Any:
-        """A transformers tokenizer that runs on this one's backend."""
-        from tokkit.drop_in.transformers import TokkitTokenizer
+    def as_transformers(self, **transformers_options: Any) -> Any:
+        """A `PreTrainedTokenizerFast` on tokkit's kernel. The options are `from_pretrained`'s."""
+        from tokkit.drop_in.transformers import as_transformers
 
-        return TokkitTokenizer(self)
+        return as_transformers(self._spec, transformers_options)
 
     def as_tiktoken(self) -> TiktokenEncoding:
         """This tokenizer with the methods of `tiktoken.Encoding`."""

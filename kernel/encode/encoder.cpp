@@ -48,10 +48,15 @@ Span trim(Span span, std::string_view spelling, bool keeps_one_space) {
 
 class Encoder::TokenSink final : public PipelineSink {
  public:
-  TokenSink(const Encoder& encoder, Array<Token>& tokens, Scratch& scratch)
-      : encoder_(encoder), tokens_(tokens), scratch_(scratch) {}
+  TokenSink(const Encoder& encoder, Array<Token>& tokens, Scratch& scratch,
+            std::vector<Origin>* origins = nullptr)
+      : encoder_(encoder), tokens_(tokens), scratch_(scratch), origins_(origins) {}
 
-  void take_added(Id id, Text text) override { add(id, text.span(0, text.size), text.view()); }
+  void take_added(Id id, Text text) override {
+    add(id, text.span(0, text.size), text.view());
+    if (origins_) origins_->back().typed = text.view();
+    ++word_;
+  }
 
   void take_words(Text text, Words words) override {
     if (!encoder_.spelling_) return tokenize(text, words);
@@ -70,11 +75,16 @@ class Encoder::TokenSink final : public PipelineSink {
         const bool by_piece = pieces && id < pieces->size() && id != encoder_.template_.unknown_run;
         add(id, word.span(begin, end),
             by_piece ? (*pieces)[id] : word.slice(begin, std::max(begin, end)).view());
+        if (origins_ && id == encoder_.template_.unknown_run) {
+          origins_->back().typed = word.slice(begin, end).view();
+        }
       }
+      ++word_;
     }
   }
 
   void add(Id id, Span span, std::string_view spelling) {
+    if (origins_) origins_->push_back({word_, span, {}});
     if (encoder_.template_.trimmed) {
       const bool is_first = std::exchange(is_first_, false) || span.start == 0;
       span = trim(span, spelling, is_first && encoder_.template_.keep_prefix_space);
@@ -85,7 +95,9 @@ class Encoder::TokenSink final : public PipelineSink {
   const Encoder& encoder_;
   Array<Token>& tokens_;
   Scratch& scratch_;
+  std::vector<Origin>* origins_;
   Array<Match> matches_;
+  std::uint32_t word_ = 0;
   bool is_first_ = true;
 };
 
@@ -118,6 +130,12 @@ void Encoder::segment(const Input& input, bool with_template, Array<Token>& toke
   TokenSink sink(*this, tokens, worker.scratch);
   const auto write = [&] { pipeline_->run(input, true, sink, worker.scratch); };
   with_template ? apply_template(template_.single, tokens, write) : write();
+}
+
+void Encoder::trace(const Input& input, Array<Token>& tokens, std::vector<Origin>& origins,
+                    Worker& worker) const {
+  TokenSink sink(*this, tokens, worker.scratch, &origins);
+  pipeline_->run(input, true, sink, worker.scratch);
 }
 
 }  // namespace tokkit

@@ -2,6 +2,7 @@
 #pragma once
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "encode/pipeline.hpp"
@@ -25,6 +26,14 @@ struct Token {
   Span span{};
 };
 
+// Where a token comes from. Python twin: Encoder.words in engine/encoding.py.
+struct Origin {
+  std::uint32_t word;
+  Span untrimmed;
+  // The text that an added token or an unknown run stands for. Empty for any other token.
+  std::string typed;
+};
+
 // The ids of all texts, and where each text's begin, followed by their number.
 struct Flat {
   Array<Id> ids;
@@ -41,6 +50,8 @@ class Encoder {
   void encode(std::span<const Input> inputs, bool with_template, Array<Id>& ids,
               std::int64_t* starts, Worker& worker) const;
   void segment(const Input& input, bool with_template, Array<Token>& tokens, Worker& worker) const;
+  void trace(const Input& input, Array<Token>& tokens, std::vector<Origin>& origins,
+             Worker& worker) const;
 
   // Runs on as many threads as there are workers.
   Flat encode_all(std::span<const Input> inputs, std::span<const std::size_t> tasks,

@@ -95,9 +95,9 @@ _TABLE = (
         "Bert ConvBert Electra LayoutLM Lxmert MobileBert SqueezeBert DPRContextEncoder "
         "DPRQuestionEncoder DPRReader",
         "bert align blip chinese_clip convbert dpr electra ernie flava git layoutlm lxmert "
-        "megatron-bert mobilebert nomic_bert squeezebert vilt visual_bert",
+        "distilbert megatron-bert mobilebert nomic_bert squeezebert vilt visual_bert",
     ),
-    (replace(BERT, token_types=False), "DistilBert", "distilbert"),
+    (replace(BERT, token_types=False), "DistilBert", ""),
     (
         replace(
             BERT,
