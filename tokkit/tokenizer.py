@@ -336,11 +336,11 @@ class Tokenizer:
             messages, add_generation_prompt, tools, chat_template, allowed_in_answers, variables
         )
 
-    def as_transformers(self) -> Any:
-        """A transformers tokenizer that runs on this one's backend."""
-        from tokkit.drop_in.transformers import TokkitTokenizer
+    def as_transformers(self, **transformers_options: Any) -> Any:
+        """A `PreTrainedTokenizerFast` on tokkit's kernel. The options are `from_pretrained`'s."""
+        from tokkit.drop_in.transformers import as_transformers
 
-        return TokkitTokenizer(self)
+        return as_transformers(self._spec, transformers_options)
 
     def as_tiktoken(self) -> TiktokenEncoding:
         """This tokenizer with the methods of `tiktoken.Encoding`."""
