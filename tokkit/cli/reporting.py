@@ -1,4 +1,4 @@
-"""What `check` and `diff` share: opening tokenizers and texts, and showing the report."""
+"""What `check`, `diff` and `audit` share: opening tokenizers and texts, and showing the report."""
 
 import sys
 from collections.abc import Callable
@@ -63,5 +63,6 @@ class Reporting:
             print(report)
         if report.ok or report.has_failed:
             return int(report.has_failed)
-        note(f"error: {report.verdict} `tokkit list` shows the backends.")
+        hint = " `tokkit list` shows the backends." if report.kind == "check" else ""
+        note(f"error: {report.verdict}{hint}")
         return 2

@@ -27,7 +27,7 @@ _JUDGED_AFTER_FAILURE = 2_000_000  # characters that the slow reference reads on
 
 
 def check(
-    tok: Tokenizer | str | os.PathLike[str],
+    tok: Tokenizer | str | os.PathLike[str] | object,
     *,
     texts: Iterable[str] | None = None,
     backends: Iterable[str] | None = None,

@@ -9,6 +9,7 @@ from tokkit.conformance.causes.ablation import Ablation
 from tokkit.conformance.causes.grouping import Verdict
 from tokkit.conformance.causes.locating import Trace, locate_between, stage_cause
 from tokkit.conformance.checks.agreement import span_findings, spans, with_special
+from tokkit.conformance.harness.live import live_in
 from tokkit.conformance.harness.outcomes import (
     PLAIN,
     SPECIAL,
@@ -47,10 +48,28 @@ class Side:
         self.tokenizer = tokenizer
         self.spec = tokenizer.spec
         self.reference = reference_for(self.spec)
-        self.ablation = Ablation(self.reference, tokenizer.backend, f"{name}'s backend")
+        live = live_in(tokenizer)
+        self.matches_special = live.matches_special if live else None
+        if live:
+            self.ablation = Ablation(self.reference, None, name)
+        else:
+            self.ablation = Ablation(self.reference, tokenizer.backend, f"{name}'s backend")
         declared = tokenizer.runner.differences
         broad = too_broad(declared, self.reference)
         self.differences = [item for item in declared if item not in broad]
+
+    def can_run(self, texts: Sequence[str], settings: Keywords) -> Sequence[str]:
+        """An object may have no switch for special tokens. These texts do not need it."""
+        if self.matches_special in (None, "allowed_special" in settings):
+            return texts
+        doubtful = with_special(texts, self.tokenizer)
+        plain, special = (encode_all(self._native, doubtful, mode) for mode in (PLAIN, SPECIAL))
+        needy = {finding.text for finding in disagreements(doubtful, plain, special, cause="")}
+        return [text for text in texts if text not in needy]
+
+    @cached_property
+    def _native(self) -> Tokenizer:
+        return Tokenizer.quietly(self.spec, "native")
 
     def own_answer(self, finding: Finding) -> Any:
         """What the spec says, where `finding` holds what backends said."""
@@ -64,8 +83,20 @@ class Side:
 
 
 class Pair:
-    def __init__(self, a: Tokenizer, b: Tokenizer) -> None:
+    has_pairs = True
+    """Whether the templates for a pair of texts are compared."""
+    by_piece = False
+    """Whether the same pieces count as the same, whatever their ids."""
+
+    def __init__(self, a: Tokenizer, b: Tokenizer, *, ids_only: bool = False) -> None:
         self.a, self.b = Side("A", a), Side("B", b)
+        self._ids_only = ids_only
+        self.notes: list[str] = []
+        if {self.a.matches_special, self.b.matches_special} == {True, False}:
+            self.notes.append(
+                "One side always matches special tokens and the other never does, so texts that "
+                "spell one of both were left out."
+            )
         self.lacks_offsets: str | None = None
         ids = piece_ids(b.spec)
         self._id_in_b = {id: ids.get(piece, -1) for piece, id in piece_ids(a.spec).items()}
@@ -84,7 +115,7 @@ class Pair:
         modes = (PLAIN, texts), (SPECIAL, special), (TEMPLATE, texts if thorough else [])
         failed: set[tuple[str, str | None]] = set()
         for settings, chosen in modes:
-            chosen = [text for text in chosen if (text, "ids") not in failed]
+            chosen = self.comparable([t for t in chosen if (t, "ids") not in failed], settings)
             try:
                 found = list(self._in_mode(chosen, settings, thorough))
             except UnsupportedError:
@@ -94,6 +125,9 @@ class Pair:
             yield from (f for f in found if (f.text, f.aspect or f.cause) not in failed)
             failed.update((f.text, f.aspect or f.cause) for f in found)
 
+    def comparable(self, texts: Sequence[str], settings: Keywords) -> Sequence[str]:
+        return self.a.can_run(self.b.can_run(texts, settings), settings)
+
     def _in_mode(
         self, texts: Sequence[str], settings: Keywords, thorough: bool
     ) -> Iterator[Finding]:
@@ -101,11 +135,13 @@ class Pair:
         rows = (encode_all(side.tokenizer, texts, settings) for side in (self.a, self.b))
         snippet = printing(f"{{0}}.encode(text{keywords(settings)})", "ab")
         for text, old, new in zip(texts, *rows, strict=True):
+            if self._ids_only and old == new:
+                continue
             has_error = isinstance(old, Raised) or isinstance(new, Raised)
             same_pieces = new == (old if has_error or self._ids_agree else self._as_in_b(old))
             if same_pieces and not has_error:
                 alike.append((text, old, new))
-            if same_pieces and old == new:
+            if same_pieces and (old == new or self.by_piece):
                 continue
             if same_pieces and self._shift and not thorough:
                 self.shifted += 1  # nearly every text is, so a finding for each would be slow
@@ -123,6 +159,8 @@ class Pair:
                 settings=settings,
                 snippet=snippet,
             )
+        if self._ids_only:
+            return
         decoded = list(self._decoded(alike, settings))
         yield from decoded
         if thorough:

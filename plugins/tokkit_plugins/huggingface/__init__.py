@@ -7,7 +7,9 @@ from tokkit.plugin import (
     FOLDER_SETTINGS,
     Backend,
     Difference,
+    FolderLoader,
     Format,
+    Live,
     ModelFolder,
     Owner,
     PrefixOptions,
@@ -82,6 +84,16 @@ class HuggingFaceBackend(Backend):
         from tokkit_plugins.huggingface.backend.runner import HuggingFaceRunner
 
         return HuggingFaceRunner(request.spec)
+
+    def adopt(self, given: object) -> Live | None:
+        from tokkit_plugins.huggingface.live import adopt
+
+        return adopt(given)
+
+    def folder_loaders(self) -> Sequence[FolderLoader]:
+        from tokkit_plugins.huggingface.live import AUTO_TOKENIZER
+
+        return (AUTO_TOKENIZER,)
 
     def trains(self, algorithm: str) -> bool:
         from tokkit_plugins.huggingface.backend.training import can_train

@@ -57,20 +57,28 @@ def failures_as(kind: type[TokkitError], deed: str) -> Iterator[None]:
         raise kind(f"tokenizers {version()} cannot {deed}: {error}") from None
 
 
-class Library:
+@fork_guard
+def parse(text: str) -> Any:
     """A tokenizer.json opened in the library, with padding and truncation off."""
+    is_old = installed() is OLD
+    import tokenizers
+
+    tokenizer: Any = tokenizers.Tokenizer.from_str(text)
+    if is_old:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+    else:
+        tokenizer.padding = tokenizer.truncation = None
+    return tokenizer
+
+
+class Library:
+    """One of the library's tokenizers, as `parse` gives it."""
 
     @fork_guard
-    def __init__(self, text: str) -> None:
+    def __init__(self, tokenizer: Any) -> None:
         is_old = installed() is OLD
-        import tokenizers
-
-        tokenizer: Any = tokenizers.Tokenizer.from_str(text)
-        if is_old:
-            tokenizer.no_padding()
-            tokenizer.no_truncation()
-        else:
-            tokenizer.padding = tokenizer.truncation = None
+        if not is_old:
             tokenizer = tokenizer.compile()
         self._tokenizer = tokenizer
         self._encode_fast = tokenizer.encode_batch_fast if is_old else tokenizer.encode_batch
@@ -105,7 +113,7 @@ class Library:
 
 def open_file(path: Path) -> Owner:
     with failures_as(FormatError, f"open {path}"):
-        library = Library(read_text(path))
+        library = Library(parse(read_text(path)))
     return Owner(
         library=f"tokenizers {version()}",
         encode_batch=lambda texts: library.encode(list(texts), False, os.cpu_count() or 1),

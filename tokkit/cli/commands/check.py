@@ -46,7 +46,7 @@ def command(
         backends = [*backends, "reference"]
     run = partial(
         check,
-        tokenizer,  # type: ignore[arg-type]
+        tokenizer,
         backends=backends or None,
         skip=skip or (),
         strict=strict,

@@ -57,7 +57,7 @@ def command(
         options.Stored(from_format=f, load_set=s) for f, s in zip(formats, settings, strict=True)
     )
     sources = map(open_source, (a, b), backends, stored)
-    run = partial(diff, *sources)  # type: ignore[arg-type]
+    run = partial(diff, *sources)
     return reporting.run(run, corpus)
 
 

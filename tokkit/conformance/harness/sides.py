@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, cast
 
+from tokkit.conformance.harness.live import live_in, running
 from tokkit.conformance.harness.outcomes import (
     Keywords,
     Raised,
@@ -18,9 +19,9 @@ from tokkit.contracts.check import Finding
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.engine.encoding import Encoder
 from tokkit.engine.reference import ReferenceBackend, ReferenceRunner
-from tokkit.errors import ConfigError
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
+from tokkit.storage.live import adopt, read_live
 from tokkit.storage.reading import locate, read_spec
 from tokkit.text.display import quoted
 from tokkit.tokenizer import Tokenizer
@@ -118,9 +119,12 @@ class Origin:
     path: str | None = None
     keywords: Mapping[str, Any] = field(default_factory=dict)
     """What else `tokkit.load` needs, the backend aside."""
+    source: str | None = None
+    """The Python that puts it in `{variable}`, where `tokkit.load` of the path would not."""
 
     @staticmethod
-    def of(given: object) -> "Origin":
+    def of(given: object, *, runs_itself: bool = False) -> "Origin":
+        """`runs_itself` is for another library's object, which otherwise is loaded."""
         if isinstance(given, Origin):
             return given
         if isinstance(given, Tokenizer):
@@ -130,15 +134,25 @@ class Origin:
         if isinstance(given, str | os.PathLike):
             spec = read_spec(locate(given, None), {})
             return Origin(Tokenizer.quietly(spec, "native"), os.fspath(given))
-        raise ConfigError(f"Expected a Tokenizer or a path, not {type(given).__name__}.")
+        if runs_itself:
+            return Origin(running(adopt(given)))
+        loaded = Tokenizer.quietly(read_live(given, None, {}), "native")
+        return Origin(loaded, source="{variable} = tokkit.load({variable}{backend})")
 
     @property
     def name(self) -> str:
-        spec = self.tokenizer.spec
+        spec, live = self.tokenizer.spec, live_in(self.tokenizer)
+        if live:
+            return f"<{live.name}>"
         return self.path or f"<{spec.model.kind}, {len(spec.pieces):,} ids>"
 
     def opening(self, variable: str, backend: str) -> str:
         """The line of a snippet that puts this tokenizer, on `backend`, in `variable`."""
+        if self.source is not None:
+            source = self.source.replace("{variable}", variable)
+            return source.replace("{backend}", keywords({"backend": backend}))
+        if live_in(self.tokenizer):
+            return ""
         if self.path is None:
             return f"{variable} = {variable}.with_backend({quoted(backend)})"
         given = keywords({**self.keywords, "backend": backend})

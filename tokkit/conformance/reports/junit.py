@@ -23,9 +23,12 @@ def render(report: Report) -> str:
             SubElement(case, "failure", message=message).text = "\n".join(lines or facts)
         elif lines:
             SubElement(case, "system-out").text = "\n".join(lines)
+    for advice in report.advice:
+        case = SubElement(suite, "testcase", classname="advice", name=advice.name)
+        SubElement(case, "system-out").text = visible(advice.message)
     if not report.compared:
         case = SubElement(suite, "testcase", classname="run", name="compared")
-        SubElement(case, "error", message="Fewer than two implementations were compared.")
+        SubElement(case, "error", message=visible(report.verdict))
     suite.set("tests", str(len(suite)))
     for total, tag in {"failures": "failure", "errors": "error", "skipped": "skipped"}.items():
         suite.set(total, str(len(suite.findall(f"testcase/{tag}"))))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 
@@ -80,8 +80,8 @@ def columns(cause: Cause) -> list[Column]:
 
 
 def versions(report: Report) -> list[str]:
-    """What ran: each library of a check once, or each side of a diff."""
-    if report.kind == "diff":
+    """What ran: each library of a check once, or each side or copy."""
+    if report.kind != "check":
         return [f"{name}: {version}" for name, version in report.versions.items()]
     named = (
         f"{n} {version}" if n == "tokkit" else version for n, version in report.versions.items()
@@ -89,9 +89,25 @@ def versions(report: Report) -> list[str]:
     return list(dict.fromkeys(named))
 
 
+def shown_causes(report: Report) -> list[Cause]:
+    """The causes. One that several copies show alike stands once, under all their names."""
+    if report.kind != "audit":
+        return list(report.differences)
+    alike: dict[object, list[Cause]] = defaultdict(list)
+    for cause in report.differences:
+        answers = tuple(replace(answer, side="") for answer in cause.answers)
+        alike[cause.cause, cause.minimal, answers].append(cause)
+    return [
+        replace(causes[-1], subject=" and ".join(cause.subject for cause in causes))
+        for causes in alike.values()
+    ]
+
+
 def heading(cause: Cause) -> str:
     """Where the cause was met, and how often."""
     where = "" if cause.scope == "pair" else f"{cause.check}, "
+    if cause.scope == "copy":
+        where = f"{cause.subject}, "
     if cause.scope in ("backend", "format"):
         where = f"{cause.check} on the {cause.subject} {cause.scope}, "
     return where + plural(cause.count, "text")

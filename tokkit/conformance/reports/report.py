@@ -1,4 +1,4 @@
-"""What a check or a diff found."""
+"""What a check, a diff or an audit found."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -71,16 +71,26 @@ class Cause:
     snippet: str = ""
 
 
+@dataclass(frozen=True)
+class Advice:
+    """Something that harms a model, and fails no audit."""
+
+    name: str
+    message: str
+    copies: tuple[str, ...]
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Report:
-    """The outcome of `tokkit.check` or `tokkit.diff`. It is true if `ok`, and prints as a table."""
+    """The outcome of `check`, `diff` or `audit`. It is true if `ok`, and prints as a table."""
 
-    kind: Literal["check", "diff"]
+    kind: Literal["check", "diff", "audit"]
     title: str
     results: tuple[Result, ...] = ()
     differences: tuple[Cause, ...] = ()
     vocabulary: tuple[Fact, ...] = ()
     """For a diff, how the two specs differ as data."""
+    advice: tuple[Advice, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
     """What ran each backend or side."""
     notes: tuple[str, ...] = ()
@@ -115,11 +125,23 @@ class Report:
             if self.failures:
                 return f"Different: {plural(len(self.failures), 'cause')}.{also}"
             return "Different vocabularies." if self.has_failed else "No text shows a difference."
+        if self.kind == "audit":
+            return self._audit_verdict(also)
         if self.has_failed:
             return f"Failed: {plural(len(self.failures), 'cause')}.{also}"
         if not self.compared:
             return "Nothing was compared: that takes two distinct implementations."
         return f"Passed.{also}"
+
+    def _audit_verdict(self, also: str) -> str:
+        if left_out := [result.subject for result in self.results if result.status == "unsupported"]:
+            also += f" Not compared: {', '.join(left_out)}."
+        if self.has_failed:
+            failed = ", ".join(dict.fromkeys(cause.subject for cause in self.failures))
+            return f"Other ids from: {failed}.{also}"
+        if not self.compared:
+            return f"No two copies were compared.{also}"
+        return f"No disagreement in ids.{also}"
 
     def to_json(self) -> dict[str, Any]:
         """The report as JSON values."""

@@ -16,7 +16,7 @@ _SHOWN_COLUMNS = 40
 
 def render(report: Report) -> Text:
     lines = list(map(_plain, layout.versions(report)))
-    if report.kind == "check":
+    if report.kind != "diff":
         lines = [_plain(report.title, "bold"), _plain(", ".join(layout.versions(report)), "dim")]
     for matrix in layout.matrices(report):
         rows = [[_plain(check), *map(_status, cells)] for check, cells in matrix.rows.items()]
@@ -32,12 +32,17 @@ def render(report: Report) -> Text:
         shows_count = fact.kind not in ("size", "settings")
         lines.append(_plain(f"  {fact.summary}" + (f": {fact.count:,}" if shows_count else "")))
         lines += [_plain(f"      {example}", "dim") for example in fact.examples]
-    for number, cause in enumerate(report.differences, 1):
-        lines += [Text(), *describe(cause, number, in_full=cause in report.failures)]
+    for number, cause in enumerate(layout.shown_causes(report), 1):
+        lines += [Text(), *describe(cause, number, in_full=report.strict or not cause.known)]
+    if report.advice:
+        lines += [Text(), _plain("Advice", "bold")]
+    for advice in report.advice:
+        lines.append(_plain(f"  {advice.name} ({', '.join(advice.copies)})", "yellow"))
+        lines.append(_plain(f"    {advice.message}"))
     if refusals := layout.refusals(report):
         lines += [
             Text(),
-            _plain("Unsupported", "bold"),
+            _plain("Not compared" if report.kind == "audit" else "Unsupported", "bold"),
             *(_plain(f"  {r}", "dim") for r in refusals),
         ]
     lines += [Text(), *map(_plain, layout.remarks(report))]

@@ -55,7 +55,7 @@ class HuggingFaceRunner(Runner):
         else:
             document = variants.hiding_special_tokens(self._document, self._spec, allowed)
         with library.failures_as(UnsupportedError, "run this tokenizer"):
-            opened = Library(render(document))
+            opened = Library(library.parse(render(document)))
         if len(self._copies) >= _MAX_KEPT_COPIES:
             self._copies = {}
         self._copies[allowed] = opened

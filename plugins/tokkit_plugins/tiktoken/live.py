@@ -1,0 +1,48 @@
+"""A `tiktoken.Encoding`, run as it is."""
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from tokkit.plugin import DecodeRequest, EncodeRequest, Live, Pattern
+from tokkit_plugins.tiktoken.backend import encode
+from tokkit_plugins.tiktoken.format import _build
+
+
+def adopt(given: object) -> Live | None:
+    known = getattr(sys.modules.get("tiktoken"), "Encoding", ())
+    return _LiveEncoding(given) if isinstance(given, known) else None
+
+
+class _LiveEncoding(Live):
+    name = "tiktoken.Encoding"
+    implementation = "tiktoken"
+
+    def __init__(self, encoding: Any) -> None:
+        self.version = version("tiktoken")
+        self._encoding = encoding
+        parts = vars(encoding)  # tiktoken's README reads these too, to extend an encoding
+        pattern = Pattern(parts["_pat_str"], "fancy")
+        # Of two spellings of one id, as in o200k_harmony, a spec holds the first.
+        names = {id: name for name, id in reversed(parts["_special_tokens"].items())}
+        self.spec = _build(
+            parts["_mergeable_ranks"],
+            Pattern.named(pattern.name) if pattern.name else pattern,
+            [(name, id) for id, name in names.items()],
+            Path(encoding.name),
+        )
+
+    def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
+        allowed = set(request.allowed_special)
+        return [encode(self._encoding, text, allowed) for text in request.texts]
+
+    def decode_batch(self, request: DecodeRequest) -> list[str]:
+        # The library has no such switch, so skipping is done here.
+        skipped = set(self.spec.special_tokens.values() if request.skip_special_tokens else ())
+        rows = ([id for id in row if id not in skipped] for row in request.rows)
+        return list(map(self._encoding.decode, rows))
+
+    def encode_source(self, variable: str, add_special_tokens: bool, allows_special: bool) -> str:
+        call = 'encode(text, allowed_special="all")' if allows_special else "encode_ordinary(text)"
+        return f"{variable}.{call}"

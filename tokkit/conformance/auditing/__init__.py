@@ -1,0 +1,1 @@
+"""`tokkit.audit`: every copy of a model's tokenizer held to one answer, and advice."""

@@ -1,0 +1,190 @@
+"""Finds and opens every copy of a tokenizer that a folder, a file or a repository holds."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tokkit.conformance.harness.live import OwnedFile, running
+from tokkit.conformance.harness.outcomes import Raised, outcome
+from tokkit.conformance.harness.sides import Origin
+from tokkit.contracts.format import Format, ReadRequest, WriteRequest
+from tokkit.contracts.live import FolderLoader
+from tokkit.contracts.registry import registry
+from tokkit.errors import DifferenceWarning, FormatError, TokkitError, UnsupportedError
+from tokkit.interop.transformers_files.applying import change_in_ids
+from tokkit.interop.transformers_files.folder import CONFIG, ModelFolder
+from tokkit.spec import Spec
+from tokkit.storage import HUB_SCHEME
+from tokkit.storage.reading import Location, locate, read_spec
+from tokkit.support.files import as_path
+from tokkit.text.display import quoted
+from tokkit.tokenizer import Tokenizer
+
+_TEMPLATE_LOSS = "template-not-stored"
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One way to get the model's tokenizer."""
+
+    name: str
+    origin: Origin
+    is_bare: bool = False
+    """Its format holds no template or added tokens, and the folder could not supply them."""
+    may_shift: bool = False
+    """The folder names a class whose rules are unknown, and which may move every id."""
+    judge: "Copy | None" = None
+    """For a file in its owner's library: the same file in tokkit, to which it is compared."""
+
+    @property
+    def spec(self) -> Spec:
+        return self.origin.tokenizer.spec
+
+
+@dataclass
+class Holdings:
+    """The copies of one source. The first is the one that `tokkit.load` gives."""
+
+    source: str
+    folder: Path
+    copies: list[Copy] = field(default_factory=list)
+    broken: dict[str, str] = field(default_factory=dict)
+    """Why each copy that is there could not be opened."""
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """Why a library could not be tried."""
+    notes: list[str] = field(default_factory=list)
+
+
+def open_copies(source: str | os.PathLike[str]) -> Holdings:
+    address = os.fspath(source)
+    folder, files, broken = _find(source)
+    found = Holdings(address, folder or files[0].path.parent, broken=broken)
+    with warnings.catch_warnings(action="ignore", category=DifferenceWarning):
+        for location in files:
+            if not any(copy.name == location.path.name for copy in found.copies):
+                _add_file(found, location, is_alone=len(files) == 1, in_folder=bool(folder))
+        if folder is None:
+            found.notes.append("Only this file was opened. Name its folder to compare the others.")
+        # Given only a model's config, a library may make up an empty tokenizer.
+        elif (folder / CONFIG).is_file() or any(file.format.applies_settings for file in files):
+            for backend in registry.items("backend"):
+                for loader in backend.folder_loaders():
+                    _add_loaded(found, loader)
+    with suppress(FormatError):
+        if folder and ModelFolder(folder).config.get("auto_map"):
+            found.notes.append(f"{CONFIG} names code of the model's own, which was not run.")
+    return found
+
+
+def _find(source: str | os.PathLike[str]) -> tuple[Path | None, list[Location], dict[str, str]]:
+    """The folder, unless a file is named; each main file; and why any could not be fetched."""
+    formats = sorted(registry.items("format"), key=lambda format: format.folder_rank)
+    files: list[Location] = []
+    broken: dict[str, str] = {}
+    if isinstance(source, str) and source.startswith(HUB_SCHEME):
+        from tokkit.storage.hub import Repository
+
+        repository = Repository(source)
+        folder = repository.path
+        for format in filter(repository.holds, () if folder.is_file() else formats):
+            try:
+                files += _located(*repository.fetch_first([format]))
+            except FormatError as error:
+                broken[f"the {format.name} files"] = str(error)
+    elif (folder := as_path(source)).is_dir():
+        files = [file for format in formats for file in _located(format, format.find(folder))]
+    if files or broken or (folder / CONFIG).is_file():
+        return folder, files, broken
+    return None, [locate(source, None)], broken  # one file, or else the usual error
+
+
+def _located(format: Format, paths: Iterable[Path]) -> list[Location]:
+    return [Location(format, path) for path in paths]
+
+
+def _add_file(found: Holdings, file: Location, *, is_alone: bool, in_folder: bool) -> None:
+    """The file as its folder applies it, then by itself and in its owner, where those can tell."""
+    name, format = file.path.name, file.format
+    is_partial = any(item.name == _TEMPLATE_LOSS for item in format.known_differences())
+    own = _read(file)
+    applies = in_folder and format.applies_settings
+    applied = _read(file._replace(is_folder=True)) if applies else own
+    if isinstance(own, str) and isinstance(applied, str):
+        found.broken.setdefault(name, own)
+        return
+    found.broken.pop(name, None)  # another format had claimed the name
+    address = f"{found.source.rstrip('/')}/{name}" if in_folder else found.source
+
+    def copy(name: str, spec: Spec, *, is_applied: bool) -> Copy:
+        origin = Origin(Tokenizer.quietly(spec, "native"), address)
+        if is_applied and not any(copy.judge is None for copy in found.copies):
+            origin = replace(origin, path=found.source)
+        elif is_applied:
+            kept = f"a folder with {name} and the settings, but no other copy"
+            origin = replace(origin, source=f"{{variable}} = tokkit.load(...)  # {kept}")
+        return Copy(name, origin)
+
+    if isinstance(applied, str):
+        assert isinstance(own, Spec)
+        found.notes.append(f"{name} was opened without the folder's settings. {applied}")
+        alone = replace(copy(name, own, is_applied=False), is_bare=is_partial, may_shift=is_partial)
+        found.copies.append(alone)
+    elif isinstance(own, Spec) and not change_in_ids(own, applied):
+        alone = copy(name, applied, is_applied=False)
+        is_bare = is_partial and not (in_folder and _declares_class(found.folder))
+        found.copies.append(replace(alone, is_bare=is_bare))
+    else:
+        found.copies.append(copy(name, applied, is_applied=True))
+        if is_partial or isinstance(own, str):
+            found.notes.append(f"{name} was opened with the folder's settings, and its class.")
+            return
+        alone = copy(f"{name} without the settings", own, is_applied=False)
+        found.copies.append(alone)
+    if is_alone or not is_partial:
+        _add_owner(found, file, alone)
+
+
+def _declares_class(folder: Path) -> bool:
+    return ModelFolder(folder).tokenizer_class is not None
+
+
+def _read(file: Location) -> Spec | str:
+    """The spec, or why there is none."""
+    try:
+        return read_spec(file, {})
+    except TokkitError as error:
+        return str(error).replace(f"{file.path.parent}{os.sep}", "")
+
+
+def _add_owner(found: Holdings, file: Location, judge: Copy) -> None:
+    format, name = file.format, f"{file.path.name} in its own library"
+    try:
+        owner = outcome(format.open_with_owner, ReadRequest(path=file.path, options=format.options()))
+    except UnsupportedError as error:
+        found.unavailable[name] = str(error)
+        return
+    if isinstance(owner, Raised):
+        found.broken[name] = owner.message
+    elif owner is None:
+        if type(format).open_with_owner is not Format.open_with_owner:
+            found.unavailable[name] = "No library that opens it is installed."
+    else:
+        known = format.owner_differences(WriteRequest(spec=judge.spec, path=file.path))
+        origin = Origin(running(OwnedFile(owner, judge.spec, known)))
+        found.copies.append(Copy(f"{file.path.name} in {owner.library}", origin, judge=judge))
+
+
+def _add_loaded(found: Holdings, loader: FolderLoader) -> None:
+    try:
+        live = loader.open(found.folder)
+    except UnsupportedError as error:
+        found.unavailable[loader.name] = str(error)
+    except TokkitError as error:
+        found.broken[loader.name] = str(error)
+    else:
+        folder = quoted(str(found.folder))
+        source = loader.source.format(variable="{variable}", folder=folder)
+        found.copies.append(Copy(loader.name, Origin(running(live), source=source)))
