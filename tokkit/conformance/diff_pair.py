@@ -50,6 +50,10 @@ class Side:
         self.reference = reference_for(self.spec)
         live = live_in(tokenizer)
         self.matches_special = live.matches_special if live else None
+        self._undecoded: set[int] = set()
+        if live and not live.decodes_special:
+            unknown = self.spec.model.unknown_piece
+            self._undecoded = {id for t, id in self.spec.special_tokens.items() if t != unknown}
         if live:
             self.ablation = Ablation(self.reference, None, name)
         else:
@@ -66,6 +70,10 @@ class Side:
         plain, special = (encode_all(self._native, doubtful, mode) for mode in (PLAIN, SPECIAL))
         needy = {finding.text for finding in disagreements(doubtful, plain, special, cause="")}
         return [text for text in texts if text not in needy]
+
+    def can_decode(self, ids: list[int]) -> bool:
+        """Whether it can keep every special token of `ids` in the text."""
+        return not self._undecoded or self._undecoded.isdisjoint(ids)
 
     @cached_property
     def _native(self) -> Tokenizer:
@@ -194,6 +202,10 @@ class Pair:
 
     def _decoded(self, alike: list[Alike], settings: Keywords) -> Iterator[Finding]:
         skips = settings.get("skip_special_tokens")
+        if not skips:
+            alike = [
+                (t, x, y) for t, x, y in alike if self.a.can_decode(x) and self.b.can_decode(y)
+            ]
         old = decode_all(self.a.tokenizer, [row for _, row, _ in alike], settings)
         new = decode_all(self.b.tokenizer, [row for _, _, row in alike], settings)
         skip = ", skip_special_tokens=True" if skips else ""

@@ -18,6 +18,8 @@ class Live(Runner):
     """The object as tokkit reads it. It names pieces and explains differences, and is not run."""
     matches_special: bool | None = None
     """Whether it always or never matches typed special tokens; None if it heeds the request."""
+    decodes_special: bool = True
+    """False if it leaves special tokens out of decoded text, even when asked to keep them."""
 
     @abstractmethod
     def encode_source(self, variable: str, add_special_tokens: bool, allows_special: bool) -> str:

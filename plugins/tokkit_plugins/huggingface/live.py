@@ -137,7 +137,9 @@ class _LiveTransformers(Live):
     def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
         if not self._tokenizer.is_fast:
             raise UnsupportedError(f"A {self.name} gives no offsets.")
-        found = self._call([*request.texts], request.add_special_tokens, return_offsets_mapping=True)
+        found = self._call(
+            [*request.texts], request.add_special_tokens, return_offsets_mapping=True
+        )
         return [
             [(id, *span) for id, span in zip(ids, spans, strict=True)]
             for ids, spans in zip(found["input_ids"], found["offset_mapping"], strict=True)

@@ -21,6 +21,7 @@ class _LiveProcessor(Live):
     name = "SentencePieceProcessor"
     implementation = "sentencepiece"
     matches_special = False
+    decodes_special = False
 
     def __init__(self, processor: Any) -> None:
         self.version = sys.modules["sentencepiece"].__version__

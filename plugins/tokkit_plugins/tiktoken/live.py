@@ -1,13 +1,17 @@
 """A `tiktoken.Encoding`, run as it is."""
 
 import sys
+import tempfile
+import warnings
+from base64 import b64encode
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from tokkit.plugin import DecodeRequest, EncodeRequest, Live, Pattern
+from tokkit import DifferenceWarning
+from tokkit.plugin import DecodeRequest, EncodeRequest, Live, ReadRequest
 from tokkit_plugins.tiktoken.backend import encode
-from tokkit_plugins.tiktoken.format import _build
+from tokkit_plugins.tiktoken.format import RankOptions, TiktokenFormat
 
 
 def adopt(given: object) -> Live | None:
@@ -23,15 +27,18 @@ class _LiveEncoding(Live):
         self.version = version("tiktoken")
         self._encoding = encoding
         parts = vars(encoding)  # tiktoken's README reads these too, to extend an encoding
-        pattern = Pattern(parts["_pat_str"], "fancy")
         # Of two spellings of one id, as in o200k_harmony, a spec holds the first.
         names = {id: name for name, id in reversed(parts["_special_tokens"].items())}
-        self.spec = _build(
-            parts["_mergeable_ranks"],
-            Pattern.named(pattern.name) if pattern.name else pattern,
-            [(name, id) for id, name in names.items()],
-            Path(encoding.name),
-        )
+        if lost := parts["_special_tokens"].keys() - names.values():
+            message = f"{min(lost)} shares its id with another token, so tokkit reads it as text."
+            warnings.warn(message, DifferenceWarning, stacklevel=2)
+        special = tuple((name, id) for id, name in names.items())
+        options = RankOptions(split_pattern=parts["_pat_str"], special_tokens=special)
+        ranks = parts["_mergeable_ranks"].items()
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "live.tiktoken")
+            path.write_bytes(b"".join(b"%s %d\n" % (b64encode(k) or b"=", v) for k, v in ranks))
+            self.spec = TiktokenFormat().read(ReadRequest(path=path, options=options))
 
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
         allowed = set(request.allowed_special)

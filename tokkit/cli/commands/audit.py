@@ -1,6 +1,7 @@
 """`tokkit audit`: every copy of a model's tokenizer, and what harms the model."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument
@@ -10,6 +11,7 @@ from tokkit.cli.paths import Reads, reading_inputs
 from tokkit.cli.reporting import Reporting
 from tokkit.conformance.auditing.comparing import audit
 from tokkit.conformance.reports.report import Report
+from tokkit.support.files import before_reading
 
 
 def command(
@@ -24,6 +26,12 @@ def command(
     return reporting.run(partial(_audit, source), corpus)
 
 
-@reading_inputs()
 def _audit(source: str, **keywords: Any) -> Report:
-    return audit(source, **keywords)
+    """The files are named as inputs afterwards, or a refusal would pass for a damaged copy."""
+    read: list[Path] = []
+    with before_reading.calling(read.append):
+        report = audit(source, **keywords)
+    with reading_inputs():
+        for path in read:
+            before_reading(path)
+    return report

@@ -1,10 +1,10 @@
 """What harms a model even where every copy of its tokenizer agrees."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tokkit.conformance.auditing.chat_advice import chat_advice
 from tokkit.conformance.auditing.copies import Copy
 from tokkit.conformance.checks.coverage import NothingDropped
 from tokkit.conformance.harness.sides import reference_for
@@ -27,7 +27,8 @@ def advise(copies: Sequence[Copy], folder: Path) -> list[Advice]:
     found: dict[tuple[str, str], list[str]] = {}
     for copy in copies:
         spec = copy.spec
-        for item in (*_chat(spec), *_padding(spec), *_dropped(spec), *_beyond(spec, rows)):
+        chat = () if copy.is_bare else chat_advice(reference_for(spec))
+        for item in (*chat, *_padding(spec), *_dropped(spec), *_beyond(spec, rows)):
             found.setdefault(item, []).append(copy.name)
     return [Advice(name, message, tuple(names)) for (name, message), names in found.items()]
 
@@ -35,10 +36,6 @@ def advise(copies: Sequence[Copy], folder: Path) -> list[Advice]:
 def _listed(items: Sequence[str]) -> str:
     more = f" and {len(items) - _EXAMPLES:,} more" if len(items) > _EXAMPLES else ""
     return ", ".join(map(quoted, items[:_EXAMPLES])) + more
-
-
-def _chat(spec: Spec) -> Iterator[tuple[str, str]]:
-    return iter(())
 
 
 def _padding(spec: Spec) -> Iterator[tuple[str, str]]:

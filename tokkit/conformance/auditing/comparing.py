@@ -15,7 +15,7 @@ from tokkit.conformance.harness.sides import version_of
 from tokkit.conformance.harness.spec_changes import compare_specs, usual_shift
 from tokkit.conformance.probes.feeding import TextRun
 from tokkit.conformance.reports.report import Cause, Report, Result, Where, result_of
-from tokkit.errors import ConfigError
+from tokkit.errors import ConfigError, UnsupportedError
 from tokkit.support import arguments
 from tokkit.support.progress import Listener, listening
 
@@ -91,6 +91,8 @@ class _Comparison(DiffRun):
     def __init__(self, a: Copy, b: Copy, listener: Listener) -> None:
         super().__init__(_Copies(a, b), listener)
         self.a, self.b = a, b
+        self.refusal = ""
+        """Why a side gave up part of the way."""
         is_live = live_in(a.origin.tokenizer) or live_in(b.origin.tokenizer)
         self.is_same = not is_live and a.spec.fingerprint == b.spec.fingerprint
 
@@ -99,15 +101,29 @@ class _Comparison(DiffRun):
             super().probe(seed)
 
     def feed(self, texts: list[str], *, thorough: bool) -> None:
-        if not self.is_same:
-            super().feed(texts, thorough=thorough)
+        if not (self.is_same or self.refusal):
+            try:
+                super().feed(texts, thorough=thorough)
+            except UnsupportedError as error:
+                self.refusal = str(error)
 
     def finish(self) -> list[Cause]:
         sides = {f"A: {self.a.name}": self.a.origin, f"B: {self.b.name}": self.b.origin}
-        return list(in_report_order(self.causes(sides, lambda stage: _where(self.b.name))))
+        try:
+            return list(in_report_order(self.causes(sides, lambda stage: _where(self.b.name))))
+        except UnsupportedError as error:
+            self.refusal = str(error)
+            return []
+
+    def result(self, causes: list[Cause]) -> Result:
+        if self.refusal and not causes:
+            return Result(status="unsupported", note=self.refusal, **_where(self.b.name))
+        return result_of(causes, self.texts, _where(self.b.name))
 
     @property
     def summary(self) -> str:
+        if self.refusal:
+            return f"The comparison of {self.b.name} stopped early: {self.refusal}"
         if self.is_same:
             return f"{self.b.name} holds the very same tokenizer as {self.a.name}."
         return f"{self.b.name} was compared with {self.a.name} on {self.texts:,} texts."
@@ -134,12 +150,15 @@ class _Together(TextRun):
         return f"ids were compared on all {total:,}, and with the template on {thorough:,}."
 
 
+def _counts(run: _Comparison, found: Holdings) -> bool:
+    """A file that agrees with itself says nothing of another copy that would not open."""
+    return not run.refusal and not (found.broken and run.a.file == run.b.file)
+
+
 def _report(
     found: Holdings, runs: list[_Comparison], causes: list[list[Cause]], notes: list[str]
 ) -> Report:
-    results = [
-        result_of(own, run.texts, _where(run.b.name)) for run, own in zip(runs, causes, strict=True)
-    ]
+    results = [run.result(own) for run, own in zip(runs, causes, strict=True)]
     for name, reason in (found.broken | found.unavailable).items():
         results.append(Result(status="unsupported", note=reason, **_where(name)))
     facts = [
@@ -163,7 +182,6 @@ def _report(
             *found.notes,
         ),
         untraced=sum(run.grouper.untraced for run in runs),
-        # A file that agrees with itself says nothing of a copy that would not open.
-        compared=len(held) > 1 or (bool(runs) and not found.broken),
+        compared=any(_counts(run, found) for run in runs),
         strict=True,
     )

@@ -32,6 +32,7 @@ class Copy:
 
     name: str
     origin: Origin
+    file: Path | None = None
     is_bare: bool = False
     """Its format holds no template or added tokens, and the folder could not supply them."""
     may_shift: bool = False
@@ -51,6 +52,7 @@ class Holdings:
     source: str
     folder: Path
     copies: list[Copy] = field(default_factory=list)
+    opened: set[Path] = field(default_factory=set)
     broken: dict[str, str] = field(default_factory=dict)
     """Why each copy that is there could not be opened."""
     unavailable: dict[str, str] = field(default_factory=dict)
@@ -62,10 +64,11 @@ def open_copies(source: str | os.PathLike[str]) -> Holdings:
     address = os.fspath(source)
     folder, files, broken = _find(source)
     found = Holdings(address, folder or files[0].path.parent, broken=broken)
+    is_alone = len({file.path for file in files}) == 1
     with warnings.catch_warnings(action="ignore", category=DifferenceWarning):
         for location in files:
-            if not any(copy.name == location.path.name for copy in found.copies):
-                _add_file(found, location, is_alone=len(files) == 1, in_folder=bool(folder))
+            if location.path not in found.opened:
+                _add_file(found, location, is_alone=is_alone, in_folder=bool(folder))
         if folder is None:
             found.notes.append("Only this file was opened. Name its folder to compare the others.")
         # Given only a model's config, a library may make up an empty tokenizer.
@@ -108,47 +111,41 @@ def _located(format: Format, paths: Iterable[Path]) -> list[Location]:
 def _add_file(found: Holdings, file: Location, *, is_alone: bool, in_folder: bool) -> None:
     """The file as its folder applies it, then by itself and in its owner, where those can tell."""
     name, format = file.path.name, file.format
-    is_partial = any(item.name == _TEMPLATE_LOSS for item in format.known_differences())
+    # Such a file is only a part of a tokenizer, and is meant to get the rest from its folder.
+    is_part = any(item.name == _TEMPLATE_LOSS for item in format.known_differences())
     own = _read(file)
-    applies = in_folder and format.applies_settings
-    applied = _read(file._replace(is_folder=True)) if applies else own
+    applied = _read(file._replace(is_folder=True)) if in_folder and format.applies_settings else own
     if isinstance(own, str) and isinstance(applied, str):
         found.broken.setdefault(name, own)
         return
     found.broken.pop(name, None)  # another format had claimed the name
+    found.opened.add(file.path)
     address = f"{found.source.rstrip('/')}/{name}" if in_folder else found.source
-
-    def copy(name: str, spec: Spec, *, is_applied: bool) -> Copy:
-        origin = Origin(Tokenizer.quietly(spec, "native"), address)
-        if is_applied and not any(copy.judge is None for copy in found.copies):
-            origin = replace(origin, path=found.source)
-        elif is_applied:
-            kept = f"a folder with {name} and the settings, but no other copy"
-            origin = replace(origin, source=f"{{variable}} = tokkit.load(...)  # {kept}")
-        return Copy(name, origin)
-
     if isinstance(applied, str):
         assert isinstance(own, Spec)
         found.notes.append(f"{name} was opened without the folder's settings. {applied}")
-        alone = replace(copy(name, own, is_applied=False), is_bare=is_partial, may_shift=is_partial)
-        found.copies.append(alone)
+        alone = Copy(name, _native(own, address), file.path, is_bare=is_part, may_shift=is_part)
     elif isinstance(own, Spec) and not change_in_ids(own, applied):
-        alone = copy(name, applied, is_applied=False)
-        is_bare = is_partial and not (in_folder and _declares_class(found.folder))
-        found.copies.append(replace(alone, is_bare=is_bare))
+        has_settings = in_folder and is_part and ModelFolder(found.folder).tokenizer_class
+        alone = Copy(
+            name, _native(applied, address), file.path, is_bare=is_part and not has_settings
+        )
     else:
-        found.copies.append(copy(name, applied, is_applied=True))
-        if is_partial or isinstance(own, str):
-            found.notes.append(f"{name} was opened with the folder's settings, and its class.")
+        origin = _native(applied, found.source)
+        if found.copies:
+            wanted = f"a folder with the settings and {quoted(name)}, and no other copy"
+            origin = replace(origin, source=f"{{variable}} = tokkit.load(...)  # {wanted}")
+        found.copies.append(Copy(f"{name} with the settings", origin, file.path))
+        if is_part or isinstance(own, str):
             return
-        alone = copy(f"{name} without the settings", own, is_applied=False)
-        found.copies.append(alone)
-    if is_alone or not is_partial:
+        alone = Copy(name, _native(own, address), file.path)
+    found.copies.append(alone)
+    if is_alone or not is_part:
         _add_owner(found, file, alone)
 
 
-def _declares_class(folder: Path) -> bool:
-    return ModelFolder(folder).tokenizer_class is not None
+def _native(spec: Spec, address: str) -> Origin:
+    return Origin(Tokenizer.quietly(spec, "native"), address)
 
 
 def _read(file: Location) -> Spec | str:
@@ -162,7 +159,9 @@ def _read(file: Location) -> Spec | str:
 def _add_owner(found: Holdings, file: Location, judge: Copy) -> None:
     format, name = file.format, f"{file.path.name} in its own library"
     try:
-        owner = outcome(format.open_with_owner, ReadRequest(path=file.path, options=format.options()))
+        owner = outcome(
+            format.open_with_owner, ReadRequest(path=file.path, options=format.options())
+        )
     except UnsupportedError as error:
         found.unavailable[name] = str(error)
         return
@@ -174,7 +173,9 @@ def _add_owner(found: Holdings, file: Location, judge: Copy) -> None:
     else:
         known = format.owner_differences(WriteRequest(spec=judge.spec, path=file.path))
         origin = Origin(running(OwnedFile(owner, judge.spec, known)))
-        found.copies.append(Copy(f"{file.path.name} in {owner.library}", origin, judge=judge))
+        found.copies.append(
+            Copy(f"{file.path.name} in {owner.library}", origin, file.path, judge=judge)
+        )
 
 
 def _add_loaded(found: Holdings, loader: FolderLoader) -> None:
@@ -185,6 +186,5 @@ def _add_loaded(found: Holdings, loader: FolderLoader) -> None:
     except TokkitError as error:
         found.broken[loader.name] = str(error)
     else:
-        folder = quoted(str(found.folder))
-        source = loader.source.format(variable="{variable}", folder=folder)
+        source = loader.source.replace("{folder}", quoted(str(found.folder)))
         found.copies.append(Copy(loader.name, Origin(running(live), source=source)))

@@ -11,6 +11,8 @@ from tokkit.errors import UnsupportedError
 from tokkit.spec import Spec
 from tokkit.tokenizer import Tokenizer
 
+_MAX_FAILURES = 60
+
 
 class _Holding(Backend):
     name = "live"
@@ -45,11 +47,19 @@ class OwnedFile(Live):
         self.differences = differences
         self.matches_special = owner.matches_special
         self._owner = owner
+        self._failures = 0
 
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
         if request.add_special_tokens:
             raise UnsupportedError(f"{self.name} is run without the template.")
-        return self._owner.encode_batch(request.texts)
+        try:
+            return self._owner.encode_batch(request.texts)
+        except UnsupportedError as error:
+            # To give up on a text is an answer. But each may cost a restart, so there is a limit.
+            self._failures += 1
+            if self._failures > _MAX_FAILURES:
+                raise
+            raise RuntimeError(str(error)) from None
 
     def decode_batch(self, request: DecodeRequest) -> list[str]:
         raise UnsupportedError(f"{self.name} is run for its ids alone.")

@@ -134,7 +134,9 @@ class Report:
         return f"Passed.{also}"
 
     def _audit_verdict(self, also: str) -> str:
-        if left_out := [result.subject for result in self.results if result.status == "unsupported"]:
+        if left_out := [
+            result.subject for result in self.results if result.status == "unsupported"
+        ]:
             also += f" Not compared: {', '.join(left_out)}."
         if self.has_failed:
             failed = ", ".join(dict.fromkeys(cause.subject for cause in self.failures))

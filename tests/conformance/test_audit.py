@@ -1,0 +1,239 @@
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+import tokkit
+from support import trained
+from support.model_folders import bare_folder, spm_bytes, whole_folder, write
+from tokkit import plugin
+from tokkit.cli.app import run
+from tokkit.storage.tokkit_file import TokkitFormat
+
+pytest.importorskip("transformers")
+pytestmark = pytest.mark.usefixtures("few_probes", "library")
+
+
+def statuses(report):
+    return {result.subject.partition(" in ")[0]: result.status for result in report.results}
+
+
+def edit(path, change):
+    document = json.loads(path.read_text("utf-8"))
+    change(document)
+    path.write_text(json.dumps(document), "utf-8")
+
+
+@pytest.fixture
+def gpt2(tmp_path):
+    folder = whole_folder(tmp_path / "model", "GPT2")
+    return write(folder, tokenizer_config={"tokenizer_class": "GPT2Tokenizer"})
+
+
+@pytest.fixture
+def split_digits(gpt2):
+    """As SmolLM2: the file splits digits, and its class does not."""
+
+    def change(document):
+        stages = [{"type": "Digits", "individual_digits": True}, document["pre_tokenizer"]]
+        document["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": stages}
+
+    edit(gpt2 / "tokenizer.json", change)
+    return gpt2
+
+
+@pytest.mark.parametrize("name", ["GPT2", "Bert", "XLMRoberta"])
+def test_copies_that_differ_only_by_design_agree(tmp_path, name):
+    config = {"tokenizer_class": f"{name}Tokenizer", "do_lower_case": name == "Bert"}
+    write(whole_folder(tmp_path, name), tokenizer_config=config)
+    report = tokkit.audit(tmp_path)
+    assert report.ok, str(report)
+    assert [result.status for result in report.results] == ["pass"] * 3, str(report)
+
+
+def test_a_class_that_rebuilds_the_pipeline_is_found(split_digits, capsys):
+    report = tokkit.audit(split_digits, texts=iter(["a  1"]))
+    assert statuses(report) == {
+        "tokenizer.json": "pass",
+        "vocab.json": "fail",
+        "AutoTokenizer": "fail",
+    }
+    cause = report.differences[-1]
+    assert (cause.stage, cause.subject) == ("splitter", "AutoTokenizer")
+    assert str(report).count("Only A has the splitter digits") == 1
+    exec(cause.snippet, {})
+    assert capsys.readouterr().out.splitlines() == [str(list(x.ids)) for x in cause.answers]
+
+
+def test_the_command_and_its_report_forms(split_digits, tmp_path, capsys):
+    write(split_digits, config={"vocab_size": 10})
+    page, junit = tmp_path / "a.html", tmp_path / "a.xml"
+    assert run(["audit", str(split_digits), "--json", f"--html={page}", f"--junit={junit}"]) == 1
+    report = json.loads(capsys.readouterr().out)
+    assert (report["kind"], report["advice"][0]["name"]) == ("audit", "ids-beyond-vocab-size")
+    assert "ids-beyond-vocab-size" in page.read_text("utf-8")
+    assert ElementTree.parse(junit).find("testsuite").get("failures") == "2"
+    assert run(["audit", str(split_digits), f"--html={split_digits / 'merges.txt'}"]) == 2
+    assert (split_digits / "merges.txt").read_text("utf-8").startswith("#version")
+
+
+def test_a_token_that_only_the_settings_add_is_found(gpt2):
+    write(gpt2, tokenizer_config={"tokenizer_class": "GPT2Tokenizer", "pad_token": "<|end|>"})
+    (cause,) = tokkit.audit(gpt2).differences
+    assert (cause.subject, cause.minimal) == ("tokenizer.json", "<|end|>")
+
+
+def test_a_bare_model_is_compared_on_what_it_holds(tmp_path):
+    (tmp_path / "a.model").write_bytes(spm_bytes("XLMRoberta"))
+    tok = tokkit.load(tmp_path / "a.model", add_bos=True).with_tokens(["<|end|>"], special=True)
+    tok.save(tmp_path / "a.tokkit")
+    report = tokkit.audit(tmp_path)
+    assert report.ok, str(report)
+    assert "holds no added tokens or template" in str(report)
+    (tmp_path / "a.model").write_bytes(spm_bytes("XLMRoberta", 500))
+    assert tokkit.audit(tmp_path).has_failed
+
+
+def test_a_shift_by_an_unknown_class_is_no_disagreement(tmp_path):
+    write(whole_folder(tmp_path, "XLMRoberta"), tokenizer_config={"tokenizer_class": "Other"})
+    report = tokkit.audit(tmp_path)
+    assert "only their pieces were compared" in str(report)
+    assert not any("other ids" in cause.cause for cause in report.differences)
+
+
+def test_nothing_compared_is_no_pass(tmp_path, capsys):
+    trained("bbpe").save(tmp_path / "a.tokkit")
+    assert run(["audit", str(tmp_path)]) == 2
+    assert "No two copies were compared" in capsys.readouterr().out
+
+
+def test_a_damaged_copy_is_named(gpt2):
+    (gpt2 / "merges.txt").write_text("a b c d\n")
+    report = tokkit.audit(gpt2)
+    assert statuses(report)["vocab.json"] == "unsupported"
+    assert "Not compared: vocab.json" in report.verdict
+
+
+def test_a_file_is_held_to_its_owner(gpt2):
+    report = tokkit.audit(gpt2 / "tokenizer.json")
+    assert report.ok
+    assert statuses(report) == {"tokenizer.json": "pass"}
+
+
+def test_code_in_the_folder_is_never_run(tmp_path):
+    mark = tmp_path / "ran"
+    folder = bare_folder(tmp_path / "model", "GPT2")
+    (folder / "own.py").write_text(f"open({str(mark)!r}, 'w')\nclass Own: pass\n")
+    config = {"tokenizer_class": "Own", "auto_map": {"AutoTokenizer": ["own.Own", None]}}
+    report = tokkit.audit(write(folder, tokenizer_config=config))
+    assert not mark.exists()
+    assert not report.ok
+    assert "which was not run" in str(report)
+    assert statuses(report)["AutoTokenizer"] == "unsupported"
+
+
+class Owned(TokkitFormat):
+    """A plugin's format, whose owner lowercases, and says so."""
+
+    name = "owned"
+    suffixes = (".owned",)
+    folder_rank = 100
+
+    def open_with_owner(self, request):
+        tok = tokkit.Tokenizer(self.read(request))
+        return plugin.Owner(library="peer 1", encode_batch=lambda texts: self.run(tok, texts))
+
+    def run(self, tok, texts):
+        return tok.encode_batch([text.replace("T", "t") for text in texts])
+
+    def owner_differences(self, request):
+        tok = tokkit.Tokenizer(request.spec)
+        known = plugin.Difference(
+            name="small-t",
+            cause="It has no T.",
+            aspect="ids",
+            library="peer 1",
+            example="T",
+            explains=lambda found: found.actual == tok.encode(found.text.replace("T", "t")),
+        )
+        return [known]
+
+
+def test_a_plugins_format_is_found_and_its_owner_is_run(tmp_path, register):
+    register(Owned())
+    tok = trained("bbpe")
+    tok.save(tmp_path / "a.tokkit")
+    tokkit.Tokenizer(replace(tok.spec, normalizers=[plugin.Lowercase()])).save(tmp_path / "b.owned")
+    tok.save(tmp_path / "c.owned")
+    report = tokkit.audit(tmp_path)
+    found = {cause.subject: cause.name or cause.stage for cause in report.differences}
+    assert found == {"b.owned": "normalizer", "c.owned in peer 1": "small-t"}
+
+
+def test_an_owner_that_keeps_failing_is_no_pass(tmp_path, register):
+    class Failing(Owned):
+        def run(self, tok, texts):
+            if texts:
+                raise tokkit.UnsupportedError("It aborted.")
+            return []
+
+    register(Failing())
+    trained("bbpe").save(tmp_path / "a.owned")
+    report = tokkit.audit(tmp_path / "a.owned")
+    assert not report.ok
+    assert "It aborted." in str(report)
+
+
+def advice_on(folder, **config):
+    write(folder, tokenizer_config={"tokenizer_class": "PreTrainedTokenizerFast", **config})
+    report = tokkit.audit(folder)
+    assert report.ok, str(report)
+    return {advice.name: advice.message for advice in report.advice}
+
+
+@pytest.fixture
+def plain(tmp_path):
+    tok = trained("bbpe").with_tokens(["<s>", "</s>", "<|user|>"], special=True)
+    bos = plugin.TemplatePart(ids=(tok.vocab["<s>"],))
+    template = replace(tok.spec.template, single=(bos, plugin.TemplatePart("A")))
+    tokkit.Tokenizer(replace(tok.spec, template=template)).save(tmp_path / "tokenizer.json")
+    return tmp_path
+
+
+def test_advice_on_padding_and_size(plain):
+    size = tokkit.load(plain).vocab_size
+    assert advice_on(write(plain, config={"vocab_size": size}), eos_token="</s>") == {}
+    write(plain, config={"text_config": {"vocab_size": size - 1}})
+    advice = advice_on(plain, eos_token="</s>", pad_token="</s>")
+    assert advice.keys() == {"pad-is-eos", "ids-beyond-vocab-size"}
+    assert '1 token: "<|user|>"' in advice["ids-beyond-vocab-size"]
+
+
+def test_advice_on_dropped_bytes(plain):
+    def rename(document):
+        vocab = document["model"]["vocab"]
+        vocab["spare"] = vocab.pop(plugin.spell_bytes(b"\x04"))
+
+    edit(plain / "tokenizer.json", rename)
+    assert '"\\u0004". ' in advice_on(plain)["dropped-bytes"]
+
+
+@pytest.mark.parametrize(
+    ("template", "name", "shown"),
+    [
+        ("<|user|>{{ messages[0].content }}</s>", None, ""),
+        ("{{ bos_token }}<|user|>{{ messages[0].content }}", "doubled-bos", '"<s>"'),
+        ("{{ '<|' + messages[1].role + '|>' }}", "control-token-missing", '"<|assistant|>"'),
+        (
+            "[INST]{% if tools %}<|call|>{% endif %}",
+            "control-token-missing",
+            '"<|call|>", "[INST]"',
+        ),
+        ("{{ raise_exception('No.') }}", "chat-template-fails", "No."),
+    ],
+)
+def test_advice_on_the_chat_template(plain, template, name, shown):
+    advice = advice_on(plain, bos_token="<s>", chat_template=template)
+    assert list(advice) == ([name] if name else [])
+    assert shown in advice.get(name, "")
