@@ -157,8 +157,9 @@ class _LiveTransformers(Live):
 def _open_folder(folder: Path) -> Live:
     try:
         from transformers import AutoTokenizer
-    except ImportError:
-        raise UnsupportedError("transformers is not installed.") from None
+    except ImportError as error:
+        reason = str(error).partition("\n")[0]
+        raise UnsupportedError(f"It needs transformers ({reason}).") from None
     try:
         with fork_guard:
             tokenizer = AutoTokenizer.from_pretrained(

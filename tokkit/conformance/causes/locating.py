@@ -110,7 +110,10 @@ def _added_tokens(a: Trace, b: Trace) -> Verdict | None:
         if content not in old or content not in new:
             side = "A" if content in old else "B"
             return Verdict("added_tokens", f"Only {side} cuts this out as an added token.")
-        if changes := changed_settings(old[content], new[content]):
+        pair = old[content], new[content]
+        # Whether it is normalized seldom matters where another flag differs too.
+        others = changed_settings(*(replace(token, normalized=False) for token in pair))
+        if changes := others or changed_settings(*pair):
             return Verdict("added_tokens", f"An added token's {changes[0]}.")
     return None  # the same tokens, so the normalizers decided whether they match
 
