@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import tokkit
-from tokkit import FormatError, InputError, Spec, TokkitError, UnsupportedError
+from tokkit import FormatError, InputError, Spec, TokkitError, UnsupportedError, load
 from tokkit.plugin import DecodeRequest, EncodeRequest, FolderLoader, Live, Match, fork_guard
 from tokkit_plugins.huggingface import library
 from tokkit_plugins.huggingface.generations import OLD
@@ -102,7 +101,7 @@ class _LiveTransformers(Live):
         with tempfile.TemporaryDirectory() as folder:
             try:
                 self._tokenizer.save_pretrained(folder)
-                return tokkit.load(folder, backend="reference").spec
+                return load(folder, backend="reference").spec
             except (TokkitError, NotImplementedError) as error:
                 reason = str(error).replace(folder, "its folder")
                 raise UnsupportedError(f"tokkit cannot read a {self.name}: {reason}") from None

@@ -8,10 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from tokkit import DifferenceWarning
-from tokkit.plugin import DecodeRequest, EncodeRequest, Live, ReadRequest
-from tokkit_plugins.tiktoken.backend import encode
-from tokkit_plugins.tiktoken.format import RankOptions, TiktokenFormat
+from tokkit import DifferenceWarning, load
+from tokkit.plugin import DecodeRequest, EncodeRequest, Live, fork_guard
 
 
 def adopt(given: object) -> Live | None:
@@ -33,16 +31,17 @@ class _LiveEncoding(Live):
             message = f"{min(lost)} shares its id with another token, so tokkit reads it as text."
             warnings.warn(message, DifferenceWarning, stacklevel=2)
         special = tuple((name, id) for id, name in names.items())
-        options = RankOptions(split_pattern=parts["_pat_str"], special_tokens=special)
+        options = {"split_pattern": parts["_pat_str"], "special_tokens": special}
         ranks = parts["_mergeable_ranks"].items()
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "live.tiktoken")
             path.write_bytes(b"".join(b"%s %d\n" % (b64encode(k) or b"=", v) for k, v in ranks))
-            self.spec = TiktokenFormat().read(ReadRequest(path=path, options=options))
+            self.spec = load(path, backend="reference", **options).spec
 
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
-        allowed = set(request.allowed_special)
-        return [encode(self._encoding, text, allowed) for text in request.texts]
+        options = {"allowed_special": set(request.allowed_special), "disallowed_special": ()}
+        with fork_guard:
+            return [self._encoding.encode(text, **options) for text in request.texts]
 
     def decode_batch(self, request: DecodeRequest) -> list[str]:
         # The library has no such switch, so skipping is done here.
