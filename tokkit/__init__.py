@@ -24,7 +24,7 @@ from tokkit.tokenizer import Tokenizer, load
 
 if deferred(__name__):
     from tokkit import conformance, corpus, plugin, stats, vocab  # noqa: F401
-    from tokkit.conformance import check, diff
+    from tokkit.conformance import audit, check, diff
     from tokkit.corpus import read_texts
     from tokkit.training.train import train
 
@@ -40,6 +40,7 @@ __all__ = [
     "TokkitError",
     "UnsupportedError",
     "algorithms",
+    "audit",
     "backends",
     "check",
     "diff",

@@ -381,19 +381,23 @@ class Tokenizer:
 
 
 def load(
-    source: str | os.PathLike[str],
+    source: str | os.PathLike[str] | object,
     *,
     format: str | None = None,
     backend: str = "native",
     **options: Any,
 ) -> Tokenizer:
-    """Open a file, a folder or `hf://org/name[@revision][/folder-or-file]`.
+    """Open a file, a folder or `hf://org/name[@revision][/folder-or-file]`, or a library's object.
 
     A file gives the ids of the library that owns it, and so does one picked with `format`. A
     folder gives the model's ids, with all that its files declare. `options` supply what a
     format's files do not hold, such as a rank file's `split`.
     """
     registry.get("backend", backend)  # a misspelt name should not wait for a download
+    if not isinstance(source, str | os.PathLike):
+        from tokkit.storage.live import read_live
+
+        return Tokenizer(read_live(source, format, options), backend=backend)
     return Tokenizer(read_spec(locate(source, format), options), backend=backend)
 
 

@@ -30,6 +30,7 @@ LINES = [
     "decode {source} {files}",
     "check {source} {files} --against {against} --record {record} --html {html} --junit {junit}",
     "diff {a} {b} {files} --html {html} --junit {junit}",
+    "audit {source} {files} --html {html} --junit {junit}",
     "explain {source} text --html {html}",
     "compare {sources} --text {files} --html {html}",
     "extend {source} {files} --add 5 -o {output} --id-map {id_map}",

@@ -28,6 +28,7 @@ COMMANDS = (
     "decode",
     "check",
     "diff",
+    "audit",
     "explain",
     "compare",
     "extend",

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from tokkit.contracts.live import FolderLoader, Live
+
     Flat = tuple[NDArray[np.uint32], NDArray[np.int64]]
 
 
@@ -152,6 +154,14 @@ class Backend(ABC):
     @abstractmethod
     def load(self, request: RunRequest) -> Runner:
         """Prepare the spec, or raise `UnsupportedError` with the reason."""
+
+    def adopt(self, given: object) -> Live | None:
+        """`given`, ready to be read and run, if it is a tokenizer of this backend's library."""
+        return None
+
+    def folder_loaders(self) -> Sequence[FolderLoader]:
+        """The library's own ways to open a model's folder, which `audit` compares with it."""
+        return ()
 
     def trains(self, algorithm: str) -> bool:
         """Whether `train` takes the algorithm of this name."""

@@ -24,6 +24,7 @@ if deferred(__name__):
         Written,
     )
     from tokkit.contracts.hooks import hookimpl
+    from tokkit.contracts.live import FolderLoader, Live
     from tokkit.errors import LoadOptionError, missing_extra
     from tokkit.interop.losses import LOSSES, losses
     from tokkit.interop.ranks import can_be_word, merges_from_ranks, ranks_from_merges
@@ -151,7 +152,7 @@ __all__ = [  # noqa: RUF022
     "MergeTask", "learn_merges", "UnigramTask", "learn_pieces", "learn_wordpieces",
     # Backends
     "Backend", "Runner", "Stream", "RunRequest", "EncodeRequest", "DecodeRequest", "written_as",
-    "batches",
+    "batches", "Live", "FolderLoader",
     # Forks
     "fork_guard", "is_forked", "cached_property",
     # Formats

@@ -36,6 +36,10 @@ class Repository:
         """Fetch what the named file needs beside it."""
         self._download(self._patterns([*SETTINGS_FILES, *format.companions(self.path.name)]))
 
+    def holds(self, format: Format) -> bool:
+        """Whether the folder has a file that is named as this format's are."""
+        return bool(self._names(format, False) or self._names(format, True))
+
     def fetch_first(self, formats: Sequence[Format]) -> tuple[Format, list[Path]]:
         """The first of `formats` that the folder holds, and its files. Usual names go first."""
         for by_suffix in False, True:

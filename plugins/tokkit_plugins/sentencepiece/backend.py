@@ -7,6 +7,7 @@ from tokkit.plugin import (
     SENTENCEPIECE_DIFFERENCES,
     Backend,
     Difference,
+    Live,
     Runner,
     RunRequest,
     TrainRequest,
@@ -23,6 +24,11 @@ class SentencePieceBackend(Backend):
         from tokkit_plugins.sentencepiece.runner import SentencePieceRunner
 
         return SentencePieceRunner(request.spec)
+
+    def adopt(self, given: object) -> Live | None:
+        from tokkit_plugins.sentencepiece.live import adopt
+
+        return adopt(given)
 
     def known_differences(self) -> Sequence[Difference]:
         from tokkit_plugins.sentencepiece.runner import NORMALIZED_OFFSETS

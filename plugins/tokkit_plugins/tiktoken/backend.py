@@ -12,6 +12,7 @@ from tokkit.plugin import (
     ByteLevelDecoder,
     DecodeRequest,
     EncodeRequest,
+    Live,
     Match,
     Runner,
     RunRequest,
@@ -28,6 +29,11 @@ class TiktokenBackend(Backend):
 
     def load(self, request: RunRequest) -> Runner:
         return _TiktokenRunner(request.spec)
+
+    def adopt(self, given: object) -> Live | None:
+        from tokkit_plugins.tiktoken.live import adopt
+
+        return adopt(given)
 
 
 def encode(encoding: Any, text: str, allowed: set[str]) -> list[int]:
