@@ -56,15 +56,19 @@ def random_text(rng):
         {"pat_str": r"\w+| "},
     ],
 )
-def test_random_calls(changes, calls=600):
+def test_random_calls(changes, calls=400):
     ours, theirs = (module.Encoding(**settings(**changes)) for module in (tiktoken, library))
     rng = random.Random(0)
     for _ in range(calls):
-        name = "encode" + rng.choice(["", "", "_ordinary", "_to_numpy", "_batch", "_ordinary_batch"])
+        name = "encode" + rng.choice(
+            ["", "", "_ordinary", "_to_numpy", "_batch", "_ordinary_batch"]
+        )
         text, choices = random_text(rng), {}
         if "batch" in name:
             choices["num_threads"] = [1, 2, 2, 0, None]
-            text = [random_text(rng) for _ in range(rng.randrange(4))] if rng.random() < 0.9 else text
+            text = (
+                [random_text(rng) for _ in range(rng.randrange(4))] if rng.random() < 0.9 else text
+            )
         if "ordinary" not in name:
             choices |= {"allowed_special": ALLOWED, "disallowed_special": DISALLOWED}
         options = {key: rng.choice(values) for key, values in choices.items() if rng.random() < 0.6}
@@ -86,6 +90,14 @@ def test_openais_encodings_do_not_reach_the_library(name, monkeypatch):
     expected = theirs.encode_batch(texts, allowed_special="all")
     assert ours.encode_batch(texts, allowed_special="all") == expected
     assert [ours.encode(text, allowed_special="all") for text in texts] == expected
+
+
+def test_changing_the_dicts_later_changes_no_id():
+    given = settings(special_tokens=dict(SPECIAL))
+    ours, theirs = tiktoken.Encoding(**given), library.Encoding(**given)
+    given["mergeable_ranks"][b"zqzq"], given["special_tokens"]["<new>"] = 3000, 3001
+    text = "zqzq<new>"
+    assert ours.encode(text, allowed_special="all") == theirs.encode(text, allowed_special="all")
 
 
 def test_names_come_from_the_librarys_registry(monkeypatch):

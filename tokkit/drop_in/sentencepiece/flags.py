@@ -62,13 +62,12 @@ def blank_model(flags: Mapping[str, Any]) -> Any:
         raise LeftToLibrary("the spelling of vocab_size or hard_vocab_limit")
 
     others = {name: flags[name] for name in flags.keys() - {"input", "model_prefix"}}
+    others["hard_vocab_limit"] = False
     written = io.BytesIO()
     try:
         with _silenced():
             sentencepiece.SentencePieceTrainer.Train(
-                **others | {"hard_vocab_limit": False},
-                sentence_iterator=iter(["ab ab"]),
-                model_writer=written,
+                **others, sentence_iterator=iter(["ab ab"]), model_writer=written
             )
     except (RuntimeError, ValueError, OSError) as error:
         raise LeftToLibrary(f"these flags ({error})") from None
@@ -76,8 +75,11 @@ def blank_model(flags: Mapping[str, Any]) -> Any:
     spec = model.trainer_spec
     _require_honoured(spec)
 
-    spec.vocab_size = int(size)
+    # The file tells a flag that was left out from one that was given its default.
+    spec.ClearField("vocab_size")
     spec.ClearField("hard_vocab_limit")
+    if "vocab_size" in flags or not is_hard:
+        spec.vocab_size = int(size)
     if "hard_vocab_limit" in flags:
         spec.hard_vocab_limit = is_hard
     spec.input.extend(_paths(flags["input"]) if "input" in flags else ())

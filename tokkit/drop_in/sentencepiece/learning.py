@@ -14,10 +14,10 @@ from tokkit.stages.splitters import Metaspace
 from tokkit.stages.unigram import float32
 from tokkit.support import arguments
 from tokkit.support.progress import ignore_progress
-from tokkit.training.alphabet import choose_alphabet
+from tokkit.text import unicode
+from tokkit.training.alphabet import ALONE, ANY
 from tokkit.training.merges.rounds import learn_merges
 from tokkit.training.merges.task import MergeTask
-from tokkit.training.options import MarkedSpaceOptions
 from tokkit.training.unigram.rounds import learn_pieces
 from tokkit.training.unigram.task import UnigramTask
 from tokkit.training.word_counts import WordCounts, train_context
@@ -25,6 +25,7 @@ from tokkit.training.word_counts import WordCounts, train_context
 RESERVED = "\u2585"
 """The library's stand-in for a rare character. It skips each sentence that holds one."""
 _BOUNDARY = "\x1f"  # stands for a special piece in the text; counted, but part of no piece
+_SCRIPT_UNICODE = 9
 
 
 def learn(model: Any, sentences: Iterable[str], special: Collection[str]) -> dict[str, float]:
@@ -48,7 +49,9 @@ def learn(model: Any, sentences: Iterable[str], special: Collection[str]) -> dic
         merged = learn_merges(context, words, task, room).pieces[len(groups) :]
         scores = {piece: -float(rank) for rank, piece in enumerate([*merged, *groups])}
     else:
-        wanted = UnigramTask(size=room, groups=groups, reserved=special, max_length=longest)
+        wanted = UnigramTask(
+            size=room, groups=groups, reserved=special, max_length=longest, loss="likelihood"
+        )
         scores = learn_pieces(context, words, wanted).scores
     if len(scores) < room + len(groups):
         raise LeftToLibrary("a vocab_size that the text does not fill")
@@ -81,20 +84,31 @@ def _words(
 def _alphabet(words: WordCounts, spec: Any) -> dict[str, int]:
     """The group of each character that gets an id, commonest first.
 
-    tokkit's own choice differs: it always keeps `▁`, and keeps all at a coverage of 1.
+    tokkit's own choice differs: it always keeps `▁`, keeps all at a coverage of 1, and knows the
+    scripts of newer characters.
     """
     counts = words.characters()
     if RESERVED in counts:
         raise LeftToLibrary("a normalizer that writes U+2585")
     counts.pop("\0", None)
-    total, covered, left_out = sum(counts.values()), 0, {_BOUNDARY}
+    total, covered, groups = sum(counts.values()), 0, {}
+    numbers = {"Inherited": ANY}
     for char, count in counts.items():
         if float32(covered / total) >= spec.character_coverage:
-            left_out.add(char)
+            break
         covered += count
-    options = MarkedSpaceOptions(
-        split="script" if spec.split_by_unicode_script else "whitespace",
-        split_digits=spec.split_digits,
-        character_coverage=1.0,
-    )
-    return choose_alphabet(words, options, left_out).groups
+        if spec.split_digits and ("0" <= char <= "9" or "０" <= char <= "９"):
+            groups[char] = ALONE
+        elif char == MARKER or not spec.split_by_unicode_script:
+            groups[char] = ANY
+        else:
+            groups[char] = numbers.setdefault(_script(char), len(numbers))
+    groups.pop(_BOUNDARY, None)
+    return groups
+
+
+def _script(char: str) -> str:
+    script = unicode.script(char, _SCRIPT_UNICODE)
+    if char == "ー" or script in ("Hiragana", "Katakana"):
+        return "Han"
+    return "Common" if script == "Unknown" else script

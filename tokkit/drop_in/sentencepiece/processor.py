@@ -1,10 +1,9 @@
-"""sentencepiece's processor, with the hot calls of its compiled core taken over.
+"""sentencepiece's processor, with encoding taken over from its compiled core.
 
 The library's Python class resolves every argument and spelling, then calls its core with all
 settings in order. So that is where tokkit steps in, and the class itself is inherited whole.
 """
 
-from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -16,19 +15,17 @@ from tokkit.support import arguments
 from tokkit.support.caching import cached_property
 from tokkit.tokenizer import Tokenizer
 
-_LEAST_DECODED_IDS = 32  # for fewer, the library is as fast
 
-
-class SentencePieceProcessor(sentencepiece.SentencePieceProcessor):  # type: ignore[misc]
+class SentencePieceProcessor(sentencepiece.SentencePieceProcessor):
     """A call that tokkit cannot do exactly runs in sentencepiece, which also raises every error."""
 
-    @wraps(sentencepiece.SentencePieceProcessor.__init__)
+    @wraps(sentencepiece.SentencePieceProcessor.__init__)  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._processor: Any = _Core(self._processor)
 
     def __setstate__(self, state: object) -> None:
-        super().__setstate__(state)
+        super().__setstate__(state)  # type: ignore[misc]
         self._processor = _Core(self._processor)
 
 
@@ -40,7 +37,6 @@ class _Twin:
         self.unknown: int = core.unk_id()
         self.bos: int = core.bos_id()
         self.eos: int = core.eos_id()
-        self.special = frozenset(tok.special_tokens.values())
         self.piece_of: Any = tok.spec.pieces.__getitem__
 
     def finished(self, ids: list[int], add_bos: bool, add_eos: bool, reverse: bool) -> list[int]:
@@ -51,16 +47,6 @@ class _Twin:
         if add_eos:
             ids.append(self.eos)
         return ids
-
-    def plain(self, ids: object) -> list[int] | None:
-        """The ids within a first bos and a last eos, unless one is special: those decode apart."""
-        if type(ids) is not list or not ids:
-            return None
-        inner = ids[1:] if ids[0] == self.bos != -1 else ids[:]
-        if inner and inner[-1] == self.eos != -1:
-            inner.pop()
-        ends_are_ids = type(ids[0]) is type(ids[-1]) is int
-        return inner if ends_are_ids and self.special.isdisjoint(inner) else None
 
 
 class _Core:
@@ -104,13 +90,6 @@ class _Core:
         if rows is None:
             return self._library("_EncodeAsPiecesBatch", texts, threads, pool, *settings)
         return [self._pieces(ids, text, settings) for ids, text in zip(rows, texts, strict=True)]
-
-    def _DecodeIds(self, ids: Any) -> Any:
-        if type(ids) is list and len(ids) >= _LEAST_DECODED_IDS and (twin := self._twin):
-            with suppress(InputError, TypeError, ValueError):
-                if (plain := twin.plain(ids)) is not None:
-                    return twin.tok.decode(plain)
-        return self._library("_DecodeIds", ids)
 
     @cached_property
     def _twin(self) -> _Twin | None:

@@ -17,11 +17,11 @@ _log = logging.getLogger("tokkit.drop_in")
 _RESERVED = RESERVED.encode()
 
 
-class SentencePieceTrainer(sentencepiece.SentencePieceTrainer):  # type: ignore[misc]
+class SentencePieceTrainer(sentencepiece.SentencePieceTrainer):
     """A call that tokkit cannot honour runs in sentencepiece, which also raises every error."""
 
     @staticmethod
-    def Train(arg: Any = None, logstream: Any = None, **kwargs: Any) -> Any:
+    def Train(arg: Any = None, logstream: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
         flags = dict(kwargs)
         writer, source = flags.pop("model_writer", None), flags.pop("sentence_iterator", None)
         if isinstance(source, Iterator):
@@ -45,7 +45,7 @@ class SentencePieceTrainer(sentencepiece.SentencePieceTrainer):  # type: ignore[
             return True if arg else None
         return sentencepiece.SentencePieceTrainer.Train(arg, logstream, **kwargs)
 
-    train = Train
+    train = Train  # type: ignore[assignment]
 
 
 class _Replay(Iterator[Any]):

@@ -30,6 +30,10 @@ class _Twin(NamedTuple):
 class Encoding(tiktoken.Encoding):
     """A call that tokkit cannot do exactly runs in tiktoken, which also raises every error."""
 
+    def __init__(self, name: str, **settings: Any) -> None:
+        super().__init__(name, **settings)
+        self._keep_tables()
+
     def encode_ordinary(self, text: str) -> list[int]:
         if twin := self._twin:
             try:
@@ -101,16 +105,20 @@ class Encoding(tiktoken.Encoding):
         else:
             super().__setstate__(value)
 
+    def _keep_tables(self) -> None:
+        """The twin is built later, and people change these dicts to make their next encoding."""
+        self._ranks, self._special = dict(self._mergeable_ranks), dict(self._special_tokens)
+
     @cached_property
     def _twin(self) -> _Twin | None:
-        split, names = known_name(self._pat_str, "fancy"), sorted(self._special_tokens)
+        split, names = known_name(self._pat_str, "fancy"), sorted(self._special)
         # Any other pattern would run in Python. Between two special tokens of which one starts
         # the other, tiktoken picks by hash order.
         if not split or "" in names or any(b.startswith(a) for a, b in pairwise(names)):
             return None
         ranks = b"".join(
             b"%b %d\n" % (b2a_base64(token, newline=False) or b"=", rank)
-            for token, rank in self._mergeable_ranks.items()
+            for token, rank in self._ranks.items()
         )
         tok = twin_of(ranks, "tiktoken", split=split)
         return _Twin(tok, longest_of(names)) if tok else None
@@ -118,10 +126,7 @@ class Encoding(tiktoken.Encoding):
     def _knows(self, allowed: Any, disallowed: Any) -> bool:
         """Whether both have a usual form, and name only this encoding's special tokens."""
         names = self.special_tokens_set
-        if type(allowed) not in (set, frozenset):
-            is_known = allowed == "all"
-        else:
-            is_known = allowed <= names
+        is_known = allowed <= names if type(allowed) in (set, frozenset) else allowed == "all"
         if type(disallowed) not in (set, frozenset, tuple, list):
             return bool(is_known and disallowed == "all")
         return bool(is_known and names.issuperset(disallowed))
@@ -140,7 +145,7 @@ class Encoding(tiktoken.Encoding):
                     return None
                 if is_allowed and found.start() >= done:
                     ids += twin.tok.encode(text[done : found.start()])
-                    ids.append(self._special_tokens[found[0]])
+                    ids.append(self._special[found[0]])
                     done = found.end()
                 start = found.start() + 1  # a disallowed one may overlap this one
             return ids + twin.tok.encode(text[done:]) if done else twin.tok.encode(text)
@@ -161,6 +166,7 @@ def encoding_for_model(model_name: str) -> Encoding:
 def _taken_over(theirs: tiktoken.Encoding) -> Encoding:
     ours = Encoding.__new__(Encoding)
     vars(ours).update(vars(theirs))
+    ours._keep_tables()  # noqa: SLF001
     return ours
 
 
