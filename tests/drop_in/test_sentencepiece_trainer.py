@@ -42,6 +42,7 @@ HONOURED = {
     "hard_vocab_limit": [False, "true"],
     "vocabulary_output_piece_score": [False],
     "num_threads": [1],
+    "train_extremely_large_corpus": [True],
 }
 
 
@@ -86,6 +87,20 @@ def test_the_default_size(caplog):
     Path("c.txt").write_text("\n".join(f"{rng.getrandbits(64):b} {n}" for n in range(3000)))
     flags = {"input": "c.txt", "model_prefix": "m", "model_type": "bpe"}
     assert outcome(spm, **flags) == outcome(sentencepiece, **flags)
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    "flag", ["normalization_rule_tsv", "denormalization_rule_tsv", "normalizer"]
+)
+def test_rules_of_ones_own(flag, caplog):
+    Path("rules.tsv").write_text("74 68\t54\n")
+    rules = (
+        spm.SentencePieceNormalizer(norm_map=[("th", "T")]) if flag == "normalizer" else "rules.tsv"
+    )
+    assert outcome(spm, **usual(**{flag: rules})) == outcome(
+        sentencepiece, **usual(**{flag: rules})
+    )
     assert not caplog.messages
 
 
