@@ -9,11 +9,15 @@ from typing import Any
 
 import sentencepiece
 
+from tokkit.contracts.registry import registry
 from tokkit.drop_in.twin import twin_of
 from tokkit.errors import InputError
 from tokkit.support import arguments
 from tokkit.support.caching import cached_property
 from tokkit.tokenizer import Tokenizer
+
+# Imported now, or the first call that encodes would hold up the program's other threads.
+registry.get("format", "sentencepiece")
 
 
 class SentencePieceProcessor(sentencepiece.SentencePieceProcessor):
