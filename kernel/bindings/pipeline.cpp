@@ -10,6 +10,7 @@
 
 #include "bindings/python_stages.hpp"
 #include "normalize/charsmap.hpp"
+#include "split/automaton.hpp"
 
 namespace tokkit {
 namespace {
@@ -59,7 +60,11 @@ void bind_normalizers(nb::module_& module) {
 
 void bind_splitters(nb::module_& module) {
   nb::class_<Splitter>(module, "Splitter");
-  module.def("scanner", make_scanner);
+  module.def("scanner", [](const std::string& family, const std::vector<CharSet>& sets,
+                           bool single_digits, bool contractions, bool slashes, bool last_spaces) {
+    return make_scanner(family, sets, {single_digits, contractions, slashes, last_spaces});
+  });
+  module.def("automaton_splitter", make_automaton_splitter);
   module.def("class_splitter", make_class_splitter);
   module.def("split", make_split);
   module.def("fixed_length", make_fixed_length);
@@ -80,6 +85,10 @@ void bind_pipeline(nb::module_& module) {
   module.def("literal_finder", make_literal_finder);
   module.def("run_finder", make_run_finder);
   module.def("python_finder", make_python_finder);
+  nb::class_<AutomatonTables>(module, "AutomatonTables")
+      .def(nb::init<std::vector<std::uint32_t>, std::vector<Byte>, StateTable, StateTable,
+                    StateRange, StateRange>());
+  module.def("automaton_finder", make_automaton_finder);
   bind_normalizers(module);
   bind_splitters(module);
 

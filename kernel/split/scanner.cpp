@@ -5,17 +5,18 @@
 namespace tokkit {
 namespace {
 
-template <Known kPattern>
+template <Family kFamily>
 class Scanner final : public Splitter {
  public:
-  explicit Scanner(const std::vector<CharSet>& sets) : classes_(sets) {}
+  Scanner(const std::vector<CharSet>& sets, ScanOptions options)
+      : classes_(sets), options_(options) {}
 
   void split(Text text, Words words, WordSink& sink, Scratch& scratch) const override {
     WordWriter writer(text, sink, scratch.pace);
     for (const Range word : words) {
-      const Matcher<kPattern> matcher(classes_.data(), text.data + word.end);
-#ifdef TOKKIT_X86
-      if (use_avx2()) {
+      const Matcher<kFamily> matcher(classes_.data(), options_, text.data + word.end);
+#ifdef TOKKIT_VECTORS
+      if (use_vectors()) {
         scan_windows(text, word, matcher, writer);
         continue;
       }
@@ -28,7 +29,7 @@ class Scanner final : public Splitter {
  private:
   // Takes the matches that start from `at` up to `stop`, and returns their end.
   static std::size_t scan(Text text, std::size_t at, std::size_t stop,
-                          const Matcher<kPattern>& matcher, WordWriter& writer) {
+                          const Matcher<kFamily>& matcher, WordWriter& writer) {
     while (at < stop) {
       const std::size_t end = matcher.match(text.data + at) - text.data;
       writer.add(std::exchange(at, end), end);
@@ -36,20 +37,20 @@ class Scanner final : public Splitter {
     return at;
   }
 
-#ifdef TOKKIT_X86
-  TOKKIT_AVX2 void scan_windows(Text text, Range word, const Matcher<kPattern>& matcher,
-                                WordWriter& writer) const {
+#ifdef TOKKIT_VECTORS
+  TOKKIT_VECTORS void scan_windows(Text text, Range word, const Matcher<kFamily>& matcher,
+                                   WordWriter& writer) const {
     for (std::size_t at = word.begin; at < word.end;) {
       const std::size_t base = at;
       std::size_t resume;
-      std::uint64_t ends =
-          Window<kPattern>(text.data + at, word.end - at, classes_.data()).ends(matcher, resume);
+      std::uint64_t ends = Window<kFamily>(text.data + at, word.end - at, classes_.data(), options_)
+                               .ends(matcher, resume);
       if (const int count = std::popcount(ends)) {
         // Eight at a time, past the last if need be: the loop's length is then easier to predict.
         Range* out = writer.room(count + 8);
         for (std::size_t begin = at, rest = ends; rest; out += 8) {
           for (int index = 0; index < 8; ++index, rest &= rest - 1) {
-            const std::size_t end = base + _tzcnt_u64(rest);
+            const std::size_t end = base + std::countr_zero(rest);
             out[index] = {std::exchange(begin, end), end};
           }
         }
@@ -62,17 +63,18 @@ class Scanner final : public Splitter {
 #endif
 
   CharClasses classes_;
+  ScanOptions options_;
 };
 
 }  // namespace
 
-SplitterPtr make_scanner(const std::string& name, const std::vector<CharSet>& sets) {
-  if (name == "gpt2") return std::make_shared<Scanner<Known::kGpt2>>(sets);
-  if (name == "cl100k") return std::make_shared<Scanner<Known::kCl100k>>(sets);
-  if (name == "o200k") return std::make_shared<Scanner<Known::kO200k>>(sets);
-  if (name == "llama3") return std::make_shared<Scanner<Known::kLlama3>>(sets);
-  if (name == "qwen2") return std::make_shared<Scanner<Known::kQwen2>>(sets);
-  throw std::invalid_argument("no scanner for " + name);
+SplitterPtr make_scanner(const std::string& family, const std::vector<CharSet>& sets,
+                         ScanOptions options) {
+  if (family == "gpt2") return std::make_shared<Scanner<Family::kGpt2>>(sets, options);
+  if (family == "plain") return std::make_shared<Scanner<Family::kPlain>>(sets, options);
+  if (family == "cased") return std::make_shared<Scanner<Family::kCased>>(sets, options);
+  if (family == "deepseek") return std::make_shared<Scanner<Family::kDeepSeek>>(sets, options);
+  throw std::invalid_argument("no scanner for " + family);
 }
 
 }  // namespace tokkit

@@ -67,9 +67,17 @@ class WordWriter {
   Range block_[kBlockWords];
 };
 
-// The sets of the scanners, in this order: \p{L}, \p{N}, \s, and o200k's upper and lower case.
-// `name` is a key of tokkit.text.patterns.KNOWN.
-SplitterPtr make_scanner(const std::string& name, const std::vector<CharSet>& sets);
+// How the patterns of one family differ. engine/native/scanners.py has those of each pattern.
+struct ScanOptions {
+  bool single_digits;  // else up to three together
+  bool contractions;   // 's, 'll and the like
+  bool slashes;        // they go with the line ends after symbols
+  bool last_spaces;    // those at the end of the text stay together, line ends or not
+};
+
+// `family` is "gpt2", "plain", "cased" or "deepseek". split/matchers.hpp has the order of `sets`.
+SplitterPtr make_scanner(const std::string& family, const std::vector<CharSet>& sets,
+                         ScanOptions options);
 
 // Any splitters that look only at two neighbouring characters, fused. A character's class has a bit
 // for each of up to four `sets`. Bit c of `dropped` drops class c, and bit c of `joins[b]` keeps

@@ -1,6 +1,6 @@
 // Loops over a Text that take many bytes at a time, reading into its padding.
 #pragma once
-#include "support/simd.hpp"
+#include "text/byte_masks.hpp"
 #include "text/text.hpp"
 
 #ifdef TOKKIT_X86
@@ -9,16 +9,12 @@
 
 namespace tokkit {
 
-// The lowest `count` bits, or all of them.
-inline std::uint64_t low_bits(std::size_t count) {
-  return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
-}
-
 // Bit i says whether at[i] is `one` or `other`, for 64 bytes.
 inline std::uint64_t where_either(const Byte* at, Byte one, Byte other) {
   std::uint64_t found = 0;
 #ifdef TOKKIT_X86
-  if (use_avx2()) {
+  // SSE2, which can be inlined into any caller.
+  if (use_vectors()) {
     const __m128i ones = _mm_set1_epi8(one), others = _mm_set1_epi8(other);
     for (int part = 0; part < 64; part += 16) {
       const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at + part));
@@ -27,6 +23,8 @@ inline std::uint64_t where_either(const Byte* at, Byte one, Byte other) {
     }
     return found;
   }
+#elif defined(TOKKIT_NEON)
+  if (use_vectors()) return Vectors::between(at, one, one) | Vectors::between(at, other, other);
 #endif
   for (int part = 0; part < 64; part += 8) {
     constexpr std::uint64_t kEach = 0x0101010101010101, kLow = 0x7F * kEach;

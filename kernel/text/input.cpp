@@ -12,10 +12,10 @@ namespace {
 
 template <class Unit>
 Byte* transcode(const Unit* at, const Unit* end, Byte* out) {
-#ifdef TOKKIT_X86
+#ifdef TOKKIT_VECTORS
   if constexpr (sizeof(Unit) == 2) {
-    if (use_avx2()) {
-      if (!(out = narrow_avx2(at, end, out))) refuse_surrogate();
+    if (use_vectors()) {
+      if (!(out = narrow_with_vectors(at, end, out))) refuse_surrogate();
       return out;
     }
   }

@@ -3,11 +3,11 @@
 #include "support/simd.hpp"
 #include "text/utf8.hpp"
 
-#ifdef TOKKIT_X86
+#ifdef TOKKIT_VECTORS
 namespace tokkit {
 
 // Returns the end of what it wrote, or null for a surrogate. It may write 64 bytes more.
-Byte* narrow_avx2(const std::uint16_t* at, const std::uint16_t* end, Byte* out);
+Byte* narrow_with_vectors(const std::uint16_t* at, const std::uint16_t* end, Byte* out);
 
 }  // namespace tokkit
 #endif

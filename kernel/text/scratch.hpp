@@ -40,6 +40,7 @@ class Lender {
 struct Scratch {
   Lender<Buffer> buffers;
   Lender<Array<Range>> ranges;
+  Lender<Array<std::uint16_t>> short_numbers;
   Lender<Array<std::uint32_t>> numbers;
   Lender<Array<std::uint64_t>> wide_numbers;
   Lender<Array<double>> scores;

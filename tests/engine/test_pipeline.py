@@ -5,20 +5,9 @@ import random
 import pytest
 
 from support import kernel_cases as cases
-from tokkit.engine.encoding import normalize, split
-from tokkit.engine.native.pipeline import compile_pipeline
-from tokkit.stages.aligned import Aligned
+from support.pattern_cases import assert_same_words
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.splitters import Split
-
-
-def assert_same_words(normalizers, splitters, texts):
-    pipeline = compile_pipeline(normalizers, splitters)
-    for text in texts:
-        expected = [
-            word.text for word in split(normalize(Aligned.of(text), normalizers), splitters)
-        ]
-        assert pipeline.words(text) == expected, (text, normalizers, splitters)
 
 
 @pytest.mark.parametrize("name", cases.PATTERNS)
@@ -26,6 +15,9 @@ def test_a_scanner_equals_its_regex(name, each_path):
     rng = random.Random(name)
     texts = [cases.random_text(rng) for _ in range(1000)]
     texts += [cases.random_text(rng, cases.ATOMS[:49]) for _ in range(1000)]
+    # Han that is a letter, a number, a symbol and a mark
+    han = [*"中中〇⺀\U00016ff0aA가\u0301 \n1./", "'s"]
+    texts += [cases.random_text(rng, han) for _ in range(300)]
     assert_same_words((), [Split(Pattern.named(name))], texts)
 
 

@@ -21,7 +21,7 @@ from tokkit.stages.template import Template, TemplatePart
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
 
-PATTERNS = ("gpt2", "cl100k", "o200k", "llama3", "qwen2")
+PATTERNS = ("gpt2", "cl100k", "o200k", "llama3", "qwen2", "qwen35", "tekken", "kimi")
 BEHAVIORS = ("isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous")
 ATOMS = [
     *"aaabbcstdmlrevABSTL   ''\n\r\t/.,-$019▁<>",

@@ -1,5 +1,4 @@
 import random
-import shlex
 from itertools import product
 
 import pytest
@@ -7,6 +6,7 @@ import tiktoken
 from tokenizers import Regex, normalizers
 
 import support
+from support.pattern_cases import random_pattern
 from support.peer_normalizers import IS_1, run_normalizer
 from tokkit import ConfigError, InputError, UnsupportedError
 from tokkit.text import patterns
@@ -18,14 +18,6 @@ TIKTOKEN_CL100K = (
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
     r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
 )
-ATOMS = shlex.split(
-    r"""a a b b s s S t ß K 1 - . ^ $ \b \B \A \z \Z \s \S \w \d \n \R \h \< { ] \1 \x61 \p{Lu}
-    [ab] [^a] [a-z] [ß] [\w-] []a] [a&&[^b]] [a-c--b] (?i) (?m) (?s) (?x)""",
-    posix=False,
-)
-ATOMS += ["#", " "]
-REPEATS = ["*", "+", "?", "*?", "+?", "++", "?+", "{2}", "{,2}", "{2}?", "{1,2}?", "{1,2}+"]
-GROUPS = ["(", "(?:", "(?i:", "(?m:", "(?>", "(?=", "(?!", "(?<=", "(?<!"]
 
 
 def peer(pattern, dialect):
@@ -37,17 +29,6 @@ def peer(pattern, dialect):
 def replaced(pattern, dialect, text):
     cuts = [0, *(at for span in patterns.find_all(pattern, dialect, text, 16) for at in span), None]
     return "§".join(text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True))
-
-
-def random_pattern(chooser, depth=2):
-    def item():
-        nests = depth and chooser.random() < 0.3
-        atom = chooser.choice(GROUPS if nests else ATOMS)
-        atom += random_pattern(chooser, depth - 1) + ")" if nests else ""
-        return atom + (chooser.choice(REPEATS) if chooser.random() < 0.3 else "")
-
-    branches = range(chooser.choice([1, 1, 2]))
-    return "|".join("".join(item() for _ in range(chooser.randint(1, 3))) for _ in branches)
 
 
 def random_texts(chooser, alphabet, count):

@@ -1,11 +1,13 @@
 """The kernel's form of a pattern."""
 
 import sys
+from functools import lru_cache
 from typing import Any
 
 from tokkit.engine.native.python_stages import PythonStages
 from tokkit.stages.pattern import Pattern
 from tokkit.support.kernel import kernel
+from tokkit.text.patterns.automaton import MATCHES, Cutting, NoAutomatonError
 
 
 def literal_of(pattern: Pattern) -> str | None:
@@ -17,13 +19,46 @@ def literal_of(pattern: Pattern) -> str | None:
 def compile_finder(pattern: Pattern, python: PythonStages) -> Any:
     if literal := literal_of(pattern):
         return kernel.literal_finder(literal)
-    if type(pattern) is Pattern and pattern.dialect != "literal":
-        from tokkit.text.patterns.parser import parse
-        from tokkit.text.patterns.tree import Chars, Repeat
+    if run := _run_finder(pattern):
+        return run
+    tables = automaton_tables(pattern, MATCHES)
+    if isinstance(tables, str):
+        return python.finder(pattern, reason=tables)
+    return kernel.automaton_finder(tables)
 
+
+def automaton_tables(pattern: Pattern, cutting: Cutting) -> Any:
+    """The kernel's `AutomatonTables`, or a string that says why there are none."""
+    if type(pattern) is not Pattern:
+        return "it is a subclass of Pattern"
+    return _automaton_tables(pattern, cutting)
+
+
+@lru_cache(maxsize=32)
+def _automaton_tables(pattern: Pattern, cutting: Cutting) -> Any:
+    from tokkit.text.patterns.compiler import compile_pattern
+
+    try:
+        made = compile_pattern(pattern.source, pattern.dialect, pattern.unicode, cutting)
+    except NoAutomatonError as error:
+        return str(error)
+    return kernel.AutomatonTables(
+        made.alphabet.starts,
+        made.alphabet.symbols,
+        made.backward,
+        made.forward,
+        (made.starting.start, made.starting.stop),
+        (made.ending.start, made.ending.stop),
+    )
+
+
+def _run_finder(pattern: Pattern) -> Any:
+    """A plain loop for one repeated class, however long its count. None for any other pattern."""
+    from tokkit.text.patterns.parser import parse
+    from tokkit.text.patterns.tree import Chars, Repeat
+
+    if type(pattern) is Pattern:
         match parse(pattern.source, pattern.dialect, pattern.unicode):
-            case Chars(ranges):
-                return kernel.run_finder(ranges, 1, 1)
             case Repeat(Chars(ranges), low, high, lazy=False) if low:
                 return kernel.run_finder(ranges, low, high or sys.maxsize)
-    return python.finder(pattern)
+    return None

@@ -36,8 +36,17 @@ def compile_pipeline(
         _rows(normal),
         [word_chars(rescans) if whole_words else () for rescans in (False, True)],
         python.need_spans or _looks_for_start(normalizers, splitters),
-        python.are_called,
+        bool(python.names),
     )
+
+
+def stages_in_python(normalizers: Sequence[Normalizer], splitters: Sequence[Splitter]) -> list[str]:
+    """The names of those stages that the kernel's `Pipeline` has to call back for."""
+    python = PythonStages()
+    for stage in normalizers:
+        compile_normalizer(stage, python)
+    compile_splitters(splitters, python)
+    return python.names
 
 
 def _rows(tokens: Spellings) -> list[tuple[str, int, bool, bool, bool, bool]]:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, cast
 from tokkit.contracts.backend import DecodeRequest, EncodeRequest
 from tokkit.engine.native.decoder import TableDecoder, compile_decoder
 from tokkit.engine.native.encoder import compile_encoder
+from tokkit.engine.native.models import compile_model
+from tokkit.engine.native.pipeline import stages_in_python
 from tokkit.engine.reference import ReferenceRunner
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
@@ -65,6 +67,16 @@ class NativeRunner(ReferenceRunner):
         if self._decoder is None or self._needs_rejoining(request):
             return super().decode_bytes(self._checked(request))
         return self._decoder.decode_bytes(request.rows, request.skip_special_tokens)
+
+    @cached_property
+    def outside_kernel(self) -> tuple[str, ...]:
+        spec = self.spec
+        names = stages_in_python(spec.normalizers, spec.splitters)
+        if compile_model(spec.model, spec.hidden_ids(frozenset()), spelled=False) is None:
+            names.append(f"the model {spec.model.kind}")
+        if self._decoder is None:
+            names.append("the decoders")
+        return tuple(names)
 
     @cached_property
     def _decoder(self) -> TableDecoder | None:

@@ -3,23 +3,22 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import groupby
+from itertools import takewhile
 from typing import Any
 
-from tokkit.engine.native.finders import compile_finder
+from tokkit.engine.native.finders import automaton_tables, compile_finder, literal_of
 from tokkit.engine.native.python_stages import PythonStages
+from tokkit.engine.native.scanners import leading_scanner
 from tokkit.stages import splitters as core
 from tokkit.stages.base import Splitter
 from tokkit.stages.characters import WHITESPACE, punctuation_ranges
-from tokkit.stages.pattern import Pattern
 from tokkit.support.kernel import kernel
 from tokkit.text import unicode
+from tokkit.text.patterns.automaton import Cutting
 from tokkit.text.unicode import sets
 from tokkit.text.unicode.sets import Ranges
 
 _MAX_FUSED = 4
-_SCANNED = ("gpt2", "cl100k", "o200k", "llama3", "qwen2")
 
 # Bit 2 * previous + next says whether two parts stay together, where 1 is a delimiter.
 _JOINS = {
@@ -44,12 +43,17 @@ class _Delimiters:
 
 def compile_splitters(stages: Sequence[Splitter], python: PythonStages) -> list[Any]:
     compiled: list[Any] = []
-    for are_simple, run in groupby(stages, lambda stage: type(stage) in _DELIMITERS):
-        if not are_simple:
-            compiled += [_compile(stage, python) for stage in run]
-            continue
-        rules = [rule for stage in run for rule in _DELIMITERS[type(stage)](stage)]
-        compiled += [_fuse(rules[at : at + _MAX_FUSED]) for at in range(0, len(rules), _MAX_FUSED)]
+    while stages:
+        if simple := list(takewhile(lambda stage: type(stage) in _DELIMITERS, stages)):
+            rules = [rule for stage in simple for rule in _DELIMITERS[type(stage)](stage)]
+            compiled += [
+                _fuse(rules[at : at + _MAX_FUSED]) for at in range(0, len(rules), _MAX_FUSED)
+            ]
+            count = len(simple)
+        else:
+            splitter, count = leading_scanner(stages) or (_compile(stages[0], python), 1)
+            compiled.append(splitter)
+        stages = stages[count:]
     return compiled
 
 
@@ -73,28 +77,19 @@ def _compile(stage: Splitter, python: PythonStages) -> Any:
 
 
 def _split(stage: core.Split, python: PythonStages) -> Any:
-    drops = stage.behavior == "removed"
-    # The matches of a known pattern cover the text, so there is nothing between them to drop.
-    keeps_matches = stage.behavior == "isolated" or (drops and stage.invert)
-    if (
-        keeps_matches
-        and type(stage.pattern) is Pattern
-        and (name := stage.pattern.name) in _SCANNED
-    ):
-        return _scanner(name, stage.pattern.unicode)
-    finder = compile_finder(stage.pattern, python)
-    return kernel.split(finder, _JOINS[stage.behavior], drops, stage.invert)
-
-
-@cache
-def _scanner(name: str, version: int) -> Any:
-    classes = [["L"], ["N"], ["White_Space"]]
-    if name == "o200k":
-        classes += [["Lu", "Lt", "Lm", "Lo", "M"], ["Ll", "Lm", "Lo", "M"]]
-    members = [
-        [span for part in parts for span in unicode.ranges(part, version)] for parts in classes
-    ]
-    return kernel.scanner(name, members)
+    joins, drops = _JOINS[stage.behavior], stage.behavior == "removed"
+    if not literal_of(stage.pattern):
+        # A part is a match or a gap. `invert` says which of them is the delimiter.
+        parts = {is_match: is_match != stage.invert for is_match in (False, True)}
+        cutting = Cutting(
+            frozenset(part for part, is_delimiter in parts.items() if not (drops and is_delimiter)),
+            frozenset(
+                (a, b) for a in parts for b in parts if joins >> (2 * parts[a] + parts[b]) & 1
+            ),
+        )
+        if not isinstance(tables := automaton_tables(stage.pattern, cutting), str):
+            return kernel.automaton_splitter(tables)
+    return kernel.split(compile_finder(stage.pattern, python), joins, drops, stage.invert)
 
 
 def _fuse(rules: Sequence[_Delimiters]) -> Any:

@@ -1,5 +1,6 @@
 """The split patterns of the well-known tokenizers, and their equivalent spellings."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from tokkit.errors import ConfigError
@@ -81,6 +82,15 @@ _ROWS: dict[str, tuple[Part, ...]] = {
 
 KNOWN = {name: "|".join(part[0] for part in row) for name, row in _ROWS.items()}
 
+# DeepSeek V3 runs these in turn, each isolated.
+DEEPSEEK_HAN = ((0x3040, 0x30FF), (0x4E00, 0x9FA5))
+DEEPSEEK_CHAIN = (
+    r"\p{N}{1,3}",
+    "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
+    r"| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+)
+
 # Recognised without parsing, which keeps loading quick.
 SPELLED_OUT = {
     (pattern, dialect): name for name, pattern in KNOWN.items() for dialect in DIALECTS[1:]
@@ -111,6 +121,18 @@ def known_name(pattern: str, dialect: str) -> str | None:
     except ConfigError:
         pass
     return None
+
+
+def is_deepseek_chain(chain: Sequence[tuple[str, str]], version: int) -> bool:
+    """Whether the (pattern, dialect) pairs match as DEEPSEEK_CHAIN does."""
+    if len(chain) != len(DEEPSEEK_CHAIN):
+        return False
+    from tokkit.text.patterns.parser import parse
+
+    return all(
+        parse(pattern, dialect, version) == parse(known, "oniguruma", version)
+        for (pattern, dialect), known in zip(chain, DEEPSEEK_CHAIN, strict=True)
+    )
 
 
 def _fits(pattern: str, dialect: str, row: tuple[Part, ...], version: int) -> bool:

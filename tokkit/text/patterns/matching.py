@@ -1,15 +1,14 @@
 """Runs a pattern on the `regex` module, under a time limit."""
 
 import time
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from tokkit.errors import InputError
 from tokkit.text.patterns import tree
+from tokkit.text.patterns.alphabet import Alphabet
 from tokkit.text.patterns.parser import parse
 from tokkit.text.patterns.writer import write
-from tokkit.text.unicode.sets import Ranges, of_points, regex_class
+from tokkit.text.unicode.sets import of_points, regex_class
 
 Span = tuple[int, int]
 
@@ -46,44 +45,6 @@ def _find_literal(literal: str, text: str) -> list[Span]:
     return spans
 
 
-class _Alphabet(dict[int, int]):
-    r"""A `str.translate` table that gives one symbol to all characters in the same sets.
-
-    `regex` scans a class range by range, and \p{L} has 677. Over these symbols it has a few.
-    """
-
-    def __init__(self, sets: Iterable[Ranges]) -> None:
-        self.spellings: dict[Ranges, str] = {}
-        flips = {0: 0}
-        for index, spans in enumerate(dict.fromkeys(sets)):
-            for first, last in spans:
-                for point in (first, last + 1):
-                    flips[point] = flips.get(point, 0) ^ (1 << index)
-        self.starts = sorted(flips)
-        self.symbols = []
-        symbol_of: dict[int, int] = {}
-        members = 0
-        for start in self.starts:
-            members ^= flips[start]
-            self.symbols.append(symbol_of.setdefault(members, len(symbol_of)))
-
-    def __missing__(self, point: int) -> int:
-        symbol = self[point] = self.symbols[bisect_right(self.starts, point) - 1]
-        return symbol
-
-    def spell(self, chars: tree.Chars) -> str:
-        if chars.ranges not in self.spellings:
-            self.spellings[chars.ranges] = self._spell(chars.ranges)
-        return self.spellings[chars.ranges]
-
-    def _spell(self, spans: Ranges) -> str:
-        symbols = set()
-        for first, last in spans:
-            start, end = bisect_left(self.starts, first), bisect_right(self.starts, last)
-            symbols.update(self.symbols[start:end])
-        return regex_class(of_points(symbols))
-
-
 class _Matcher:
     def __init__(self, root: tree.Node) -> None:
         import regex
@@ -91,10 +52,12 @@ class _Matcher:
         nodes = list(tree.walk(root))
         self.can_be_empty = tree.can_be_empty(root)
         self.alphabet = None
+        spell = _spell_plainly
         # A backreference has to tell apart characters that are in the same sets.
         if not any(isinstance(node, tree.Backreference) for node in nodes):
-            self.alphabet = _Alphabet(node.ranges for node in nodes if isinstance(node, tree.Chars))
-        spell = _spell_plainly if self.alphabet is None else self.alphabet.spell
+            # `regex` scans a class range by range, and \p{L} has 677. Over symbols it has a few.
+            self.alphabet = Alphabet(node.ranges for node in nodes if isinstance(node, tree.Chars))
+            spell = partial(_spell_symbols, self.alphabet)
         source = write(root, spell, text_end=r"\Z")
         # Its cache has a lock that a fork could catch.
         self.compiled = regex.compile(source, regex.VERSION0, cache_pattern=False)
@@ -145,6 +108,10 @@ class _Matcher:
 
 def _spell_plainly(chars: tree.Chars) -> str:
     return regex_class(chars.ranges)
+
+
+def _spell_symbols(alphabet: Alphabet, chars: tree.Chars) -> str:
+    return regex_class(of_points(alphabet.symbols_of[chars.ranges]))
 
 
 @lru_cache(maxsize=128)

@@ -57,6 +57,8 @@ class Explanation:
     """Each distinct word, in order."""
     tokens: tuple[Token, ...]
     decoded: str
+    outside_kernel: tuple[str, ...] = ()
+    """The stages that the tokenizer's backend does not run in the kernel."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -100,6 +102,8 @@ class Explanation:
         yield line("tokens", [token.piece for token in self.tokens])
         yield line("ids", []) + " ".join(str(token.id) for token in self.tokens)
         yield line("decoded", [self.decoded], "" if self.decoded == self.text else "not the input")
+        for number, name in enumerate(self.outside_kernel):
+            yield line("" if number else "kernel", [], f"does not run {name}")
 
 
 def explain(
@@ -143,6 +147,7 @@ def explain(
         ),
         tokens=tuple(tokens),
         decoded=reference.decode(token.id for token in tokens),
+        outside_kernel=tokenizer.runner.outside_kernel,
     )
 
 
