@@ -83,11 +83,10 @@ void bind_splitters(nb::module_& module) {
 void bind_pipeline(nb::module_& module) {
   nb::class_<Finder>(module, "Finder");
   module.def("literal_finder", make_literal_finder);
-  module.def("run_finder", make_run_finder);
   module.def("python_finder", make_python_finder);
   nb::class_<AutomatonTables>(module, "AutomatonTables")
       .def(nb::init<std::vector<std::uint32_t>, std::vector<Byte>, StateTable, StateTable,
-                    StateRange, StateRange>());
+                    StateRange, StateRange, std::pair<Byte, Byte>>());
   module.def("automaton_finder", make_automaton_finder);
   bind_normalizers(module);
   bind_splitters(module);

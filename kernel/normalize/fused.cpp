@@ -65,7 +65,7 @@ class Fused final : public Normalizer {
     Byte* last_out = out;
     Byte forward = 0;
     while (at < stop) {
-      if (stop - at >= 8 && *at < 0x80) {
+      if (stop - at >= 8 && !(load<std::uint64_t>(at) & 0x8080808080808080)) {
         Byte all = 0;
         for (int i = 0; i < 8; ++i) all |= out[i] = plain_[at[i]];
         if (all < kNotPlain) {

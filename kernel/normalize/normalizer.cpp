@@ -86,6 +86,13 @@ class Replace final : public Normalizer {
     const auto matches = scratch.ranges.borrow();
     matches->clear();
     finder_->find_all(text, *matches, scratch);
+    if (!text.spans) {  // as where `\s+` becomes a space, most matches may change nothing
+      const auto stays = [&](Range match) {
+        return match.end - match.begin == 1 && replacement_.size() == 1 &&
+               text.data[match.begin] == bytes_of(replacement_)[0];
+      };
+      matches->end_at(std::remove_if(matches->begin(), matches->end(), stays));
+    }
     if (matches->empty()) return text;
     std::size_t done = 0;
     for (const Range match : *matches) {

@@ -123,7 +123,7 @@ class Search {
   void read(Range range) {
     const Byte* const symbols = automaton_.symbols.data();
     State* __restrict inputs = inputs_ + count_, * __restrict offsets = offsets_ + count_;
-    for (std::size_t at = range.begin; at < range.end; at += 64) {
+    for (std::size_t at = range.begin, size; at < range.end; at += size) {
       const Byte* __restrict const bytes = text_.data + at;
       const State offset = static_cast<State>(at - base_);
       const Mask valid = low_bits(range.end - at);
@@ -131,13 +131,17 @@ class Search {
       const Mask high = Masks::between(bytes, 0x80, 0xFF) & valid;
       const int ascii = std::countr_zero(high | ~valid);
       inputs += ascii, offsets += ascii;
+      size = 64;
       if (!high) continue;
-      Mask leads = ~Masks::between(bytes, 0x80, 0xBF) & valid & ~low_bits(ascii);
+      // After a stray character, such as a curly quote, it is quicker to copy ASCII again.
+      if (std::popcount(high) <= 9) size = ascii + 1;
+      Mask leads = ~Masks::between(bytes, 0x80, 0xBF) & valid & low_bits(size) & ~low_bits(ascii);
       for (; leads; leads &= leads - 1) {
         const int index = std::countr_zero(leads);
         *inputs++ = kEdge + 1 + symbols[char_without_branch(bytes + index)];
         *offsets++ = static_cast<State>(offset + index);
       }
+      if (size < 64) size = ascii + char_size(bytes[ascii]);
     }
     count_ = inputs - inputs_;
   }
@@ -218,12 +222,17 @@ class AutomatonFinder final : public Finder {
 
 class AutomatonSplitter final : public Splitter {
  public:
-  explicit AutomatonSplitter(const AutomatonTables& tables) : automaton_(tables) {}
+  explicit AutomatonSplitter(const AutomatonTables& tables)
+      : automaton_(tables), needed_(tables.needed) {}
 
   void split(Text text, Words words, WordSink& sink, Scratch& scratch) const override {
+    if (words.empty()) return;
     const auto spans = scratch.ranges.borrow();
     spans->clear();
     with_masks([&]<class Masks>(Masks) {
+      if (!may_cut<Masks>(text.slice(words.front().begin, words.back().end))) {
+        return sink.take_words(text, words);
+      }
       Search<Masks>(automaton_, text, *spans, scratch).run(words, [&] {
         for (std::size_t at = 0; at < spans->size(); at += kBlockWords) {
           sink.take_words(text, {spans->data() + at, std::min(kBlockWords, spans->size() - at)});
@@ -234,7 +243,17 @@ class AutomatonSplitter final : public Splitter {
   }
 
  private:
+  template <class Masks>
+  bool may_cut(Text text) const {
+    for (std::size_t at = 0; at < text.size; at += 64) {
+      const Mask found = Masks::between(text.data + at, needed_.first, needed_.second);
+      if (found & low_bits(text.size - at)) return true;
+    }
+    return false;
+  }
+
   Automaton automaton_;
+  std::pair<Byte, Byte> needed_;
 };
 
 }  // namespace

@@ -14,6 +14,8 @@ struct AutomatonTables {
   std::vector<Byte> symbols;
   StateTable backward, forward;
   StateRange starting, ending;
+  // A word with no byte from the first to the second of these is one span.
+  std::pair<Byte, Byte> needed;
 };
 
 // The automaton's spans are the matches of the one, and the words of the other.

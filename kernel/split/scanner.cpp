@@ -40,6 +40,11 @@ class Scanner final : public Splitter {
 #ifdef TOKKIT_VECTORS
   TOKKIT_VECTORS void scan_windows(Text text, Range word, const Matcher<kFamily>& matcher,
                                    WordWriter& writer) const {
+    // Late in a chain, as in CLIP's, most words are already cut.
+    if (const std::size_t size = word.end - word.begin; size < 64) {
+      const Mask others = ~Vectors::between(text.data + word.begin, 'a', 'z') & low_bits(size);
+      if (!others) return writer.add(word.begin, word.end);
+    }
     for (std::size_t at = word.begin; at < word.end;) {
       const std::size_t base = at;
       std::size_t resume;

@@ -1,6 +1,7 @@
 #include "split/splitter.hpp"
 
 #include "text/byte_alphabet.hpp"
+#include "text/byte_masks.hpp"
 
 namespace tokkit {
 namespace {
@@ -71,14 +72,27 @@ class FixedLength final : public Splitter {
 class ByteLevel final : public Splitter {
  public:
   void split(Text text, Words words, WordSink& sink, Scratch& scratch) const override {
+    if (words.empty()) return;
     const auto out = scratch.buffers.borrow();
     out->start(text.spans);
+    // All at once, gaps and all, since a loop for each word would be mispredicted at its end.
+    const std::size_t first = words.front().begin;
+    spell_bytes(text.slice(first, words.back().end), *out, scratch.pace);
     Range spelled[kBlockWords];
-    for (std::size_t at = 0; at < words.size(); ++at) {
-      spelled[at].begin = out->bytes.size();
-      spell_bytes(text[words[at]], *out, scratch.pace);
-      spelled[at].end = out->bytes.size();
-    }
+    with_masks([&]<class Masks>(Masks) {
+      // Printable ASCII takes one byte, and the rest take two.
+      const auto wide_from = [&](std::size_t at) {
+        return ~Masks::between(text.data + at, '!', '~');
+      };
+      std::size_t base = first, extra = 0;
+      Mask wide = wide_from(base);
+      const auto moved = [&](std::size_t at) {
+        for (; at - base >= 64; wide = wide_from(base += 64)) extra += std::popcount(wide);
+        return at - first + extra + std::popcount(wide & low_bits(at - base));
+      };
+      Range* next = spelled;
+      for (const Range word : words) *next++ = {moved(word.begin), moved(word.end)};
+    });
     sink.take_words(out->text(), {spelled, words.size()});
   }
 };

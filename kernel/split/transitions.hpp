@@ -1,6 +1,7 @@
 // One table of an automaton, and the walk over it.
 #pragma once
 #include "split/automaton.hpp"
+#include "support/simd.hpp"
 
 namespace tokkit {
 
@@ -23,7 +24,8 @@ class Transitions {
   // state. Each is then walked again from the true state until the two agree, which is mostly at
   // once, and at worst never: twice the work.
   template <int kStep>
-  State walk(const State* inputs, State* out, std::ptrdiff_t count, std::size_t state) const {
+  TOKKIT_NOINLINE State walk(const State* inputs, State* out, std::ptrdiff_t count,
+                             std::size_t state) const {
     const State* const table = next_.data();
     const std::size_t stride = states_;
     const auto next = [&](std::size_t from, std::ptrdiff_t at) -> std::size_t {
@@ -37,10 +39,10 @@ class Transitions {
     if (part) {
       std::size_t second = 0, third = 0, fourth = 0;
       for (std::ptrdiff_t at = 0; at < part; ++at) {
-        out[kStep * at] = state = next(state, at);
-        out[kStep * (at + part)] = second = next(second, at + part);
-        out[kStep * (at + 2 * part)] = third = next(third, at + 2 * part);
-        out[kStep * (at + 3 * part)] = fourth = next(fourth, at + 3 * part);
+        state = next(state, at), second = next(second, at + part);
+        third = next(third, at + 2 * part), fourth = next(fourth, at + 3 * part);
+        out[kStep * at] = state, out[kStep * (at + part)] = second;
+        out[kStep * (at + 2 * part)] = third, out[kStep * (at + 3 * part)] = fourth;
       }
       for (std::ptrdiff_t begin = part; begin < 4 * part; begin += part) {
         for (std::ptrdiff_t at = begin; at < begin + part; ++at) {

@@ -20,6 +20,17 @@ inline constexpr auto kByteAlphabet = [] {
 }();
 
 inline void spell_bytes(Text text, Buffer& out, Pace& pace) {
+  if (!out.aligned) {
+    Byte* end = out.bytes.room(2 * text.size);
+    for (const Byte byte : std::span(text.data, text.size)) {
+      const unsigned point = kByteAlphabet[byte], is_wide = point >= 0x80;
+      end[0] = static_cast<Byte>(point + (-is_wide & ((0xC0 | point >> 6) - point)));
+      end[1] = 0x80 | (point & 0x3F);
+      end += 1 + is_wide;
+    }
+    out.bytes.end_at(end);
+    return pace.step(text.size);
+  }
   for (std::size_t at = 0; at < text.size; ++at) {
     out.append(kByteAlphabet[text.data[at]], text.span_at(at));
     pace.step(1);

@@ -20,7 +20,4 @@ using FinderPtr = std::shared_ptr<Finder>;
 // `literal` is not empty.
 FinderPtr make_literal_finder(std::string literal);
 
-// The regex [set]{least,most}, greedy. `least` is 1 or more.
-FinderPtr make_run_finder(const CharSet& set, std::size_t least, std::size_t most);
-
 }  // namespace tokkit

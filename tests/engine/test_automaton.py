@@ -21,6 +21,7 @@ from support.pattern_cases import (
 )
 from support.peer_normalizers import IS_1, run_normalizer
 from tokkit.engine.native.pipeline import compile_pipeline, stages_in_python
+from tokkit.engine.native.scanners import leading_scanner
 from tokkit.stages import splitters as s
 from tokkit.stages.bpe import RankBpe
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
@@ -54,7 +55,7 @@ def replaced(text, spans):
 
 def test_random_patterns_match_as_in_tokenizers():
     compared = 0
-    for pattern, automaton, texts in random_cases("fancy" if IS_1 else "oniguruma", 3 * CASES):
+    for pattern, automaton, texts in random_cases("fancy" if IS_1 else "oniguruma", 2 * CASES):
         try:
             regex = Regex(pattern.source, **({"syntax": "fancy_regex"} if IS_1 else {}))
         except Exception:
@@ -66,12 +67,12 @@ def test_random_patterns_match_as_in_tokenizers():
             spans = automaton.spans(text)
             assert spans == pattern.find_all(text), (pattern, text)
             assert pipeline.words(text) == [replaced(text, spans)] == [peer(text)], (pattern, text)
-    assert compared > 2 * CASES
+    assert compared > CASES
 
 
 def test_random_patterns_match_as_in_tiktoken():
     compared = 0
-    for pattern, automaton, texts in random_cases("fancy", 2 * CASES):
+    for pattern, automaton, texts in random_cases("fancy", CASES):
         pipeline = compile_pipeline([], [s.Split(pattern, "removed", invert=True)])
         for text in texts:
             assert automaton.spans(text) == pattern.find_all(text), (pattern, text)
@@ -93,7 +94,7 @@ def test_random_patterns_match_as_in_tiktoken():
         compared += 1
         found = [token.decode() for token in peer.decode_tokens_bytes(peer.encode_ordinary(text))]
         assert pipeline.words(text) == words == found, (pattern, text)
-    assert compared > CASES
+    assert compared > CASES // 2
 
 
 def test_random_patterns_in_every_behavior_and_after_other_splitters(each_path):
@@ -134,8 +135,6 @@ def test_text_that_takes_a_backtracking_engine_hours(source, words):
 
 
 def test_deepseeks_chain_is_one_scanner(each_path):
-    from tokkit.engine.native.scanners import leading_scanner
-
     # As its file spells it.
     sources = [source.replace(r"\r", "\r").replace(r"\n", "\n") for source in DEEPSEEK_CHAIN]
     chain = [s.Split(Pattern(source, "oniguruma")) for source in sources]

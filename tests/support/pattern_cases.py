@@ -1,11 +1,16 @@
 """Patterns for the compiler: published ones, and seeded random ones."""
 
 import shlex
+from contextlib import suppress
 
-from tokkit import ConfigError
+from support.kernel_cases import BEHAVIORS
+from tokkit import ConfigError, InputError
 from tokkit.engine.encoding import normalize, split
 from tokkit.engine.native.pipeline import compile_pipeline
 from tokkit.stages.aligned import Aligned
+from tokkit.stages.normalizers import Replace
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.splitters import Split
 from tokkit.text import patterns
 from tokkit.text.patterns.automaton import MATCHES, NoAutomatonError
 from tokkit.text.patterns.compiler import compile_pattern
@@ -57,3 +62,18 @@ def assert_same_words(normalizers, splitters, texts):
             word.text for word in split(normalize(Aligned.of(text), normalizers), splitters)
         ]
         assert pipeline.words(text) == expected, (text, normalizers, splitters)
+
+
+def exercise(data):
+    """For the fuzzer: a byte that chooses the settings, a pattern, a NUL and a text."""
+    settings = (data or b"\0")[0]
+    source, _, text = data[1:].decode(errors="ignore").partition("\0")
+    dialect, text = patterns.DIALECTS[settings % 4], text[:60]
+    if not (automaton := automaton_or_none(source, dialect)):
+        return
+    pattern = Pattern(source, dialect)
+    with suppress(InputError):  # the `regex` module may run out of time
+        assert automaton.spans(text) == pattern.find_all(text)
+        stage = Split(pattern, BEHAVIORS[settings // 8 % 5], bool(settings & 4))
+        assert_same_words([Replace(pattern, "-")], (), [text])
+        assert_same_words((), [stage], [text])

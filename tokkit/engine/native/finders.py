@@ -1,6 +1,5 @@
 """The kernel's form of a pattern."""
 
-import sys
 from functools import lru_cache
 from typing import Any
 
@@ -19,8 +18,6 @@ def literal_of(pattern: Pattern) -> str | None:
 def compile_finder(pattern: Pattern, python: PythonStages) -> Any:
     if literal := literal_of(pattern):
         return kernel.literal_finder(literal)
-    if run := _run_finder(pattern):
-        return run
     tables = automaton_tables(pattern, MATCHES)
     if isinstance(tables, str):
         return python.finder(pattern, reason=tables)
@@ -49,16 +46,18 @@ def _automaton_tables(pattern: Pattern, cutting: Cutting) -> Any:
         made.forward,
         (made.starting.start, made.starting.stop),
         (made.ending.start, made.ending.stop),
+        _needed_bytes(pattern, cutting),
     )
 
 
-def _run_finder(pattern: Pattern) -> Any:
-    """A plain loop for one repeated class, however long its count. None for any other pattern."""
+def _needed_bytes(pattern: Pattern, cutting: Cutting) -> tuple[int, int]:
+    """The first and last of a range of bytes. A text with none of them is one span."""
+    from tokkit.text.patterns import tree
     from tokkit.text.patterns.parser import parse
-    from tokkit.text.patterns.tree import Chars, Repeat
 
-    if type(pattern) is Pattern:
-        match parse(pattern.source, pattern.dialect, pattern.unicode):
-            case Repeat(Chars(ranges), low, high, lazy=False) if low:
-                return kernel.run_finder(ranges, low, high or sys.maxsize)
-    return None
+    root = parse(pattern.source, pattern.dialect, pattern.unicode)
+    sets = [node.ranges for node in tree.walk(root) if isinstance(node, tree.Chars) and node.ranges]
+    if sets and False in cutting.kept and not tree.can_be_empty(root):
+        first, last = min(spans[0][0] for spans in sets), max(spans[-1][1] for spans in sets)
+        return chr(first).encode(errors="surrogatepass")[0], 0xFE if last >= 0x80 else last
+    return 0, 0xFE
