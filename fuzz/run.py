@@ -1,4 +1,4 @@
-"""Fuzzes the readers and the charsmap walker with atheris.
+"""Fuzzes the readers, the charsmap walker and the pattern compiler with atheris.
 
     python fuzz/run.py [--seconds N] [TARGET...]
 
@@ -20,15 +20,22 @@ ROOT = Path(__file__).resolve().parent.parent
 FOUND = ROOT / "build" / "fuzz"
 TARGETS = (
     *("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt"),
-    "charsmap",
+    *("charsmap", "pattern"),
 )
 LIMITS = ["-timeout=30", "-rss_limit_mb=1024", "-max_len=32768"]
 
 
 def harness(target: str, folder: Path) -> tuple[list[bytes], Callable[[bytes], object]]:
     """The seeds and the test. For a format, an input's first byte says which file it replaces."""
-    import damage
+    from support import damage
 
+    if target == "pattern":
+        from support import pattern_cases as cases
+
+        rng = random.Random(0)
+        sources = [*cases.PUBLISHED.values(), *(cases.random_pattern(rng) for _ in range(50))]
+        seeds = [f"{chr(at)}{source}\0aab's 1234 ß\n가" for at, source in enumerate(sources)]
+        return [seed.encode() for seed in seeds], cases.exercise
     if target == "charsmap":
         return [b"\0" + damage.CHARSMAP], lambda data: damage.exercise_charsmap(data[1:])
     slots = [(sample, name) for sample in damage.samples(target) for name in sample.files]
@@ -47,7 +54,7 @@ def fuzz(target: str, seconds: int, replay: Path | None) -> None:
 
     sys.path.insert(0, str(ROOT / "tests"))
     with atheris.instrument_imports(include=["tokkit", "tokkit_plugins"]):
-        import damage
+        from support import damage
 
         folder = Path(tempfile.mkdtemp())
         seeds, test = harness(target, folder)

@@ -102,6 +102,11 @@ class Tokenizer:
         return self._runner
 
     @property
+    def runs_in_kernel(self) -> bool:
+        """False on another backend, or if any stage runs in Python. `explain` names those."""
+        return not self._runner.outside_kernel
+
+    @property
     def fingerprint(self) -> str:
         """A hash of all that decides ids, the same in every release."""
         return self._spec.fingerprint

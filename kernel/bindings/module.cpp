@@ -21,7 +21,7 @@ NB_MODULE(_kernel, module) {
   nanobind::set_leak_warnings(false);
   module.attr("source_checksum") = source_checksum;
   module.def("allow_vectors",
-             [](bool allowed) { tokkit::avx2_enabled = allowed && tokkit::cpu_has_avx2(); });
+             [](bool allowed) { tokkit::vectors_enabled = allowed && tokkit::cpu_has_vectors(); });
 
   tokkit::bind_pipeline(module);
   tokkit::bind_models(module);

@@ -87,6 +87,11 @@ class Runner(ABC):
     make_tokens: Callable[[str, bool, frozenset[str]], list[Token]] | None = None
     """A shortcut for `Tokenizer.segment`, given the text and the request's two settings."""
 
+    @property
+    def outside_kernel(self) -> tuple[str, ...]:
+        """The names of the stages that tokkit's kernel does not run."""
+        return ("every stage",)
+
     @abstractmethod
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]: ...
 
