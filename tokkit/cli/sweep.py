@@ -1,11 +1,11 @@
 """`tokkit train --sweep`: one tokenizer a size, and the curve of their compression."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from tokkit.cli.output import note, print_json, print_table, write_html
 from tokkit.cli.trained_output import check_trained_output, save_trained
-from tokkit.corpus.readers.reader import Corpus
 from tokkit.errors import ConfigError
 from tokkit.vocab.study.sizes import sweep
 
@@ -14,7 +14,7 @@ _BAR_WIDTH = 40
 
 def run_sweep(
     algorithm: str,
-    corpus: Corpus,
+    texts: Iterable[str],
     sizes: str,
     settings: dict[str, Any],
     *,
@@ -27,7 +27,7 @@ def run_sweep(
     paths = sized_outputs(output, sizes) if output else {}
     for path in paths.values():
         check_trained_output(path, format, algorithm, settings)
-    result = sweep(algorithm, corpus.texts(), numbers, **settings)
+    result = sweep(algorithm, texts, numbers, **settings)
     for size, tokenizer in zip(numbers, result.tokenizers, strict=True):
         if output:
             save_trained(tokenizer, paths[size], format)

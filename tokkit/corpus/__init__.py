@@ -1,8 +1,10 @@
-"""Reading, counting and packing text."""
+"""Reading, mixing, counting and packing text."""
 
+from tokkit.corpus.mix_file import read_mix
 from tokkit.corpus.packs.packed import Packed, open_packed
 from tokkit.corpus.readers.reader import read_texts
 from tokkit.errors import InputWarning
+from tokkit.training.mix import Mix
 from tokkit.training.word_counts import WordCounts
 
-__all__ = ["InputWarning", "Packed", "WordCounts", "open_packed", "read_texts"]
+__all__ = ["InputWarning", "Mix", "Packed", "WordCounts", "open_packed", "read_mix", "read_texts"]

@@ -10,6 +10,18 @@ from tokkit.support.terminal import printable
 
 
 @dataclass(frozen=True, kw_only=True)
+class GroupSummary:
+    """What one group of a mix gave, and how well the result fits it."""
+
+    texts: int
+    bytes: int
+    share: float
+    """Of the mix's bytes."""
+    bytes_per_token: float
+    """On an even sample of those texts, of up to a megabyte."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Summary:
     """What a training run read, and how well its result fits that text."""
 
@@ -17,16 +29,21 @@ class Summary:
     bytes: int
     tokens: int
     """How many tokens the texts take."""
-    left_out: Mapping[str, int] = field(default_factory=dict)
-    """The count of each character that is in the texts and not in the alphabet."""
+    left_out: Mapping[str, int] | None = field(default_factory=dict)
+    """The count of each character that is in the texts and not in the alphabet, if known."""
+    groups: Mapping[str, GroupSummary] = field(default_factory=dict)
+    """Of a mix, by name."""
 
     def __str__(self) -> str:
-        return (
-            f"Texts read: {self.texts:,} ({self.bytes:,} bytes). "
-            f"Characters left out of the alphabet: {len(self.left_out):,} "
-            f"({sum(self.left_out.values()):,} uses). "
-            f"Bytes per token: {self.bytes / max(self.tokens, 1):.2f}."
-        )
+        text = f"Texts read: {self.texts:,} ({self.bytes:,} bytes). "
+        if self.left_out is not None:
+            text += f"Characters left out of the alphabet: {len(self.left_out):,} "
+            text += f"({sum(self.left_out.values()):,} uses). "
+        text += f"Bytes per token: {self.bytes / max(self.tokens, 1):.2f}."
+        for name, group in self.groups.items():
+            text += f"\n  {printable(name)}: {group.share:.1%} ({group.bytes:,} bytes), "
+            text += f"{group.bytes_per_token:.2f} bytes per token"
+        return text
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError
 from tokkit.support import arguments
 from tokkit.support.limits import MAX_VOCAB_SIZE
-from tokkit.support.progress import Progress, listening
+from tokkit.support.progress import Progress, Summary, listening
 from tokkit.tokenizer import Tokenizer
+from tokkit.training.mix import Mix
+from tokkit.training.mix_summary import WatchedMix
 from tokkit.training.options import parse_options, pipeline_of, with_recorded_options
 from tokkit.training.word_counts import WordCounts
 
@@ -30,7 +32,8 @@ def train(
     """Train a tokenizer on `texts`, which are read once, and run it on the same backend.
 
     `vocab_size` counts special and byte tokens. Left out, it is 8,000 for the subword
-    algorithms, and all that the text holds for `word` and `char`.
+    algorithms, and all that the text holds for `word` and `char`. On a `tokkit.corpus.Mix`, the
+    summary that `progress` gets has each group's share and bytes per token.
     """
     trainer: Algorithm = registry.get("algorithm", algorithm)
     engine: Backend = registry.get("backend", backend)
@@ -50,11 +53,36 @@ def train(
         threads=arguments.thread_count(threads),
     )
     with listening(progress) as listener:
-        spec = engine.train(replace(request, progress=listener))
-    settings = {"algorithm": algorithm, "options": request.options.to_json(defaults=False)}
+        request = replace(request, progress=listener)
+        if isinstance(texts, Mix) and callable(progress):  # bars show no summary
+            return _train_and_measure_groups(request, WatchedMix(texts), engine)
+        return _train(request, engine)
+
+
+def _train_and_measure_groups(request: TrainRequest, mix: WatchedMix, engine: Backend) -> Tokenizer:
+    """The trainer's summary waits for the finished tokenizer, which measures each group."""
+    reported: Summary | None = None
+
+    def listen(event: Progress) -> None:
+        nonlocal reported
+        if event.summary:
+            reported = event.summary
+        else:
+            request.progress(event)
+
+    tokenizer = _train(replace(request, texts=mix, progress=listen), engine)
+    summary = mix.summary(tokenizer, reported, request.threads)
+    request.progress(Progress("Done", 1, 1, summary=summary))
+    return tokenizer
+
+
+def _train(request: TrainRequest, engine: Backend) -> Tokenizer:
+    spec = engine.train(request)
+    options = request.options.to_json(defaults=False)
+    settings = {"algorithm": request.algorithm.name, "options": options}
     training = {**settings, **spec.metadata.get("training", {})}
     return Tokenizer(
-        replace(spec, metadata={**spec.metadata, "training": training}), backend=backend
+        replace(spec, metadata={**spec.metadata, "training": training}), backend=engine.name
     )
 
 

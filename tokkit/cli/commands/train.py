@@ -8,16 +8,21 @@ from typer import Option
 
 import tokkit
 from tokkit.cli import options
+from tokkit.cli.mixing import MixFile, ParallelFile, files_or_mix
 from tokkit.cli.output import note, print_json, say
 from tokkit.cli.paths import Arguments, Writes, main_file
 from tokkit.cli.trained_output import check_trained_output, save_trained
 from tokkit.contracts.format import Written
+from tokkit.contracts.registry import registry
 from tokkit.corpus.counting import count_corpus, holds_counts
+from tokkit.corpus.mix_file import read_mix
 from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import ConfigError
+from tokkit.records import field_types
 from tokkit.storage.writing import destination
 from tokkit.support.progress import Progress, Summary, listening
 from tokkit.support.terminal import printable
+from tokkit.training.mix import Mix, require_whole
 
 
 def _trained_files(output: str, arguments: Arguments) -> list[Path]:
@@ -31,7 +36,9 @@ def _trained_files(output: str, arguments: Arguments) -> list[Path]:
 
 def command(
     algorithm: options.Algorithm,
-    files: options.Files,
+    files: options.OptionalFiles = None,
+    mix: MixFile = None,
+    parallel: ParallelFile = None,
     output: Annotated[
         str | None,
         Option("--output", "-o", metavar="OUT", help="The file to write."),
@@ -60,11 +67,15 @@ def command(
     as_json: options.Json = False,
     html: options.Html = None,
 ) -> None:
-    """Train a tokenizer on texts or on files of word counts, and save it."""
+    """Train a tokenizer on texts, a mix or files of word counts, and save it."""
     chosen: dict[str, Any] = options.training_options(algorithm, settings)
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
-    corpus = reading.corpus(files)
+    corpus = files_or_mix(files, mix, reading)
+    if mix and engine != "local":
+        raise ConfigError("A mix is read in one process, so --mix does not go with --engine.")
+    if parallel:
+        chosen["parallel"] = _parallel_texts(parallel, algorithm, chosen)
     keywords: dict[str, Any] = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
     if sweep is not None:
         from tokkit.cli.sweep import run_sweep
@@ -72,8 +83,9 @@ def command(
         if vocab_size is not None or trace or engine != "local":
             raise ConfigError("--sweep does not go with --vocab-size, --trace or --engine.")
         keywords |= {"threads": threads, "progress": bars_wanted}
+        texts: Any = corpus if isinstance(corpus, Mix) else corpus.texts()
         where: dict[str, Any] = {"output": output, "format": format, "html": html}
-        return run_sweep(algorithm, corpus, sweep, keywords, as_json=as_json, **where)
+        return run_sweep(algorithm, texts, sweep, keywords, as_json=as_json, **where)
     if output is None:
         raise ConfigError("Name the file to write with -o, such as -o tokenizer.tokkit.")
     if html:
@@ -93,9 +105,12 @@ def command(
             if event.summary:
                 summaries.append(event.summary)
 
-        texts: Any = corpus.texts(bars)
-        if engine != "local" or any(map(holds_counts, corpus.sources)):
+        if isinstance(corpus, Mix):
+            texts = corpus
+        elif engine != "local" or any(map(holds_counts, corpus.sources)):
             texts = count_corpus(algorithm, corpus, chosen, workers, bars)
+        else:
+            texts = corpus.texts(bars)
         tokenizer = tokkit.train(
             algorithm, texts, vocab_size=vocab_size, threads=threads, progress=listen, **keywords
         )
@@ -104,6 +119,15 @@ def command(
     written = save_trained(tokenizer, output, format)
     summary = summaries[-1] if summaries else None
     _report(tokenizer, algorithm, str(target), written, summary, as_json)
+
+
+def _parallel_texts(path: Path, algorithm: str, chosen: dict[str, Any]) -> dict[str, list[str]]:
+    if "parallel" not in field_types(registry.get("algorithm", algorithm).options):
+        raise ConfigError(f"{algorithm} takes no parallel text. Use parity_bpe, or drop it.")
+    if "parallel" in chosen:
+        raise ConfigError("Give either --parallel or --set parallel, not both.")
+    require_whole(mix := read_mix(path))
+    return {group: list(texts) for group, texts in mix.groups.items()}
 
 
 def _report(
