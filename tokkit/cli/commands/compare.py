@@ -1,12 +1,15 @@
-"""`tokkit compare`: how well each tokenizer fits each file."""
+"""`tokkit compare`: how well each tokenizer fits each file, or each group of a mix."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from tokkit.cli import options
+from tokkit.cli.mixing import MixFile, ParallelFile, files_or_mix
 from tokkit.cli.output import print_json, print_table, say, write_html
 from tokkit.cli.paths import Reads, text_files
+from tokkit.errors import ConfigError
+from tokkit.training.mix import Mix
 
 TAKE_SEVERAL = ("--text",)
 
@@ -16,10 +19,12 @@ def command(
         list[str], Argument(metavar="TOKENIZER", help="The tokenizers to compare."), Reads()
     ],
     files: Annotated[
-        list[str],
+        list[str] | None,
         Option("--text", metavar="FILE...", help="The files to measure on, a row each."),
         Reads(text_files),
-    ],
+    ] = None,
+    mix: MixFile = None,
+    parallel: ParallelFile = None,
     lm: Annotated[
         bool, Option("--lm", help="Add a language model's bits per byte on held-out texts.")
     ] = False,
@@ -30,12 +35,16 @@ def command(
     html: options.Html = None,
 ) -> None:
     """Measure compression, losses and speed of tokenizers on texts."""
-    from tokkit.vocab.study.comparison import compare
+    from tokkit.vocab.study.comparison import SPREAD_COLUMNS, compare
 
-    corpus = reading.corpus(files)
+    if sum(map(bool, (files, mix, parallel))) != 1:
+        raise ConfigError("Give the texts in one way: --text, --mix or --parallel.")
+    corpus = files_or_mix(files, mix or parallel, reading)
+    texts: Any = corpus
+    if not isinstance(corpus, Mix):
+        texts = {name: corpus.found_by(name).texts() for name in files or ()}
     tokenizers = {source: loading.open(source) for source in sources}
-    texts = {name: corpus.found_by(name).texts() for name in files}
-    comparison = compare(tokenizers, texts, lm=lm, progress=True)
+    comparison = compare(tokenizers, texts, lm=lm, parallel=bool(parallel), progress=True)
     if html:
         write_html(html, comparison.to_html())
     if as_json:
@@ -49,5 +58,14 @@ def command(
             for row in comparison.rows
         ),
     )
+    if comparison.spreads:
+        print(f"\n{comparison.spread_title}")
+        print_table(
+            ["tokenizer", "worst", "best", *(column.title for column in SPREAD_COLUMNS)],
+            (
+                [row.tokenizer, row.worst, row.best, *(c.show(row) for c in SPREAD_COLUMNS)]
+                for row in comparison.spreads
+            ),
+        )
     for line in comparison.notes:
         say(line)

@@ -1,8 +1,10 @@
 """Compression against vocabulary size."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
+from itertools import repeat
 from typing import Any
 
 from tokkit.contracts.registry import registry
@@ -12,6 +14,7 @@ from tokkit.support import arguments
 from tokkit.support.progress import Listener
 from tokkit.text.display import render_page
 from tokkit.tokenizer import Tokenizer
+from tokkit.training.mix import Mix
 from tokkit.training.options import parse_options
 from tokkit.training.train import train
 from tokkit.training.word_counts import WordCounts
@@ -68,14 +71,24 @@ def sweep(
     if isinstance(texts, Mapping):
         raise InputError("A sweep holds texts out to measure on, so it needs texts, not counts.")
     trainer = registry.get("algorithm", algorithm)
-    has_words = trainer.pipeline(parse_options(trainer, options)) is not None
+    chosen = parse_options(trainer, options)
+    options = {name: getattr(chosen, name) for name in options}  # an iterator is read only once
+    has_words = trainer.pipeline(chosen) is not None
     shared = {"threads": threads, "progress": progress, **options}
 
     held_out: list[str] = []
     rest = _hold_out(texts, held_out)
     # Word counts are small and are made once. Libraries and other trainers need the texts.
     is_counted = has_words and isinstance(registry.get("backend", backend), ReferenceBackend)
-    corpus = WordCounts.from_texts(algorithm, rest, **shared) if is_counted else list(rest)
+    corpus: Iterable[str]
+    if trainer.uses_groups and isinstance(texts, Mix):
+        groups: dict[str, list[str]] = {group: [] for group in texts.groups}
+        for group, text in rest:
+            groups[group].append(text)
+        corpus = Mix(groups)
+    else:
+        plain = (text for _, text in rest)
+        corpus = WordCounts.from_texts(algorithm, plain, **shared) if is_counted else list(plain)
     if not held_out:
         raise InputError(
             f"A sweep holds out every {HELD_OUT_EVERY}th text, so it needs at least that many."
@@ -95,11 +108,15 @@ def sweep(
     return Sweep(tuple(tokenizers), compare(named, {"held-out": held_out}).rows)
 
 
-def _hold_out(texts: Iterable[str], held_out: list[str]) -> Iterator[str]:
+def _hold_out(texts: Iterable[str], held_out: list[str]) -> Iterator[tuple[str, str]]:
+    """The other texts, each after its group's name. A mix's groups are counted apart."""
     room = HELD_OUT_CHARACTERS
-    for number, text in enumerate(filter(None, arguments.checked_texts(texts)), start=1):
-        if number % HELD_OUT_EVERY or room <= 0:
-            yield text
+    numbers: Counter[str] = Counter()
+    plain = zip(repeat(""), filter(None, arguments.checked_texts(texts)))
+    for group, text in texts.labelled() if isinstance(texts, Mix) else plain:
+        numbers[group] += 1
+        if numbers[group] % HELD_OUT_EVERY or room <= 0:
+            yield group, text
         else:
             held_out.append(text)
             room -= len(text)
