@@ -1,6 +1,5 @@
 """Parity-aware BPE (arXiv 2508.04796): byte-level BPE that serves the worst-off group first."""
 
-import json
 import math
 import warnings
 from collections.abc import Collection, Iterable, Mapping
@@ -92,7 +91,7 @@ class ParityBpe(ByteLevelBpe):
         if len(names) < 2:
             warnings.warn(
                 "parity_bpe got one group of texts, so it has nothing to balance. Give it a "
-                "tokkit.corpus.Mix, or --mix, with a group for each language.",
+                "mix, with a group for each language.",
                 InputWarning,
                 stacklevel=1,
             )
@@ -135,14 +134,14 @@ def _parity_task(request: TrainRequest, names: list[str], most: int) -> ParityTa
     if len(names) > 1:  # equal ratios would be no fair default: some scripts need more bytes
         raise ConfigError(
             "parity_bpe needs to know what is fair. Give parallel text, or ratios: the bytes that "
-            f"each group needs to say the same, as in ratios={json.dumps(dict.fromkeys(names, 1))}."
+            'each group needs to say the same, as in ratios={"en": 1, "ko": 1.2}.'
         )
     return replace(task, ratios=[1.0])
 
 
 def _require_groups(option: str, given: Collection[str], names: list[str]) -> None:
     if not names:
-        raise ConfigError(f"{option} names groups, so train on a tokkit.corpus.Mix, or --mix.")
+        raise ConfigError(f"{option} names groups, so it needs a mix to train on.")
     if set(given) != set(names):
         raise ConfigError(f"{option} must name the mix's groups, {names}, not {list(given)}.")
 
@@ -156,8 +155,8 @@ def _ratio(group: str, ratio: object) -> object:
 def _texts(group: str, texts: object) -> object:
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise ConfigError(
-            f"The parallel text of {group!r} must be a list of texts. For files, use "
-            "tokkit.read_texts, or --parallel."
+            f"The parallel text of {group!r} must be a list of texts. For a file, use "
+            "tokkit.read_texts."
         )
     return list(texts)
 

@@ -34,7 +34,9 @@ ParallelFile = Annotated[
 ]
 
 
-def files_or_mix(files: list[str] | None, mix: Path | None, reading: Reading) -> Corpus | Mix:
+def files_or_mix(
+    files: list[str] | None, mix: Path | None, reading: Reading, *, engine: str = "local"
+) -> Corpus | Mix:
     """The texts of a command that takes either."""
     if mix is None:
         if not files:
@@ -44,4 +46,6 @@ def files_or_mix(files: list[str] | None, mix: Path | None, reading: Reading) ->
         raise ConfigError(f"Give either files or a mix. To read {files[0]}, add it to {mix}.")
     if reading != Reading():
         raise ConfigError(f"With a mix, set field, encoding and whole_file in each group of {mix}.")
+    if engine != "local":
+        raise ConfigError("A mix is read in one process, so --mix does not go with --engine.")
     return read_mix(mix)

@@ -71,9 +71,7 @@ def command(
     chosen: dict[str, Any] = options.training_options(algorithm, settings)
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
-    corpus = files_or_mix(files, mix, reading)
-    if mix and engine != "local":
-        raise ConfigError("A mix is read in one process, so --mix does not go with --engine.")
+    corpus = files_or_mix(files, mix, reading, engine=engine)
     if parallel:
         chosen["parallel"] = _parallel_texts(parallel, algorithm, chosen)
     keywords: dict[str, Any] = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
