@@ -12,6 +12,7 @@ void bind_encoder(nanobind::module_& module);
 void bind_decoder(nanobind::module_& module);
 void bind_unigram(nanobind::module_& module);
 void bind_train(nanobind::module_& module);
+void bind_parity(nanobind::module_& module);
 void bind_sampling(nanobind::module_& module);
 }  // namespace tokkit
 
@@ -29,5 +30,6 @@ NB_MODULE(_kernel, module) {
   tokkit::bind_decoder(module);
   tokkit::bind_unigram(module);
   tokkit::bind_train(module);
+  tokkit::bind_parity(module);
   tokkit::bind_sampling(module);
 }

@@ -20,6 +20,10 @@ class PairMap {
     return slot->value;
   }
 
+  [[nodiscard]] std::uint32_t get(std::uint32_t left, std::uint32_t right) const {
+    return slots_[find(left, right)].value;
+  }
+
  private:
   static constexpr std::uint32_t kEmpty = UINT32_MAX;
   struct Slot {

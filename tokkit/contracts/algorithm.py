@@ -76,6 +76,8 @@ class Algorithm(ABC):
 
     name: ClassVar[str]
     options: ClassVar[type[Options]] = Options
+    uses_groups: ClassVar[bool] = False
+    """Whether it tells a mix's groups apart, so that counts of the whole mix will not do."""
 
     @abstractmethod
     def train(self, request: TrainRequest) -> Spec: ...

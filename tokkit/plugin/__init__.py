@@ -24,7 +24,7 @@ if deferred(__name__):
         Written,
     )
     from tokkit.contracts.hooks import hookimpl
-    from tokkit.errors import LoadOptionError, missing_extra
+    from tokkit.errors import InputWarning, LoadOptionError, missing_extra
     from tokkit.interop.losses import LOSSES, losses
     from tokkit.interop.ranks import can_be_word, merges_from_ranks, ranks_from_merges
     from tokkit.interop.sentencepiece.differences import KNOWN as SENTENCEPIECE_DIFFERENCES
@@ -123,10 +123,19 @@ if deferred(__name__):
     from tokkit.support.limits import MAX_NESTING, MAX_VOCAB_SIZE
     from tokkit.support.progress import Progress, Summary
     from tokkit.training.alphabet import choose_alphabet
-    from tokkit.training.feeding import count_words, each_text, empty_corpus, report_summary
+    from tokkit.training.byte_level import ByteLevelBpe, ByteLevelOptions
+    from tokkit.training.feeding import (
+        count_groups,
+        count_words,
+        each_text,
+        empty_corpus,
+        report_summary,
+    )
     from tokkit.training.layout import Layout
-    from tokkit.training.merges.rounds import learn_merges
+    from tokkit.training.merges.parity import ParityTask, learn_parity_merges
+    from tokkit.training.merges.rounds import Merges, learn_merges
     from tokkit.training.merges.task import MergeTask
+    from tokkit.training.mix import Mix, require_same_amount
     from tokkit.training.options import (
         MarkedSpaceOptions,
         MergeOptions,
@@ -140,15 +149,17 @@ if deferred(__name__):
 
 __all__ = [  # noqa: RUF022
     # Hooks, errors and known differences
-    "hookimpl", "LoadOptionError", "missing_extra", "Difference", "Mismatch",
+    "hookimpl", "LoadOptionError", "missing_extra", "Difference", "Mismatch", "InputWarning",
     # Algorithms
     "Algorithm", "Options", "MergeOptions", "MarkedSpaceOptions", "TrainRequest", "WordPipeline",
     "Layout", "chosen_normalizers", "marked_spaces", "choose_alphabet",
+    "ByteLevelBpe", "ByteLevelOptions",
     # Training text and progress
     "WordCounts", "count_words", "each_text", "empty_corpus", "Progress", "Summary",
-    "report_summary",
+    "report_summary", "Mix", "count_groups", "require_same_amount",
     # Learners
     "MergeTask", "learn_merges", "UnigramTask", "learn_pieces", "learn_wordpieces",
+    "Merges", "ParityTask", "learn_parity_merges",
     # Backends
     "Backend", "Runner", "Stream", "RunRequest", "EncodeRequest", "DecodeRequest", "written_as",
     "batches",

@@ -6,6 +6,7 @@ from tokkit.vocab.resize.pruning import Pruned, prune
 from tokkit.vocab.study.comparison import Comparison, Measurement, compare
 from tokkit.vocab.study.explanation import Explanation, explain
 from tokkit.vocab.study.sizes import Sweep, sweep
+from tokkit.vocab.study.spread import Spread
 
 __all__ = [
     "Comparison",
@@ -13,6 +14,7 @@ __all__ = [
     "Extended",
     "Measurement",
     "Pruned",
+    "Spread",
     "Sweep",
     "Tally",
     "compare",

@@ -6,24 +6,29 @@ from typing import Annotated
 from typer import Option
 
 from tokkit.cli import options
+from tokkit.cli.mixing import MixFile, files_or_mix
 from tokkit.cli.output import print_json, say
 from tokkit.cli.paths import Writes
+from tokkit.contracts.registry import registry
 from tokkit.corpus.counting import count_corpus
 from tokkit.corpus.workers.pool import Engine
-from tokkit.errors import InputError
+from tokkit.errors import ConfigError, InputError
 from tokkit.support.progress import listening
+from tokkit.training.mix import Mix
+from tokkit.training.word_counts import WordCounts
 
 
 def command(
     algorithm: options.Algorithm,
-    files: options.Files,
+    files: options.OptionalFiles = None,
+    mix: MixFile = None,
+    *,
     output: Annotated[
         Path,
         Option("--output", "-o", metavar="OUT", help="The file to write, such as a.counts."),
         Writes(),
     ],
     settings: options.Set = None,
-    *,
     reading: options.Reading,
     threads: options.Threads = None,
     engine: options.Engine = "local",
@@ -34,9 +39,16 @@ def command(
     chosen = options.training_options(algorithm, settings)
     bars_wanted, threads = chosen.pop("progress", True), chosen.pop("threads", threads)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
-    corpus = reading.corpus(files)
+    corpus = files_or_mix(files, mix, reading, engine=engine)
+    if mix and registry.get("algorithm", algorithm).uses_groups:
+        raise ConfigError(f"Counts lose the groups that {algorithm} needs. Train on the mix.")
     with listening(bars_wanted) as bars:
-        counts = count_corpus(algorithm, corpus, chosen, workers, bars)
+        if isinstance(corpus, Mix):
+            counts = WordCounts.from_texts(
+                algorithm, corpus, threads=threads, progress=bars, **chosen
+            )
+        else:
+            counts = count_corpus(algorithm, corpus, chosen, workers, bars)
     if not counts:
         raise InputError("The corpus is empty: there is no word to count.")
     counts.save(output)

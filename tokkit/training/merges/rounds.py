@@ -30,7 +30,11 @@ class Merges:
 
 def learn_merges(request: TrainContext, words: WordCounts, task: MergeTask, most: int) -> Merges:
     """Merge the best pair of symbols `most` times, or until no pair is left."""
-    learner = _learner(request, words, task, most)
+    return run_learner(request, _learner(request, words, task, most), task, most)
+
+
+def run_learner(request: TrainContext, learner: MergeLearner, task: MergeTask, most: int) -> Merges:
+    """Take up to `most` merges from any learner."""
     pieces = list(task.alphabet)
     pairs: list[tuple[str, str]] = []
     counts: list[int] = []
