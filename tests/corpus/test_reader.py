@@ -115,11 +115,24 @@ def test_only_lf_and_crlf_end_a_line(read):
     assert read("a.tsv", f"id\ttext\n1\t{text}\n") == [text]
 
 
-@pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize("end", ["", "\r", "\n", "\r\n", "\r\n\n"])
-def test_lines_that_end_in_a_carriage_return_alone_are_refused(read, name, end):
+def test_plain_lines_that_end_in_a_carriage_return_alone_are_refused(read, end):
     with pytest.raises(InputError, match="carriage return"):
-        read(name, SAMPLES[name].rstrip("\n").replace("\n", "\r") + end)
+        read("a.txt", "\r".join(ROWS) + end)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
+@pytest.mark.parametrize("end", ["", "\r", "\n", "\r\n"])
+@pytest.mark.parametrize("block", [5, 1000])
+def test_rows_may_end_in_a_carriage_return_alone(read, monkeypatch, name, end, block):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", block)
+    content = SAMPLES[name].rstrip("\n").replace("\n", "\r") + end
+    assert read(name, content) == read("unnamed", content, field="text") == ROWS
+
+
+def test_a_carriage_return_in_quotes_does_not_show_how_rows_end(read):
+    assert read("a.csv", 'id,text\r1,"a\nb"\r2,"c\rd"\r') == ["a\nb", "c\nd"]
+    assert read("a.jsonl", '{"text": "5\\" a\rb"}\n') == ['5" a\rb']
 
 
 @pytest.mark.parametrize("texts", [["a\rb"], ["a\rb\rc", "d"]])
@@ -300,17 +313,16 @@ def test_a_tsv_that_could_be_read_both_ways_says_so(read):
         ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: the row has 3 cells"),
         ("a.csv", 'id,text\n1,"a\nb"\n2\n', "line 4: the row has 1 cells"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: a quote is not closed"),
-        ("a.csv", "id,text\r1,a\r", "carriage return"),
+        ("a.csv", "id,text\n1,a\r2,b\r", "carriage return"),
         ("a.csv", "text,text\na,b\n", "2 fields named 'text'"),
         ("a.tsv", 'id\ttext\n1\t"a\n2\tb\tc\n', "line 3: the row has 3 cells"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: not JSON"),
         ("a.jsonl", '{"text": "a"}\n{"body": "b"}', "line 2 has no field 'text'"),
-        ("a.jsonl", '{"text": ["a"]}', "line 1: the field 'text' holds a value of type list"),
+        ("a.jsonl", '{"text": [["a"]]}', "line 1: the field 'text' holds a value of type list"),
         ("a.jsonl", '{"text": "\\ud83d"}', "line 1: The text has a lone surrogate"),
-        ("a.jsonl", '{"text": "a"}\r{"text": "b"}', "carriage return"),
+        ("a.jsonl", '{"text": "a"}\n{"text": "b"}\r{"text": "c"}', "carriage return"),
         ("a.jsonl", "[" * 100_000, "nested too deeply"),
-        ("a.json", '[{"text": "a"}]', "one JSON array"),
-        ("a.json", '[\n{"text": "a"}\n]', "one JSON array"),
+        ("a.jsonl", '{"text": "a"}\n["b"]', "line 2: expected a JSON object"),
     ],
     ids=lambda value: value[:20],
 )
@@ -438,8 +450,8 @@ def test_a_cell_that_could_be_two_rows_says_so(read, content):
 @pytest.mark.parametrize(
     ("name", "content", "line"),
     [
-        ("a.csv", "text\nHello,\n", 2),
-        ("a.csv", "text\na\n,\n", 3),
+        ("a.csv", 'text\n"Hello",\n', 2),
+        ("a.csv", 'text\na\n1,"b, c"\n', 3),
         ("a.tsv", "text\na\nHello\t\n", 3),
         ("a.csv", "id,text\n1,a\n2,Hello,\n", 3),
         ("a.csv", "id,text\n1,Hello,\n2,b\n", 2),
@@ -449,6 +461,50 @@ def test_a_cell_that_could_be_two_rows_says_so(read, content):
 def test_a_delimiter_that_may_be_text_is_not_dropped(read, name, content, line):
     with pytest.raises(InputError, match=f"line {line}: the row has .* double quotes"):
         read(name, content)
+
+
+def test_bare_commas_are_text_in_a_table_of_one_column(read):
+    with pytest.warns(InputWarning, match=r"commas were read as text: 3 \(first at .*line 2"):
+        texts = read("a.csv", 'text\nHello,\n"a, ""b""\nc"\nShe said "no, sir"\n,\n')
+    assert texts == ["Hello,", 'a, "b"\nc', 'She said "no, sir"', ","]
+
+
+def headerless(rows, **dialect):
+    return table(rows, **dialect).partition("\n")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "delimiter"), [("a.csv", ","), ("a.csv", ";"), ("a.tsv", "\t"), ("a.txt", "\t")]
+)
+def test_a_table_with_no_header_is_read_by_column_number(read, name, delimiter):
+    content = headerless(ROWS, delimiter=delimiter)  # its third row starts with "2"
+    assert read(name, content, field="2") == ROWS
+    assert read(name, "\ufeff" + content.replace("\n", "\r"), field="2") == ROWS
+    with pytest.raises(InputError, match="has no field '9'"):
+        read(name, content, field="9")
+
+
+def test_a_number_may_be_a_name_in_a_header(read):
+    assert read("a.csv", "0,1\na,b\n", field="1") == ["b"]  # as pandas writes it
+    assert read("a.csv", "id,1,2\n7,a,b\n", field="1") == ["a"]
+    assert read("a.csv", "name,2024\na,b\n", field="2024") == ["b"]
+    with pytest.warns(InputWarning, match="could be a header with the name '3'"):
+        assert read("a.csv", "3,a,b\n4,c,d\n", field="3") == ["b", "d"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,body\n1,a\n2,b\n", "seems to start with a header"),
+        ("kind,text\nx,a\n", "seems to start with a header"),
+        ("Reviews,\nx,a\ny,b\n", "header or a title"),
+        ("1,5;a\n2,5;b\n", "whether ',' or ';'"),
+        ("1,a\n2,b, c\n3,d\n", "line 2: the row has 3 cells, but others have 2"),
+    ],
+)
+def test_a_column_number_is_refused_where_it_could_misread(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read("a.csv", content, field="2")
 
 
 def test_a_spare_delimiter_after_every_row_is_counted(read):

@@ -1,11 +1,11 @@
-"""Reads chats from JSON Lines, for `tokkit encode --chat`."""
+"""Reads chats from JSON Lines or a JSON array, for `tokkit encode --chat`."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from tokkit.corpus.readers.fields import Tally, Wanted
 from tokkit.corpus.readers.json_lines import json_records
-from tokkit.corpus.readers.lines import read_lines
+from tokkit.corpus.readers.lines import as_utf8
 from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.readers.suffixes import FORMATS
 from tokkit.errors import InputError
@@ -25,12 +25,12 @@ def read_chats(corpus: Corpus) -> Iterator[tuple[str, dict[str, Any]]]:
     tally = Tally()
     for source in corpus.sources:
         if FORMATS.get(source.suffix, "json") != "json":
-            raise InputError(f"--chat reads JSON Lines, which {source} is not. Convert it.")
+            raise InputError(
+                f"--chat reads JSON Lines or a JSON array, which {source} is not. Convert it."
+            )
         wanted = Wanted(str(source), [corpus.field or "messages"], tally)
-        blocks = read_lines(source.blocks(lambda done: None), wanted.name, corpus.encoding)
-        lines = (line for block in blocks for line in block.split())
-        for number, record in json_records(lines, wanted):
-            place = wanted.place(number)
+        utf8 = as_utf8(source.blocks(), wanted.name, corpus.encoding)
+        for place, record in json_records(utf8, wanted):
             (column,) = wanted.columns(list(record), place)
             messages = list(record.values())[column]
             yield place, {"messages": messages, **_variables(record, place)}

@@ -1,14 +1,16 @@
 """Tells which files of a folder only stand beside the corpus."""
 
+import json
 import re
 from pathlib import Path
 
 from tokkit.corpus.readers.suffixes import FORMATS, format_suffix
+from tokkit.errors import InputError
 
 # What Spark, Hadoop and Hugging Face's datasets keep beside their data: files or folders.
 _BOOKKEEPING = re.compile(
     r"_(temporary|SUCCESS|(common_|spark_)?metadata|delta_log|(committed|started)_\d+)"
-    r"|dataset_(infos?|dict)\.json"
+    r"|dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow"
 )
 # Beside files that have fields, these describe the data. Elsewhere they may be the data.
 _DESCRIPTION = re.compile(
@@ -48,12 +50,29 @@ _COMPANIONS = {
 def bystanders(files: list[Path], root: Path, *, whole_file: bool) -> set[Path]:
     """Those of `files`, which were found under `root`, that hold none of the corpus's texts."""
     found = {file for file in files if _is_bookkeeping(file, root) or _is_tokkits(file)}
+    found |= _unlisted_shards(files)
     if whole_file:  # no file has fields, and a README is a text like any other
         return found
     others = [file for file in files if file not in found]
     descriptions = set(filter(_is_description, others))
     has_fields = any(format_suffix(file) in FORMATS for file in others if file not in descriptions)
     return found | descriptions if has_fields else found
+
+
+def _unlisted_shards(files: list[Path]) -> set[Path]:
+    """Arrow files that a folder from `save_to_disk` does not list, as an earlier save leaves."""
+    shards = {file for file in files if file.suffix == ".arrow"}
+    unlisted = set()
+    for folder in {file.parent for file in shards}:
+        try:
+            state = json.loads((folder / "state.json").read_bytes())
+            listed = {folder / entry["filename"] for entry in state["_data_files"]}
+        except (OSError, ValueError, LookupError, TypeError):  # it is no such folder
+            continue
+        if missing := sorted(file for file in listed if not file.exists()):
+            raise InputError(f"{missing[0]} is missing, though state.json lists it. Copy it again.")
+        unlisted |= {file for file in shards if file.parent == folder} - listed
+    return unlisted
 
 
 def _is_bookkeeping(file: Path, root: Path) -> bool:

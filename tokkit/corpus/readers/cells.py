@@ -11,6 +11,7 @@ from tokkit.support import limits
 from tokkit.support.arguments import too_long
 
 LONE_RETURN = "a carriage return stands outside quotes. Save the file with LF or CRLF."
+DELIMITERS = ",;\t|"
 _MARK = "\ufeff"
 
 
@@ -39,6 +40,7 @@ class TableRow(NamedTuple):
 @dataclass(frozen=True)
 class Header:
     line: int
+    """0 for a table with no header, whose names are the numbers of its columns."""
     names: list[str]
     delimiter: str
     padded: bool = False
@@ -80,10 +82,11 @@ def quoted_rows(
     lines: Iterable[str], first: int, header: Header, wanted: Wanted
 ) -> Iterator[TableRow]:
     """Rows whose quotes are markup. `first` is the number of the first line."""
-    number, had_mark = first, False
+    number, had_mark, line = first, False, ""
+    commas_are_text = header.line > 0 and len(header.names) == 1 and header.delimiter == ","
 
     def ended_lines() -> Iterator[str]:
-        nonlocal had_mark
+        nonlocal had_mark, line
         for at, line in enumerate(lines, first):
             if at == number and line.startswith(_MARK):  # inside a quoted cell, it is text
                 line, had_mark = line.lstrip(_MARK), True
@@ -94,6 +97,10 @@ def quoted_rows(
     )
     try:
         for cells in reader:
+            if commas_are_text and len(cells) > 1 and ",".join(cells) == line:  # none is quoted
+                what = "Rows of a table of one column whose commas were read as text"
+                wanted.tally.add(what, wanted.place(number))
+                cells = [line]
             yield TableRow(number, cells, had_mark)
             number, had_mark = first + reader.line_num, False
     except _csv.Error as error:

@@ -1,4 +1,4 @@
-"""What the readers of JSON Lines, tables and Parquet share: fields, cells and the tally."""
+"""What the readers of files with fields share: fields, cells and the tally."""
 
 import warnings
 from collections import Counter
@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from tokkit.errors import Argument, InputError, InputWarning, Message
 
 Row = tuple[str, ...]
+
+DEFAULT_FIELD = "text"
 
 FIELD, LABEL, WHOLE_FILE = (
     Argument("field", ...),
@@ -49,24 +51,34 @@ class Wanted:
     tally: Tally
     numbers: bool = False
     """Whether a number or a truth value may stand for its spelling, as a label does."""
+    unit: str = "line"
 
-    def place(self, number: int, unit: str = "line") -> str:
-        return f"{self.name}, {unit} {number}"
+    def place(self, number: int, unit: str | None = None) -> str:
+        return f"{self.name}, {unit or self.unit} {number}"
 
     def columns(self, names: Sequence[str], place: str) -> list[int]:
         """Where each field is among `names`."""
-        columns = []
-        for at, field in enumerate(self.fields):
-            found = matches(field, names)
-            if not found:
-                listed = ", ".join(repr(name[:40]) for name in names[:_MOST_LISTED]) or "none"
-                more = ", ..." if len(names) > _MOST_LISTED else ""
-                cause = f"{place} has no field {field!r}. Its fields: {listed}{more}."
-                raise InputError(cause, " Name one with ", LABEL if at else FIELD, ".")
-            if len(found) > 1:
-                raise InputError(f"{place} has {len(found)} fields named {field!r}. Rename one.")
-            columns.append(found[0])
-        return columns
+        return [self.column(field, names, place) for field in self.fields]
+
+    def column(self, field: str, names: Sequence[str], place: str) -> int:
+        found = matches(field, names)
+        if not found:
+            raise self.no_field(field, names, place)
+        if len(found) > 1:
+            raise InputError(f"{place} has {len(found)} fields named {field!r}. Rename one.")
+        return found[0]
+
+    def no_field(self, field: str, names: Sequence[str], place: str) -> InputError:
+        cause = f"{place} has no field {field!r}. Its fields: {_listed(names)}."
+        return InputError(
+            cause, " Name one with ", FIELD if field == self.fields[0] else LABEL, "."
+        )
+
+    def no_object(self, value: object, place: str) -> InputError:
+        return InputError(
+            f"{place}: expected a JSON object with the field {self.fields[0]!r}, "
+            f"not a value of type {type(value).__name__}."
+        )
 
     def text(self, value: object, field: str, place: str) -> str:
         """The text of a value that is not a string."""
@@ -76,7 +88,14 @@ class Wanted:
         if self.numbers and isinstance(value, int | float):
             return str(value).lower()
         cause = f"{place}: the field {field!r} holds a value of type {type(value).__name__}, "
-        raise InputError(cause, "not a string. Name a field of text with ", FIELD, ".")
+        inner = [f"{field}.{name}" for name in value] if isinstance(value, dict) else []
+        choices = f": it has {_listed(inner)}." if inner else "."
+        raise InputError(cause, "not a string. Name a field of text with ", FIELD, choices)
+
+
+def _listed(names: Sequence[str]) -> str:
+    listed = ", ".join(repr(name[:40]) for name in names[:_MOST_LISTED]) or "none"
+    return listed + (", ..." if len(names) > _MOST_LISTED else "")
 
 
 def matches(field: str, names: Sequence[str]) -> list[int]:

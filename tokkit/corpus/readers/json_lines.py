@@ -1,23 +1,34 @@
 """Reads JSON Lines: an object on each line."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import chain
 
-from tokkit.corpus.readers.fields import Row, Wanted
+from tokkit.corpus.readers.fields import Wanted
+from tokkit.corpus.readers.json_arrays import array_records
+from tokkit.corpus.readers.lines import decoded, row_lines
+from tokkit.corpus.readers.records import Record
+from tokkit.corpus.readers.sources import BLOCK_BYTES
 from tokkit.errors import InputError
-from tokkit.support.arguments import check_text
 
-_ONE_DOCUMENT = "If the file is one JSON array, `jq -c '.[]'` turns it into JSON Lines."
-
-
-def json_rows(lines: Iterable[str], wanted: Wanted) -> Iterator[Row]:
-    for number, record in json_records(lines, wanted):
-        yield tuple([_cell(record, field, wanted, number) for field in wanted.fields])
+_NOT_IN_LINES = re.compile(rb"\s*(\[|\{[ \t]*[\r\n])")
 
 
-def json_records(lines: Iterable[str], wanted: Wanted) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object, after the number of its line."""
+def json_records(utf8: Iterator[bytes], wanted: Wanted) -> Iterator[Record]:
+    """The objects of JSON Lines or of a JSON array, as the start of the file shows."""
+    start = b""
+    for block in utf8:
+        start += block
+        if len(start.strip()) > 1 or len(start) > BLOCK_BYTES:
+            break
+    utf8 = chain([start], utf8)
+    if _NOT_IN_LINES.match(start):
+        return array_records(decoded(utf8, wanted.name), wanted)
+    return _line_records(row_lines(utf8, wanted.name), wanted)
+
+
+def _line_records(lines: Iterable[str], wanted: Wanted) -> Iterator[Record]:
     parse = json.JSONDecoder(strict=False).decode  # a typed tab in a string is just a tab
     for number, line in enumerate(lines, 1):
         try:
@@ -28,26 +39,8 @@ def json_records(lines: Iterable[str], wanted: Wanted) -> Iterator[tuple[int, di
             wanted.tally.add("Blank rows skipped", wanted.place(number))
             continue
         if not isinstance(record, dict):
-            raise InputError(
-                f"{wanted.place(number)}: expected a JSON object with the field "
-                f"{wanted.fields[0]!r}, not a value of type {type(record).__name__}. "
-                + _ONE_DOCUMENT
-            )
-        yield number, record
-
-
-def _cell(record: dict[str, Any], field: str, wanted: Wanted, number: int) -> str:
-    if field in record:
-        value = record[field]
-    else:
-        columns = wanted.columns(list(record), wanted.place(number))
-        value = list(record.values())[columns[wanted.fields.index(field)]]
-    if not isinstance(value, str):
-        return wanted.text(value, field, wanted.place(number))
-    try:
-        return check_text(value)  # an escape can spell half of a character
-    except InputError as error:
-        raise InputError(f"{wanted.place(number)}: {error}") from None
+            raise wanted.no_object(record, wanted.place(number))
+        yield wanted.place(number), record
 
 
 def _not_json(error: Exception, line: str, wanted: Wanted, number: int) -> InputError:
@@ -56,9 +49,7 @@ def _not_json(error: Exception, line: str, wanted: Wanted, number: int) -> Input
     else:
         cause = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
     if "}\r{" in line:
-        fix = "A carriage return alone ends no line: save the file with LF or CRLF."
-    elif number == 1 and line.lstrip().startswith("["):
-        fix = _ONE_DOCUMENT
+        fix = "Only some lines end in a carriage return alone: save the file with LF or CRLF."
     elif line.strip() == "{":
         fix = "`jq -c .` puts each on one line."
     else:

@@ -1,6 +1,7 @@
 """Turns a file's bytes into text, a block of whole lines at a time."""
 
 import codecs
+import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -12,15 +13,29 @@ from tokkit.support import limits
 from tokkit.support.arguments import too_long
 
 COUNTS_MARK = b'{"tokkit_word_counts"'
+LFS_MARK = b"version https://git-lfs"
+LFS_POINTER = "is a Git LFS pointer, not the file. Run `git lfs pull`."
 
 _SLICE_BYTES = 1 << 14
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _RETURNS_AND_FEED = re.compile(rb"\r(?<!\r\r)\r*+\n")  # tries each run of CRs once
+_FIRST_LINE_BYTES = 1 << 20
+# A first line that ends in CR alone, outside any string of JSON or quoted cell.
+_ENDS_IN_RETURN = re.compile(
+    rb'(?:\{(?:[^"\r\n]|"(?:[^"\\]|\\.)*+")*+|(?!\{)(?:[^"\r\n]|"[^"]*+")*+)\r++[^\n]'
+)
+_ARROW = "is Arrow, which is read only from a file whose name ends in .arrow or .feather."
 _ENCODING = Argument("encoding", ...)
 # (offset, bytes) -> why a file that has them is no corpus. Some would decode without an error.
 _NOT_TEXT = {
-    (0, b"version https://git-lfs"): "is a Git LFS pointer, not the file. Run `git lfs pull`.",
-    (0, b"PK\x03\x04"): "is a zip archive or an Office file. Unpack it, or save it as CSV or text.",
+    (0, LFS_MARK): LFS_POINTER,
+    (0, b"PK\x03\x04"): (
+        "is a zip archive or an Office file. Unpack it, or save it as text or under a name that "
+        "ends in .xlsx."
+    ),
+    (0, b"\xd0\xcf\x11\xe0"): "is an old or locked Office file. Save it as xlsx, CSV or text.",
+    (0, b"ARROW1\0\0"): _ARROW,
+    (0, b"\xff\xff\xff\xff"): _ARROW,
     (0, b"PAR1\x15"): "is Parquet, which is read only from a file whose name ends in .parquet.",
     (0, b"\x1f\x8b\x08"): "is compressed twice. Decompress it once.",
     (0, b"\x04\x22\x4d\x18"): "is compressed with LZ4. Decompress it first.",
@@ -62,8 +77,38 @@ def read_lines(
     blocks: Iterable[bytes], name: str, encoding: str | None, *, bytes_will_do: bool = False
 ) -> Iterator[Lines]:
     """The lines of a file. LF, CRLF or CR CR LF ends one, and the last needs none."""
+    return split_lines(as_utf8(blocks, name, encoding), name, bytes_will_do=bytes_will_do)
+
+
+def row_lines(utf8: Iterator[bytes], name: str) -> Iterator[str]:
+    """The lines of a table or of JSON Lines. If the first ends in CR alone, any may."""
+    start, utf8 = peek(utf8, _FIRST_LINE_BYTES)
+    if _ENDS_IN_RETURN.match(start):
+        utf8 = map(str.encode, decoded(utf8, name))
+    for lines in split_lines(utf8, name):
+        yield from lines.split()
+
+
+def decoded(utf8: Iterable[bytes], name: str) -> Iterator[str]:
+    """The text in pieces, with a line feed for each CRLF or CR."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")(), translate=True)
+    line = 1
+    try:
+        for block in utf8:
+            text = decoder.decode(block)
+            line += text.count("\n")
+            yield text
+        yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start] + b"."
+        raise _bad_byte(error, name, line + len(before.splitlines()) - 1) from None
+
+
+def split_lines(
+    utf8: Iterable[bytes], name: str, *, bytes_will_do: bool = False
+) -> Iterator[Lines]:
     number = 1
-    for data in _whole_lines(_as_utf8(blocks, name, encoding)):
+    for data in _whole_lines(utf8):
         if data is None:
             raise too_long(f"{name}, line {number},")
         if number == 1:
@@ -85,7 +130,7 @@ def read_lines(
 def read_whole(blocks: Iterable[bytes], name: str, encoding: str | None) -> str:
     """A file as one text, with a line feed for each CRLF."""
     parts, characters = [], 0
-    for block in _as_utf8(blocks, name, encoding):
+    for block in as_utf8(blocks, name, encoding):
         parts.append(block)
         characters += _characters(block)
         if characters > limits.MAX_TEXT_CHARACTERS:
@@ -147,13 +192,16 @@ def _decode(data: bytes, name: str, first_line: int) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
-        cause = f"{name}, line {line}: not UTF-8 (byte 0x{data[error.start]:02X}). "
-        fix = "If the file is in another encoding, such as cp949 or cp1252, pass "
-        raise InputError(cause, fix, _ENCODING, " with its name.") from None
+        raise _bad_byte(error, name, first_line + data.count(b"\n", 0, error.start)) from None
 
 
-def _as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+def _bad_byte(error: UnicodeDecodeError, name: str, line: int) -> InputError:
+    cause = f"{name}, line {line}: not UTF-8 (byte 0x{error.object[error.start]:02X}). "
+    fix = "If the file is in another encoding, such as cp949 or cp1252, pass "
+    return InputError(cause, fix, _ENCODING, " with its name.")
+
+
+def as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     """The blocks as UTF-8, not yet checked, without a byte order mark."""
     start, blocks = peek(iter(blocks), len(codecs.BOM_UTF32))
     if problem := _misread(start, encoding):

@@ -1,47 +1,78 @@
-"""Reads Parquet, a few rows at a time."""
+"""Reads Parquet and Arrow, a few rows at a time."""
 
+import os
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
+from typing import Any, BinaryIO
 
-from tokkit.corpus.readers.fields import Row, Wanted
+from tokkit.corpus.readers.fields import Wanted
+from tokkit.corpus.readers.records import Record, first_step
 from tokkit.corpus.readers.sources import BLOCK_BYTES
 from tokkit.errors import InputError, missing_extra
-from tokkit.support import limits
-from tokkit.support.arguments import too_long
 
 _BATCH_ROWS = 256
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
-def parquet_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
+def columnar_records(path: Path, wanted: Wanted, *, is_arrow: bool) -> Iterator[Record]:
+    """Each row, with only the columns that the fields start in."""
     try:
         import pyarrow
-        import pyarrow.parquet
     except ImportError:
         raise missing_extra(f"Reading {path}", "parquet") from None
-    number = 0
+    numbers = count(1)
     try:
-        with (
-            path.open("rb") as stream,
-            pyarrow.parquet.ParquetFile(
-                stream, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
-            ) as file,
-        ):
-            present = file.schema_arrow.names
-            names = [present[column] for column in wanted.columns(present, wanted.name)]
-            for batch in file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
-                for values in zip(*(batch[name].to_pylist() for name in names), strict=True):
-                    number += 1
-                    cells = zip(values, names, strict=True)
-                    yield tuple([_cell(value, name, wanted, number) for value, name in cells])
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        with path.open("rb") as stream:
+            for batch in (_arrow_batches if is_arrow else _parquet_batches)(stream, wanted):
+                for record in batch.to_pylist():
+                    yield wanted.place(next(numbers), "row"), record
+    except InputError:
+        raise
+    except (pyarrow.ArrowException, OSError, EOFError, ValueError, OverflowError) as error:
+        kind = "Arrow" if is_arrow else "Parquet"
         raise InputError(
-            f"Cannot read {path}: it is cut short, damaged or not Parquet ({error})."
+            f"Cannot read {path}: it is cut short, damaged or not {kind} ({error})."
         ) from None
 
 
-def _cell(value: object, field: str, wanted: Wanted, number: int) -> str:
-    if not isinstance(value, str):
-        return wanted.text(value, field, wanted.place(number, "row"))
-    if len(value) > limits.MAX_TEXT_CHARACTERS:
-        raise too_long(f"{wanted.place(number, 'row')},")
-    return value
+def _parquet_batches(stream: BinaryIO, wanted: Wanted) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(
+        stream, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
+    ) as file:
+        names = _columns(file.schema_arrow.names, wanted)
+        yield from file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
+
+
+def _arrow_batches(stream: BinaryIO, wanted: Wanted) -> Iterator[Any]:
+    for whole in _stored_batches(stream):
+        batch = whole.select(_columns(whole.schema.names, wanted))
+        batch.validate(full=True)  # pyarrow trusts the offsets in a file
+        for start in range(0, len(batch), _BATCH_ROWS):
+            yield batch.slice(start, _BATCH_ROWS)
+
+
+def _stored_batches(stream: BinaryIO) -> Iterator[Any]:
+    """Those of an Arrow file, which Feather is, or of streams, which `datasets` writes."""
+    from pyarrow import ipc
+
+    start, size = stream.read(6), stream.seek(0, os.SEEK_END)
+    if start.startswith(b"FEA1"):
+        raise ValueError("it is Feather of version 1. Save it as version 2")
+    if start == b"ARROW1":
+        file = ipc.open_file(stream)
+        yield from map(file.get_batch, range(file.num_record_batches))
+        return
+    stream.seek(max(size - len(_END_OF_STREAM), 0))
+    if stream.read() != _END_OF_STREAM:  # pyarrow would take a cut between batches for the end
+        raise EOFError("it lacks the mark that ends a stream")
+    stream.seek(0)
+    while stream.tell() < size:
+        yield from ipc.open_stream(stream)
+
+
+def _columns(names: list[str], wanted: Wanted) -> list[str]:
+    steps = [first_step(field, names) or field for field in wanted.fields]
+    return list(dict.fromkeys(names[wanted.column(step, names, wanted.name)] for step in steps))

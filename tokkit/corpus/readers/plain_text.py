@@ -12,6 +12,7 @@ from tokkit.corpus.readers.suffixes import FORMATS
 from tokkit.errors import InputError, Message
 
 _LEADING_MARKS = re.compile(b"^(?:%s)+" % BOM_UTF8, re.MULTILINE)
+_ARRAY = re.compile(rb'\[\s*\{\s*"')
 _INNER_MARK = re.compile(BOM_UTF8 + b"[^\n]")
 _RETURNS_IN_ONE_LINE = re.compile(rb"\r[^\r\n]++\r")
 
@@ -58,6 +59,8 @@ def _unless_ended_by_returns(blocks: Iterator[Lines], source: Source) -> Iterato
 def _other_format(source: Source, start: bytes) -> str | None:
     if start.startswith(b'{"') and b'"text":' in start:
         return "look like JSON Lines"
+    if _ARRAY.match(start) and b'"text":' in start:
+        return "look like a JSON array"
     suffixes = source.path.suffixes if source.path else []
     if inner := next((suffix for suffix in suffixes if suffix.lower() in FORMATS), None):
         return f"have {inner} inside their names"

@@ -1,17 +1,31 @@
 """The one reader of corpora: picks each file's format, and streams its texts."""
 
+import re
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import chain
 
-from tokkit.corpus.readers.fields import FIELD, LABEL, WHOLE_FILE, Row, Tally, Wanted
-from tokkit.corpus.readers.json_lines import json_rows
-from tokkit.corpus.readers.lines import Lines, check_encoding, read_lines, read_whole
-from tokkit.corpus.readers.parquet import parquet_rows
+from tokkit.corpus.readers.fields import DEFAULT_FIELD, FIELD, LABEL, WHOLE_FILE, Row, Tally, Wanted
+from tokkit.corpus.readers.headerless import numbered_header
+from tokkit.corpus.readers.json_lines import json_records
+from tokkit.corpus.readers.lines import (
+    LFS_MARK,
+    LFS_POINTER,
+    Lines,
+    as_utf8,
+    check_encoding,
+    decoded,
+    read_whole,
+    row_lines,
+    split_lines,
+)
+from tokkit.corpus.readers.parquet import columnar_records
 from tokkit.corpus.readers.plain_text import plain_lines
+from tokkit.corpus.readers.records import record_rows
 from tokkit.corpus.readers.sources import Paths, Source, find_sources
 from tokkit.corpus.readers.suffixes import FORMATS
 from tokkit.corpus.readers.tables import HEADER_LINES, find_header, table_rows
+from tokkit.corpus.readers.workbooks import workbook_rows
 from tokkit.errors import Argument, ConfigError, InputError, Message
 from tokkit.support import arguments
 from tokkit.support.progress import Listener, Progress, ignore_progress
@@ -19,7 +33,8 @@ from tokkit.support.progress import Listener, Progress, ignore_progress
 Batch = Lines | list[str]
 """Up to about a megabyte of texts. Plain lines stay in one piece until someone needs them apart."""
 
-_DEFAULT_FIELD = "text"
+_HEAD_CHARACTERS = 1 << 20
+_JSON_START = re.compile(r'\s*(\{|\[\s*\{\s*")')
 
 
 def read_texts(
@@ -31,8 +46,9 @@ def read_texts(
 ) -> Iterator[str]:
     """Stream the texts of files, folders and globs. "-" is standard input.
 
-    Plain text has a text on each line, blank ones too. JSON Lines, CSV, TSV and Parquet have one
-    in `field` ("text" by default) of each row. Any file may be compressed. Files are UTF-8 unless
+    Plain text has a text on each line, blank ones too. JSON, CSV, TSV, xlsx, Parquet and Arrow
+    have one in `field` ("text" by default) of each row. That may be a dotted path, or the number
+    of a column in a table with no header. A file of text may be compressed, and is UTF-8 unless
     `encoding` says otherwise. With `whole_file`, each file is one text, whatever its name.
     """
     return Corpus(paths, field=field, encoding=encoding, whole_file=whole_file).texts()
@@ -54,7 +70,7 @@ class Corpus:
         whole_file: bool = False,
     ) -> None:
         if field is not None and (not isinstance(field, str) or not field.strip()):
-            raise ConfigError(f"field must be the name of a key or a column, not {field!r}.")
+            raise ConfigError(f"field must be a string, such as 'text' or '2', not {field!r}.")
         if field is not None and whole_file:
             raise ConfigError(WHOLE_FILE, " reads no fields. Drop either it or ", FIELD, ".")
         check_encoding(encoding)
@@ -85,25 +101,26 @@ class Corpus:
             yield from arguments.batches(read_whole(b, str(s), self.encoding) for s, b in files)
             return
         for source, blocks in files:
-            wanted = Wanted(str(source), [self.field or _DEFAULT_FIELD], tally)
-            lines = read_lines(blocks, wanted.name, self.encoding, bytes_will_do=bytes_will_do)
-            format, lines = _format(source, lines, self.field, self._plain_is_fine, FIELD)
+            wanted = Wanted(str(source), [self.field or DEFAULT_FIELD], tally)
+            utf8 = as_utf8(blocks, wanted.name, self.encoding)
+            format, utf8 = _format(source, utf8, self.field, self._plain_is_fine, FIELD)
             if format is None:
+                lines = split_lines(utf8, wanted.name, bytes_will_do=bytes_will_do)
                 yield from plain_lines(source, lines, tally)
             else:
-                yield from arguments.batches(row[0] for row in _rows(source, format, lines, wanted))
+                yield from arguments.batches(row[0] for row in _rows(source, format, utf8, wanted))
         tally.warn()
 
     def labelled(self, label: str) -> Iterator[Row]:
         """Each text, and the field `label` of its row. A number comes as a string."""
-        fields, tally = [self.field or _DEFAULT_FIELD, label], Tally()
+        fields, tally = [self.field or DEFAULT_FIELD, label], Tally()
         both = Message(FIELD, " and ", LABEL)
         for source, blocks in self._blocks(ignore_progress):
             wanted = Wanted(str(source), fields, tally, numbers=True)
-            lines = read_lines(blocks, wanted.name, self.encoding)
-            format, lines = _format(source, lines, fields[0], plain_is_fine=False, asked_by=both)
+            utf8 = as_utf8(blocks, wanted.name, self.encoding)
+            format, utf8 = _format(source, utf8, fields[0], plain_is_fine=False, asked_by=both)
             if format is not None:  # else the file is empty
-                yield from _rows(source, format, lines, wanted)
+                yield from _rows(source, format, utf8, wanted)
         tally.warn()
 
     def _blocks(self, progress: Listener) -> Iterator[tuple[Source, Iterator[bytes]]]:
@@ -122,44 +139,62 @@ class Corpus:
 
 def _format(
     source: Source,
-    lines: Iterator[Lines],
+    utf8: Iterator[bytes],
     field: str | None,
     plain_is_fine: bool,
     asked_by: str | Argument,
-) -> tuple[str | None, Iterator[Lines]]:
-    """The file's format, None for plain text, and its lines with none used up.
+) -> tuple[str | None, Iterator[bytes]]:
+    """The file's format, None for plain text, and its content with none used up.
 
     The name decides. Where it does not, and a field is asked for, the first lines do.
     """
     if source.suffix in FORMATS or field is None:
-        return FORMATS.get(source.suffix), lines
-    seen: list[Lines] = []
-    for block in lines:
-        seen.append(block)
-        if block.first + block.count > HEADER_LINES:
-            break
-    head = [line for block in seen for line in block.split()][:HEADER_LINES]
-    lines = chain(seen, lines)
-    start = next(filter(None, map(str.strip, head)), "")
-    if start.startswith("{"):
-        return "json", lines
+        return FORMATS.get(source.suffix), utf8
+    text, utf8 = _start(utf8, str(source))
+    if _JSON_START.match(text):
+        return "json", utf8
+    head = text.split("\n", HEADER_LINES)[:HEADER_LINES]
+    # In prose, too, there are commas, and the field's name may stand between two.
+    if not plain_is_fine or "\t" in head[0]:
+        header = numbered_header(head, Wanted(str(source), [field], Tally()), "\t")
+        if header and len(header.names) > 1:
+            return ("tsv" if header.delimiter == "\t" else "csv"), utf8
     header = find_header(head, field, "\t")
-    # In prose, too, the field's name may stand between two commas.
     if header and (not plain_is_fine or (header.line == 1 and len(header.names) > 1)):
-        return ("tsv" if header.delimiter == "\t" else "csv"), lines
-    if plain_is_fine or not head:
-        return None, lines
+        return ("tsv" if header.delimiter == "\t" else "csv"), utf8
+    if plain_is_fine or not text:
+        return None, utf8
+    start = next(filter(None, map(str.strip, head)), "")
     cause = f"{source} has no field {field!r}: it starts with {start[:80]!r}."
     raise InputError(cause, " For plain text, leave out ", asked_by, ".")
 
 
-def _rows(source: Source, format: str, blocks: Iterator[Lines], wanted: Wanted) -> Iterator[Row]:
-    if format == "parquet" and source.path:
-        return parquet_rows(source.path, wanted)
-    lines = chain.from_iterable(block.split() for block in blocks)
+def _start(utf8: Iterator[bytes], name: str) -> tuple[str, Iterator[bytes]]:
+    """Enough text to hold a header, and the content with none used up."""
+    seen: list[bytes] = []
+
+    def kept(block: bytes) -> bytes:
+        seen.append(block)
+        return block
+
+    text = ""
+    for piece in decoded(map(kept, utf8), name):
+        text += piece
+        if text.count("\n") >= HEADER_LINES or len(text) >= _HEAD_CHARACTERS:
+            break
+    return text, chain(seen, utf8)
+
+
+def _rows(source: Source, format: str, utf8: Iterator[bytes], wanted: Wanted) -> Iterator[Row]:
     if format == "json":
-        return json_rows(lines, wanted)
-    return table_rows(lines, wanted, is_tsv=format == "tsv")
+        return record_rows(json_records(utf8, wanted), wanted)
+    if format in ("csv", "tsv") or source.path is None:
+        return table_rows(row_lines(utf8, wanted.name), wanted, is_tsv=format == "tsv")
+    if source.size and next(source.blocks(), b"").startswith(LFS_MARK):
+        raise InputError(f"{source} {LFS_POINTER}")
+    if format == "xlsx":
+        return workbook_rows(source.path, wanted)
+    return record_rows(columnar_records(source.path, wanted, is_arrow=format == "arrow"), wanted)
 
 
 def _megabytes(size: int) -> int:

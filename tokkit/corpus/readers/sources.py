@@ -128,7 +128,7 @@ def _files_in(path: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
         yield path
     elif (real := path.resolve()) not in parents:  # links may form a loop
         for child in sorted(path.iterdir()):
-            if not child.name.startswith(".") and child.name not in _LITTER:
+            if not child.name.startswith((".", "~$")) and child.name not in _LITTER:
                 yield from _files_in(child, (*parents, real))
 
 

@@ -5,7 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 
-from tokkit.corpus.readers.cells import LONE_RETURN, Header, TableRow, as_header, quoted_rows
+from tokkit.corpus.readers.cells import (
+    DELIMITERS,
+    LONE_RETURN,
+    Header,
+    TableRow,
+    as_header,
+    quoted_rows,
+)
 from tokkit.corpus.readers.fields import (
     FIELD,
     MARKS_DROPPED,
@@ -15,12 +22,12 @@ from tokkit.corpus.readers.fields import (
     Wanted,
     matches,
 )
+from tokkit.corpus.readers.headerless import numbered_header
 from tokkit.corpus.readers.tsv_quotes import none_swallowed, tsv_rows
 from tokkit.errors import InputError
 
 HEADER_LINES = 30
 """How far down a header may stand."""
-_DELIMITERS = ",;\t|"
 
 
 def find_header(head: list[str], field: str, delimiter: str) -> Header | None:
@@ -29,13 +36,13 @@ def find_header(head: list[str], field: str, delimiter: str) -> Header | None:
     first, second = next(found, None), next(found, None)
     if first and second and _filled(first) == 1 < _filled(second):
         between = head[first.line : second.line - 1]
-        return first if any(line.strip(_DELIMITERS + " ") for line in between) else second
+        return first if any(line.strip(DELIMITERS + " ") for line in between) else second
     return first
 
 
 def _naming(head: list[str], field: str, delimiter: str) -> Iterator[Header]:
     for number, line in enumerate(head, 1):
-        for candidate in dict.fromkeys(delimiter + _DELIMITERS):
+        for candidate in dict.fromkeys(delimiter + DELIMITERS):
             header = as_header(number, line, candidate)
             if line.count('"') % 2:  # a name may be wrapped onto the next lines
                 with suppress(InputError):
@@ -58,7 +65,22 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
     head = list(islice(lines, HEADER_LINES))
     if not any(line.strip() for line in head) and len(head) < HEADER_LINES:
         return
-    delimiter = "\t" if is_tsv else ","
+    header = table_header(head, wanted, "\t" if is_tsv else ",")
+    body = chain(head[header.last_line :], lines)
+    has_tabs = is_tsv and header.delimiter == "\t"
+    if has_tabs and not (header.line and '"' in head[header.line - 1]):
+        rows = tsv_rows(body, header, wanted)
+    else:
+        rows = quoted_rows(body, header.last_line + 1, header, wanted)
+    if has_tabs and len(header.names) > 1:
+        rows = none_swallowed(rows, header, wanted)
+    yield from rows_under(header, rows, wanted)
+
+
+def table_header(head: list[str], wanted: Wanted, delimiter: str) -> Header:
+    """The header among the first lines of a table. It has every field that is wanted."""
+    if header := numbered_header(head, wanted, delimiter):
+        return header
     header = find_header(head, wanted.fields[0], delimiter)
     if header is None:
         header = _widest(head, delimiter)
@@ -71,16 +93,14 @@ def table_rows(lines: Iterator[str], wanted: Wanted, *, is_tsv: bool) -> Iterato
         raise InputError(cause, "one of its fields with ", FIELD, f": {names}.")
     if "\r" in head[header.line - 1].rstrip("\r"):
         raise InputError(f"{wanted.place(header.line)}: {LONE_RETURN}")
-    columns = wanted.columns(header.names, wanted.place(header.line))
+    wanted.columns(header.names, wanted.place(header.line))
     if header.line > 1:
         wanted.tally.add("Lines above the header skipped", wanted.place(1), header.line - 1)
-    body = chain(head[header.last_line :], lines)
-    if is_tsv and header.delimiter == "\t" and '"' not in head[header.line - 1]:
-        rows = tsv_rows(body, header, wanted)
-    else:
-        rows = quoted_rows(body, header.last_line + 1, header, wanted)
-    if is_tsv and header.delimiter == "\t" and len(header.names) > 1:
-        rows = none_swallowed(rows, header, wanted)
+    return header
+
+
+def rows_under(header: Header, rows: Iterator[TableRow], wanted: Wanted) -> Iterator[Row]:
+    columns = wanted.columns(header.names, wanted.name)
     for number, cells, _ in _data(rows, header, wanted):
         if not cells[columns[0]] and _lacks_several(cells, header):
             what = "Empty texts from partly filled rows, which may be totals or units"
@@ -99,7 +119,8 @@ def _data(rows: Iterator[TableRow], header: Header, wanted: Wanted) -> Iterator[
             continue
         if not header.fits(cells):
             raise _misfit(row, header, wanted)
-        if cells[0].strip().casefold() in names and sorted(_loosely(cells)) == sorted(names):
+        may_be_header = header.line and cells[0].strip().casefold() in names
+        if may_be_header and sorted(_loosely(cells)) == sorted(names):
             if _loosely(cells) != names:
                 raise InputError(
                     f"{wanted.place(number)} repeats the header with its columns in another "
@@ -132,8 +153,9 @@ def _loosely(names: list[str]) -> list[str]:
 
 
 def _misfit(row: TableRow, header: Header, wanted: Wanted) -> InputError:
+    others = "the header has" if header.line else "others have"
     return InputError(
-        f"{wanted.place(row.line)}: the row has {len(row.cells)} cells, but the header has "
+        f"{wanted.place(row.line)}: the row has {len(row.cells)} cells, but {others} "
         f"{len(header.names)}. Put a text that holds {header.delimiter!r} or a line "
         "break in double quotes, and remove any row that is not data."
     )
@@ -147,7 +169,7 @@ def _widest(head: list[str], delimiter: str) -> Header:
     """The likeliest header of a table that lacks the field, for the message to list."""
     by_delimiter = (
         max((as_header(n, line, candidate) for n, line in enumerate(head, 1)), key=_width)
-        for candidate in dict.fromkeys(delimiter + _DELIMITERS)
+        for candidate in dict.fromkeys(delimiter + DELIMITERS)
     )
     return min(by_delimiter, key=lambda header: (_width(header) < 2, header.line))
 
