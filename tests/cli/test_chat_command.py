@@ -59,3 +59,10 @@ def test_the_mask_and_another_field(tok, encode):
 )
 def test_mistakes(encode, row, flags, cause):
     assert cause in encode([{"messages": MESSAGES}, row], flags, status=2)
+
+
+def test_a_json_array_of_chats(encode, tmp_path, capsys):
+    rows = [{"messages": MESSAGES}, {"messages": MESSAGES, "tools": TOOLS}]
+    (tmp_path / "c.json").write_text(json.dumps(rows, indent=2))
+    assert run(["encode", "t.tokkit", "c.json", "--chat"]) == 0
+    assert capsys.readouterr().out == encode(rows, "--chat") != ""
