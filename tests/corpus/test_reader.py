@@ -484,6 +484,12 @@ def test_a_table_with_no_header_is_read_by_column_number(read, name, delimiter):
         read(name, content, field="9")
 
 
+def test_a_table_with_no_header_may_have_a_space_after_each_delimiter(read):
+    with pytest.warns(InputWarning, match="spaces after delimiters were dropped"):
+        assert read("a.csv", '7, "a, b"\n8,"c,\nd"\n9, e\n', field="2") == ["a, b", "c,\nd", "e"]
+    assert read("a.csv", "7, a\n8,b\n", field="2") == [" a", "b"]
+
+
 def test_a_number_may_be_a_name_in_a_header(read):
     assert read("a.csv", "0,1\na,b\n", field="1") == ["b"]  # as pandas writes it
     assert read("a.csv", "id,1,2\n7,a,b\n", field="1") == ["a"]

@@ -10,6 +10,7 @@ from tokkit.corpus.readers.fields import DEFAULT_FIELD, FIELD, Tally, Wanted, ma
 from tokkit.errors import InputError
 
 _COLUMN = re.compile(r"[1-9][0-9]{0,4}")
+_QUOTED = re.compile(r'"[^"]*"?')
 _NUMBER = re.compile(r"\s*[-+]?[0-9][0-9.,]*\s*")
 
 
@@ -33,9 +34,17 @@ def numbered_header(head: list[str], wanted: Wanted, delimiter: str) -> Header |
     if matches(field, rows[0]):
         what = f"First rows read as data that could be a header with the name {field!r}"
         wanted.tally.add(what, wanted.place(1))
-    lines = [line for line in head if line]
-    padded = all(0 < line.count(delimiter) == line.count(delimiter + " ") for line in lines)
-    return Header(0, [str(n + 1) for n in range(width)], delimiter, padded and width > 1)
+    if padded := _is_padded(head, delimiter):
+        what = "Tables whose spaces after delimiters were dropped (to keep them, add a header)"
+        wanted.tally.add(what, wanted.place(1))
+    return Header(0, [str(column + 1) for column in range(width)], delimiter, padded)
+
+
+def _is_padded(head: list[str], delimiter: str) -> bool:
+    """Whether spaces follow the delimiters, though maybe not before a quoted cell."""
+    bare = _QUOTED.sub('""', "\n".join(head))
+    unquoted = bare.count(delimiter) - bare.count(delimiter + '"')
+    return delimiter != "\t" and 0 < unquoted == bare.count(delimiter + " ")
 
 
 def _delimiter(head: list[str], wanted: Wanted, usual: str) -> str:
@@ -54,9 +63,9 @@ def _delimiter(head: list[str], wanted: Wanted, usual: str) -> str:
 
 
 def _rows(head: list[str], delimiter: str) -> list[list[str]]:
-    rows = []
+    rows, header = [], Header(0, [], delimiter, _is_padded(head, delimiter))
     with suppress(InputError):  # the head may end inside a cell, and a wrong delimiter soon fails
-        for row in quoted_rows(head, 1, Header(0, [], delimiter), Wanted("", [], Tally())):
+        for row in quoted_rows(head, 1, header, Wanted("", [], Tally())):
             rows.append(row.cells)
     if delimiter == "\t" and not (rows and len(rows[0]) > 1):  # its quotes may be text
         rows = [line.split("\t") for line in head]
