@@ -26,7 +26,7 @@ _OWN_FLAGS = {
 }
 _SHOWN_OPTIONS = 1000
 TOKENIZER_HELP = "A file, a folder, hf://org/name[@revision], or tiktoken://NAME."
-FILES_HELP = "Text, JSON Lines, CSV, TSV or Parquet files, folders or globs; - is standard input."
+FILES_HELP = "Text, JSON, CSV, TSV, xlsx, Parquet or Arrow files, folders or globs; - is stdin."
 
 Tokenizer = Annotated[str, Argument(metavar="TOKENIZER", help=TOKENIZER_HELP), Reads()]
 Algorithm = Annotated[str, Argument(metavar="ALGORITHM", help="Such as bpe or unigram.")]
@@ -56,7 +56,11 @@ Set = Annotated[
 ]
 Field = Annotated[
     str | None,
-    Option("--field", metavar="NAME", help="The key or column that holds the text. Default: text."),
+    Option(
+        "--field",
+        metavar="NAME",
+        help="The key, dotted path, column or column number that holds the text. Default: text.",
+    ),
 ]
 Encoding = Annotated[
     str | None,

@@ -22,7 +22,7 @@ def command(
     allowed_special: options.AllowedSpecial = None,
     *,
     chat: Annotated[
-        bool, Option("--chat", help="Read JSON Lines of `messages`, and apply the chat template.")
+        bool, Option("--chat", help="Read JSON rows of `messages`, and apply the chat template.")
     ] = False,
     add_generation_prompt: Annotated[
         bool, Option("--add-generation-prompt", help="With --chat: open the assistant's turn.")
