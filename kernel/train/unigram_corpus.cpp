@@ -12,6 +12,7 @@ namespace tokkit::unigram {
 namespace {
 
 constexpr int kAny = 0, kAlone = -1, kLeftOut = -2;
+constexpr char32_t kMarker = U'\u2581';
 
 // Adds segments to a corpus, each once.
 class SegmentSet {
@@ -85,7 +86,8 @@ Corpus cut_words(const train::WordTable& words, const std::unordered_map<char32_
       const char32_t character = next_char(at);
       const int group = group_of[character];
       const bool joins = group >= 0 && (group == current || group == kAny || current == kAny);
-      if (!joins || character == U'\u2581' || segment.size() == kMaxSegmentLength ||
+      const bool starts_word = character == kMarker && !segment.ends_with(kMarker);
+      if (!joins || starts_word || segment.size() == kMaxSegmentLength ||
           (character == '0' && segment.ends_with('<'))) {
         finish();
       }

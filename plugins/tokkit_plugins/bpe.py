@@ -26,7 +26,12 @@ from tokkit.plugin import (
 
 UNKNOWN = "<unk>"
 _SCRIPT_PIECE_LENGTH = 16  # part of sentencepiece's rule
-_CLASSIC = {"split": "whitespace", "byte_fallback": False, "escape_marker": False}
+_CLASSIC = {
+    "split": "whitespace",
+    "byte_fallback": False,
+    "escape_marker": False,
+    "sentencepiece_rules": False,
+}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,8 @@ def test_the_sample_of_version_1(tmp_path):
         *[("▁the", 3), ("▁cat\u2028", 1), ("▁고양이", 1), ('▁"cat"\n', 1)]
     ]
     assert (words.texts, words.bytes) == (2, 34)
-    assert words == WordCounts.from_texts("bpe", SAMPLE_TEXTS, escape_marker=False)
+    options = {"escape_marker": False, "sentencepiece_rules": True}
+    assert words == WordCounts.from_texts("bpe", SAMPLE_TEXTS, **options)
     words.save(tmp_path / "again.counts")
     assert (tmp_path / "again.counts").read_bytes() == SAMPLE.read_bytes()
 

@@ -63,8 +63,14 @@ def _groups(chars: Collection[str], options: MarkedSpaceOptions) -> dict[str, in
             groups[char] = ANY
         else:
             script = "Han" if char == "ー" else unicode.script(char, SCRIPT_UNICODE)
+            if script == "Common" and not options.sentencepiece_rules and _is_modifier(char):
+                script = "Inherited"  # it is a letter of whichever word it stands in
             groups[char] = numbers.setdefault(_COUNTED_AS.get(script, script), len(numbers))
     return groups
+
+
+def _is_modifier(char: str) -> bool:
+    return unicode.has("Lm", char, SCRIPT_UNICODE)
 
 
 def joined_group(left: int, right: int) -> int | None:

@@ -13,6 +13,7 @@ from tokkit.stages.base import Decoder, Normalizer, Splitter
 from tokkit.stages.decoders import ByteFallbackDecoder, Join, ReplaceDecoder, StripDecoder
 from tokkit.stages.normalizers import Lowercase, Prepend, UnicodeForm
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.space_runs import BEFORE_SPACE_RUNS
 from tokkit.stages.splitters import Metaspace, Split
 from tokkit.stages.typed_marker import ESCAPE_MARKER, RESTORE_MARKER
 from tokkit.support.limits import MAX_VOCAB_SIZE
@@ -29,6 +30,8 @@ class MarkedSpaceOptions(Options):
     character_coverage: float = 0.9995
     split_digits: bool = False
     escape_marker: bool = True
+    sentencepiece_rules: bool = False
+    """As by that library's defaults, no piece holds two spaces, and a modifier letter is a sign."""
 
     def validate(self) -> None:
         super().validate()
@@ -67,9 +70,13 @@ def marked_spaces(
     The first `▁` comes from `Prepend`, which adds one even before a space, as sentencepiece does.
     """
     escapes = not isinstance(options, MarkedSpaceOptions) or options.escape_marker
+    keeps_runs = isinstance(options, MarkedSpaceOptions) and not options.sentencepiece_rules
     return (
         (*([ESCAPE_MARKER] if escapes else []), *chosen_normalizers(options), Prepend("▁")),
-        (Metaspace(prepend="never"),),
+        (
+            Metaspace(prepend="never", cut=not keeps_runs),
+            *([BEFORE_SPACE_RUNS] if keeps_runs else []),
+        ),
         (
             ReplaceDecoder(Pattern("▁"), " "),
             *([ByteFallbackDecoder()] if byte_fallback else []),

@@ -48,7 +48,12 @@ _PASSED = (
     "split_digits",
     "escape_marker",
 )
-_FIXED = {"min_frequency": (0, 1), "tie_break": ("sentencepiece",), "loss": ()}
+_FIXED = {
+    "min_frequency": (0, 1),
+    "tie_break": ("sentencepiece",),
+    "loss": (),
+    "sentencepiece_rules": (True,),
+}
 """The only values that sentencepiece honours of these options."""
 
 # The trainer skips a text that holds U+2585, and joins nothing across U+001F. A break in a very
@@ -147,6 +152,7 @@ def _settings(request: TrainRequest, layout: Layout) -> dict[str, Any]:
         "max_sentencepiece_length": options.max_piece_length or usual_length,
         "split_by_unicode_script": by_script,
         "split_digits": options.split_digits,
+        "allow_whitespace_only_pieces": not options.sentencepiece_rules,
     }
 
 
@@ -237,6 +243,9 @@ def _portable(spec: Spec, request: TrainRequest) -> Spec:
         portable, differences = without_sentencepiece_stages(
             replace(spec, model=model, normalizers=normalizers, metadata=metadata)
         )
+        # No learned piece crosses the pipeline's cuts, which the library has no need to make.
+        pipeline: Any = request.algorithm.pipeline(request.options)
+        portable = replace(portable, normalizers=pipeline.normalizers, splitters=pipeline.splitters)
         back = with_sentencepiece_stages(portable)[1]
         if all(difference.aspect != "ids" for difference in (*differences, *back)):
             return portable

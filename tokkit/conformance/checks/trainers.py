@@ -17,7 +17,7 @@ from tokkit.training.train import train
 SETTINGS: dict[tuple[str, str], dict[str, Any]] = {
     ("bbpe", "huggingface"): {},
     ("bpe", "huggingface"): {"split": "whitespace", "character_coverage": 1.0},
-    ("bpe", "sentencepiece"): {"tie_break": "sentencepiece"},
+    ("bpe", "sentencepiece"): {"tie_break": "sentencepiece", "sentencepiece_rules": True},
     ("bpe", "subword-nmt"): {
         "end_of_word": "</w>",
         "fuse_end_of_word": True,

@@ -28,7 +28,8 @@ def _cut(word: str, groups: Mapping[str, int]) -> Iterator[str]:
         joined = joined_group(group, groups[char])
         # tokenizer.json needs a cut inside a typed `<0x41>`, which no piece may then cross.
         in_byte_piece = char == "0" and segment.endswith("<")
-        if joined is None or char == "▁" or in_byte_piece or len(segment) == MAX_SEGMENT_LENGTH:
+        starts_word = char == "▁" and not segment.endswith("▁")
+        if joined is None or starts_word or in_byte_piece or len(segment) == MAX_SEGMENT_LENGTH:
             yield segment
             segment, group = char, groups[char]
         else:

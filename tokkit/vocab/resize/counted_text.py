@@ -13,6 +13,7 @@ from tokkit.stages.bpe import MergeBpe
 from tokkit.stages.characters import MARKER
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.sentencepiece.models import ScoredBpe
+from tokkit.stages.space_runs import BEFORE_SPACE_RUNS, crosses_words
 from tokkit.stages.splitters import Split
 from tokkit.stages.unigram import Unigram
 from tokkit.support import arguments
@@ -126,6 +127,8 @@ def _word_pipeline(spec: Spec) -> WordPipeline:
     takes_texts = not spec.splitters and marks_spaces(spec)
     if takes_texts and not any(MARKER in piece[1:] for piece in spec.model.ids):
         return WordPipeline(spec.normalizers, (Split(Pattern(MARKER), "merged_with_next"),))
+    if takes_texts and not any(map(crosses_words, spec.model.ids)):
+        return WordPipeline(spec.normalizers, (BEFORE_SPACE_RUNS,))
     return WordPipeline(spec.normalizers, spec.splitters)
 
 

@@ -15,6 +15,7 @@ from tokkit.errors import UnsupportedError
 from tokkit.spec import Spec
 from tokkit.stages.characters import MARKER
 from tokkit.stages.sentencepiece.pieces import PieceTypes
+from tokkit.stages.space_runs import cuts_before_space_runs
 from tokkit.stages.wordpiece import WordPiece
 from tokkit.training.alphabet import ALONE, ANY, joined_group
 from tokkit.training.merges.rounds import learn_merges
@@ -79,6 +80,8 @@ class _Joiner:
         self._pieces = [piece or "" for piece in base.pieces]
         self._prefix, self._suffix = base.model.continuation_prefix, base.model.end_suffix
         self._marks_spaces = marks_spaces(base)
+        # Words that were cut so may begin with several tokens of spaces, which can be joined.
+        self._keeps_runs = any(map(cuts_before_space_runs, plan.counted.words.pipeline.splitters))
         self._apart = apart_ids(base) | set((base.model.piece_types or PieceTypes()).unused)
         self._groups: dict[str, int] = {}
 
@@ -125,7 +128,7 @@ class _Joiner:
             return _CUT
         self._groups[_stand_in(token)] = group
         starts_word = self._marks_spaces and self._pieces[token].startswith(MARKER)
-        return _CUT * starts_word + _stand_in(token)
+        return (_CUT if starts_word and not self._keeps_runs else "") + _stand_in(token)
 
     def _group(self, token: int) -> int:
         if token in self._apart:

@@ -45,6 +45,7 @@ _MARKED: dict[str, Accepts] = {
     "character_coverage": lambda value: value == 1,
     "split_digits": _any,
     "escape_marker": _any,
+    "sentencepiece_rules": _any,
 }
 _MERGING: dict[str, Accepts] = {
     "min_frequency": _any,
@@ -166,6 +167,8 @@ def _bpe(job: _Job) -> Spec:
         raise _cannot_honour("end_of_word without fuse_end_of_word=True")
     if mark and ("tie_break" in given or given.get("byte_fallback") or given.get("escape_marker")):
         raise _cannot_honour("tie_break, byte_fallback or escape_marker together with end_of_word")
+    if mark and options.sentencepiece_rules:
+        raise _cannot_honour("sentencepiece_rules together with end_of_word")
     byte_fallback = options.byte_fallback and not mark
     layout = Layout(job.request, [_UNKNOWN], byte_fallback=byte_fallback, needed=[mark or "▁"])
     job.avoid(layout.reserved)
