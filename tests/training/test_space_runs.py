@@ -172,3 +172,13 @@ def test_the_summary_tells_of_source_files_read_by_line(
         (tmp_path / name).write_text(text, encoding="utf-8")
     assert run(f"train bpe {source} --vocab-size 500 -o t.tokkit".split()) == 0
     assert ("Source files read by line: 1." in capsys.readouterr().out) == is_told
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "backend"), [("bpe", "native"), ("unigram", "native"), ("bpe", "sentencepiece")]
+)
+def test_a_very_long_run(algorithm, backend):
+    text = "a" + " " * 100_000 + "b"
+    tok = tokkit.train(algorithm, [*SEEN, text], vocab_size=600, backend=backend)
+    assert tok.decode(tok.encode(text)) == text
+    assert tok.count(text) < len(text) / 8

@@ -55,7 +55,8 @@ def test_the_text_is_shown_after_each_stage():
         ("replace", "A B", "<end>"),
         ("lowercase", "a b", "<end>"),
         ("prepend", "▁a b", "<end>"),
-        ("metaspace", "▁a", "▁b", "<end>"),
+        ("metaspace", "▁a▁b", "<end>"),
+        ("split", "▁a", "▁b", "<end>"),
     ]
 
 

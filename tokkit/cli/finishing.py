@@ -57,4 +57,4 @@ def _roles(given: list[str]) -> dict[str, str | None]:
 
 
 def _text(path: Path) -> str:
-    return read_text(path).replace("\r\n", "\n")
+    return read_text(path).replace("\r\n", "\n").replace("\r", "\n")  # as Jinja reads them

@@ -4,6 +4,7 @@ No such word has `▁` after another character. So sentencepiece, which cuts not
 """
 
 import re
+from typing import TypeGuard
 
 from tokkit.stages.base import Stage
 from tokkit.stages.characters import MARKER
@@ -15,7 +16,7 @@ BEFORE_SPACE_RUNS = Split(Pattern(f"{MARKER}+", "oniguruma"), "merged_with_next"
 _MARKER_AFTER_TEXT = re.compile(f"[^{MARKER}]{MARKER}")
 
 
-def cuts_before_space_runs(stage: Stage) -> bool:
+def cuts_before_space_runs(stage: Stage) -> TypeGuard[Split]:
     """Whether this is `BEFORE_SPACE_RUNS`, in whichever dialect a file gave it back."""
     return (
         type(stage) is Split

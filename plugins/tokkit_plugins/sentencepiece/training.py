@@ -59,7 +59,7 @@ _FIXED = {
 # The trainer skips a text that holds U+2585, and joins nothing across U+001F. A break in a very
 # long word keeps its time in proportion.
 _SKIPPED, _BREAK = "\u2585", "\x1f"
-_LONG_RUN = re.compile(r"(?<![^ ])[^ ]{4097,}")
+_LONG_RUN = re.compile(r"(?<![^ ])[^ ]{4097,}|(?<! ) {4097,}")
 _RUN = 4096
 _UNCOUNTED = "\0"
 _STAND_INS = {ord("\t"): 0xFDD1, ord(_SKIPPED): 0xFDD2}

@@ -53,6 +53,7 @@ def test_bpe_is_the_librarys_own():
         model_writer=model,
         model_type="bpe",
         vocab_size=1200,
+        allow_whitespace_only_pieces=True,
         byte_fallback=True,
         normalization_rule_name="identity",
         remove_extra_whitespaces=False,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from math import floor, inf
 
+from tokkit.stages.characters import MARKER
 from tokkit.stages.unigram import Unigram
 from tokkit.training.unigram.rounds import learn_pieces
 from tokkit.training.unigram.task import COSTS_PER_NAT, MAX_GIVEN_COST, UnigramTask
@@ -15,10 +16,12 @@ def add_scored_pieces(plan: Plan) -> Grown:
     counted = plan.counted
     old = matchable_scores(counted)
     usable = {*old, *plan.characters}
+    # Spaces alone are of no script, and would change the ids of any text.
+    runs = {MARKER * n for n in range(2, UnigramTask.max_length + 1)} if plan.scripts else set()
     task = UnigramTask(
         size=plan.add - len(plan.characters),
         groups={char: group for char, group in plan.groups.items() if char in usable},
-        reserved=plan.reserved - old.keys(),
+        reserved=(plan.reserved | runs) - old.keys(),
         given=as_costs(old),
     )
     learned = learn_pieces(counted.context, counted.spelled_words(), task).scores
