@@ -142,6 +142,24 @@ class Tokenizer:
         """
         return Tokenizer(with_tokens(self._spec, tokens, special), backend=self.backend)
 
+    def with_settings(
+        self,
+        *,
+        template: str | None = None,
+        pair_template: str | None = None,
+        roles: Mapping[str, str | None] | None = None,
+        chat_template: str | Mapping[str, str] | None = None,
+    ) -> Tokenizer:
+        """A tokenizer with these settings, whose tokens must be special or added ones.
+
+        Templates read as in "<s> $A </s>", and `roles` as in {"bos_token": "<s>"}. What is left
+        out stays, but a new `template` also goes around each text of a pair.
+        """
+        from tokkit.model_inputs.settings import with_settings
+
+        spec = with_settings(self._spec, template, pair_template, roles, chat_template)
+        return Tokenizer(spec, backend=self.backend)
+
     def save(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
         """Write the tokenizer in `format`, or in the one that the file's name implies."""
         writing.save(self._spec, path, format)

@@ -65,11 +65,11 @@ void bind_splitters(nb::module_& module) {
   module.def("fixed_length", make_fixed_length);
   module.def("byte_level", make_byte_level);
   module.def("python_splitter", make_python_splitter);
-  module.def("metaspace", [](std::string marker, const std::string& prepend, bool cuts) {
+  module.def("metaspace", [](std::string marker, const std::string& prepend, bool cuts, bool runs) {
     const Prefixed prefixed = prepend == "always"  ? Prefixed::kAlways
                               : prepend == "first" ? Prefixed::kFirst
                                                    : Prefixed::kNever;
-    return make_metaspace(std::move(marker), prefixed, cuts);
+    return make_metaspace(std::move(marker), prefixed, cuts, runs);
   });
 }
 

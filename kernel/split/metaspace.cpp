@@ -7,8 +7,8 @@ namespace {
 
 class Metaspace final : public Splitter {
  public:
-  Metaspace(std::string marker, Prefixed prefixed, bool cuts)
-      : marker_(std::move(marker)), prefixed_(prefixed), cuts_(cuts) {
+  Metaspace(std::string marker, Prefixed prefixed, bool cuts, bool keeps_runs)
+      : marker_(std::move(marker)), prefixed_(prefixed), cuts_(cuts), keeps_runs_(keeps_runs) {
     if (count_chars(marker_) != 1) throw std::invalid_argument("the marker is one character");
     std::memcpy(&packed_, marker_.data(), marker_.size());
   }
@@ -44,11 +44,11 @@ class Metaspace final : public Splitter {
   void rewrite(Text word, Buffer& buffer, WordWriter& writer) const {
     Byte* const base = buffer.bytes.data();
     Span* const spans = buffer.spans.data();
-    std::size_t size = buffer.bytes.size(), begin = size, done = 0;
+    std::size_t size = buffer.bytes.size(), begin = size, done = 0, run_end = size;
     const auto put_marker = [&](std::size_t source) {
       std::memcpy(base + size, &packed_, sizeof packed_);
       if constexpr (kAligned) std::fill_n(spans + size, marker_.size(), word.spans[source]);
-      size += marker_.size();
+      run_end = size += marker_.size();
     };
     const auto copy_up_to = [&](std::size_t end) {
       copy_padded(base + size, word.data + done, end - done);
@@ -64,7 +64,7 @@ class Metaspace final : public Splitter {
         if (at + 1 < marker_.size() || !has_marker_at(word.data + start)) return;
       }
       copy_up_to(start);
-      if (cuts_) writer.add(std::exchange(begin, size), size);
+      if (cuts_ && !(keeps_runs_ && size == run_end)) writer.add(std::exchange(begin, size), size);
       put_marker(at);
       done = at + 1;
     });
@@ -76,13 +76,13 @@ class Metaspace final : public Splitter {
   std::string marker_;
   std::uint32_t packed_ = 0;
   Prefixed prefixed_;
-  bool cuts_;
+  bool cuts_, keeps_runs_;
 };
 
 }  // namespace
 
-SplitterPtr make_metaspace(std::string marker, Prefixed prefixed, bool cuts) {
-  return std::make_shared<Metaspace>(std::move(marker), prefixed, cuts);
+SplitterPtr make_metaspace(std::string marker, Prefixed prefixed, bool cuts, bool keeps_runs) {
+  return std::make_shared<Metaspace>(std::move(marker), prefixed, cuts, keeps_runs);
 }
 
 }  // namespace tokkit

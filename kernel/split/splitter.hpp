@@ -81,7 +81,8 @@ SplitterPtr make_class_splitter(const std::vector<CharSet>& sets, unsigned dropp
 SplitterPtr make_split(FinderPtr finder, unsigned joins, bool drops_delimiters, bool invert);
 
 enum class Prefixed { kAlways, kFirst, kNever };
-SplitterPtr make_metaspace(std::string marker, Prefixed prefixed, bool cuts);
+// With `keeps_runs`, no cut falls between two markers.
+SplitterPtr make_metaspace(std::string marker, Prefixed prefixed, bool cuts, bool keeps_runs);
 SplitterPtr make_fixed_length(std::size_t length);
 SplitterPtr make_byte_level();
 

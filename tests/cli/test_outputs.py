@@ -23,7 +23,7 @@ from tokkit.support.files import write_files
 # A line that gives each parameter that names files, as {its name}.
 LINES = [
     "list",
-    "train bpe {files} -o {output}",
+    "train bpe {files} -o {output} --chat-template {chat_template}",
     "train bpe {files} --sweep 300 --html {html}",
     "train parity_bpe --mix {mix} --parallel {parallel} -o {output}",
     "convert {source} {target} --verify {verify}",
@@ -44,7 +44,7 @@ LINES = [
     "vectors {source} {files} -o {output} --plot {plot}",
 ]
 NOT_FILES = {"ADDRESS", "ALGORITHM", "CHECK", "FORMAT", "N,N...", "NAME", "OPTION=VALUE", "TEXT"}
-NOT_FILES |= {"TITLE", "TOKEN", "W,W...", "WORD"}
+NOT_FILES |= {"LAYOUT", "ROLE=TOKEN", "TITLE", "TOKEN", "W,W...", "WORD"}
 
 
 def command_of(name):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tokkit.cli.output import note, print_json, print_table, write_html
-from tokkit.cli.trained_output import check_trained_output, save_trained
+from tokkit.cli.trained_output import check_trained_output, finished, save_trained
 from tokkit.errors import ConfigError
 from tokkit.vocab.study.sizes import sweep
 
@@ -18,6 +18,7 @@ def run_sweep(
     sizes: str,
     settings: dict[str, Any],
     *,
+    finishing: dict[str, Any],
     output: str | None,
     format: str | None,
     html: Path | None,
@@ -25,12 +26,14 @@ def run_sweep(
 ) -> None:
     numbers = _parse_sizes(sizes)
     paths = sized_outputs(output, sizes) if output else {}
+    if finishing and not output:
+        raise ConfigError("Templates and roles are for the files of -o. Give it, or drop them.")
     for path in paths.values():
-        check_trained_output(path, format, algorithm, settings)
+        check_trained_output(path, format, algorithm, settings, finishing=finishing)
     result = sweep(algorithm, texts, numbers, **settings)
     for size, tokenizer in zip(numbers, result.tokenizers, strict=True):
         if output:
-            save_trained(tokenizer, paths[size], format)
+            save_trained(finished(tokenizer, finishing, paths[size], format), paths[size], format)
             note(f"Wrote {paths[size]}, trained without the held-out texts.")
     if html:
         write_html(html, result.to_html())

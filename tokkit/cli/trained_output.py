@@ -23,15 +23,22 @@ _MINIATURE_MERGES = 20
 
 
 def check_trained_output(
-    output: str | Path, name: str | None, algorithm: str, settings: Mapping[str, Any]
+    output: str | Path,
+    name: str | None,
+    algorithm: str,
+    settings: Mapping[str, Any],
+    *,
+    finishing: Mapping[str, Any] | None = None,
 ) -> None:
     """Refuse now a file that could not be written, or a format that could not hold the result.
 
-    `settings` are keywords of `tokkit.train`. Only a writer knows what it can hold, so it is shown
-    a miniature with the same settings.
+    `settings` are keywords of `tokkit.train`, and `finishing` of `with_settings`. Only a writer
+    knows what it can hold, so it is shown a miniature with the same settings.
     """
     format, target, is_folder = writing.destination(output, name)
-    if format.name != _OWN_FORMAT and (spec := _miniature(algorithm, settings)):
+    if (finishing or format.name != _OWN_FORMAT) and (spec := _miniature(algorithm, settings)):
+        with warnings.catch_warnings(action="ignore"):  # the real run gives them
+            spec = tokkit.Tokenizer(spec).with_settings(**finishing or {}).spec
         written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
         add_companions(written.files, target)
 
@@ -50,14 +57,28 @@ def _miniature(algorithm: str, settings: Mapping[str, Any]) -> tokkit.Spec | Non
     return None
 
 
+def finished(
+    tokenizer: tokkit.Tokenizer, finishing: Mapping[str, Any], output: str | Path, name: str | None
+) -> tokkit.Tokenizer:
+    """It with these settings. If they do not fit, keep what was learned in a new .tokkit file."""
+    try:
+        return tokenizer.with_settings(**finishing) if finishing else tokenizer
+    except TokkitError as error:
+        raise type(error)(f"{error} {_keep(tokenizer, output, name)}") from None
+
+
 def save_trained(tokenizer: tokkit.Tokenizer, output: str | Path, name: str | None) -> Written:
     """Save it. If the format refuses what was learned, keep that in a new .tokkit file."""
     try:
         return writing.save(tokenizer.spec, output, name)
     except UnsupportedError as error:
-        target = writing.destination(output, name)[1]
-        endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        paths = (target.with_name(f"{target.stem}{ending}.tokkit") for ending in endings)
-        kept = next(path for path in paths if not os.path.lexists(path))
-        tokenizer.save(kept)
-        raise UnsupportedError(f"{error} The trained tokenizer is kept in {kept}.") from None
+        raise UnsupportedError(f"{error} {_keep(tokenizer, output, name)}") from None
+
+
+def _keep(tokenizer: tokkit.Tokenizer, output: str | Path, name: str | None) -> str:
+    target = writing.destination(output, name)[1]
+    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = (target.with_name(f"{target.stem}{ending}.tokkit") for ending in endings)
+    kept = next(path for path in paths if not os.path.lexists(path))
+    tokenizer.save(kept)
+    return f"The trained tokenizer is kept in {kept}."

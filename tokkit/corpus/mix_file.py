@@ -50,10 +50,14 @@ def read_mix(path: str | os.PathLike[str]) -> Mix:
         raise type(error)(f"{file}: {error}") from None
 
 
+def corpora_of(mix: Mix) -> list[Corpus]:
+    """How each group of a mix from `read_mix` is read."""
+    return [texts.corpus for texts in mix.groups.values() if isinstance(texts, _Files)]
+
+
 def sources_of(mix: Mix) -> list[Source]:
     """The files of a mix from `read_mix`."""
-    groups = (texts for texts in mix.groups.values() if isinstance(texts, _Files))
-    return [source for texts in groups for source in texts.corpus.sources]
+    return [source for corpus in corpora_of(mix) for source in corpus.sources]
 
 
 def _mix(settings: dict[str, object], file: Path) -> Mix:

@@ -16,6 +16,7 @@ from tokkit.engine.encoding import normalize, split
 from tokkit.errors import ConfigError, FormatError, InputError, TokkitError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
+from tokkit.stages.space_runs import BEFORE_SPACE_RUNS
 from tokkit.stages.splitters import ByteLevel, Split
 from tokkit.stages.typed_marker import ESCAPE_MARKER
 from tokkit.storage.tokkit_file import stage_from_json
@@ -122,6 +123,8 @@ class WordCounts(Mapping[str, int]):
             hint = ""
             if set(self.pipeline.normalizers) ^ set(wanted.normalizers) == {ESCAPE_MARKER}:
                 hint = " The option that differs is escape_marker."
+            if BEFORE_SPACE_RUNS in set(self.pipeline.splitters) ^ set(wanted.splitters):
+                hint += " Only without sentencepiece_rules do bpe and unigram count runs of spaces."
             raise ConfigError(
                 f"These words were counted with another pipeline ({ours}) than is needed here "
                 f"({theirs}). Count again, with the same algorithm and options throughout.{hint}"

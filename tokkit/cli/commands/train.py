@@ -8,14 +8,16 @@ from typer import Option
 
 import tokkit
 from tokkit.cli import options
+from tokkit.cli.finishing import Finishing
 from tokkit.cli.mixing import MixFile, ParallelFile, files_or_mix
 from tokkit.cli.output import note, print_json, say
 from tokkit.cli.paths import Arguments, Writes, main_file
-from tokkit.cli.trained_output import check_trained_output, save_trained
+from tokkit.cli.source_code import line_break_advice, read_by_line
+from tokkit.cli.trained_output import check_trained_output, finished, save_trained
 from tokkit.contracts.format import Written
 from tokkit.contracts.registry import registry
 from tokkit.corpus.counting import count_corpus, holds_counts
-from tokkit.corpus.mix_file import read_mix
+from tokkit.corpus.mix_file import corpora_of, read_mix
 from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import ConfigError
 from tokkit.records import field_types
@@ -60,6 +62,7 @@ def command(
     backend: options.Backend = "native",
     format: options.Format = None,
     *,
+    finishing: Finishing,
     reading: options.Reading,
     threads: options.Threads = None,
     engine: options.Engine = "local",
@@ -75,6 +78,7 @@ def command(
     if parallel:
         chosen["parallel"] = _parallel_texts(parallel, algorithm, chosen)
     keywords: dict[str, Any] = chosen | {"backend": backend, "special_tokens": special_tokens or ()}
+    finish = finishing.settings()
     if sweep is not None:
         from tokkit.cli.sweep import run_sweep
 
@@ -83,13 +87,15 @@ def command(
         keywords |= {"threads": threads, "progress": bars_wanted}
         texts: Any = corpus if isinstance(corpus, Mix) else corpus.texts()
         where: dict[str, Any] = {"output": output, "format": format, "html": html}
-        return run_sweep(algorithm, texts, sweep, keywords, as_json=as_json, **where)
+        return run_sweep(
+            algorithm, texts, sweep, keywords, finishing=finish, as_json=as_json, **where
+        )
     if output is None:
         raise ConfigError("Name the file to write with -o, such as -o tokenizer.tokkit.")
     if html:
         raise ConfigError("--html draws the curve of --sweep. Give both, or neither.")
     target = destination(output, format)[1]
-    check_trained_output(output, format, algorithm, keywords)
+    check_trained_output(output, format, algorithm, keywords, finishing=finish)
     summaries: list[Summary] = []
     has_steps = False
     with listening(bars_wanted) as bars:
@@ -114,9 +120,11 @@ def command(
         )
     if trace and not has_steps:
         note(f"warning: --trace has nothing to show: {algorithm} reported no step on {backend}.")
+    tokenizer = finished(tokenizer, finish, output, format)
     written = save_trained(tokenizer, output, format)
     summary = summaries[-1] if summaries else None
-    _report(tokenizer, algorithm, str(target), written, summary, as_json)
+    by_line = read_by_line(corpora_of(corpus) if isinstance(corpus, Mix) else [corpus])
+    _report(tokenizer, algorithm, str(target), written, summary, by_line, as_json)
 
 
 def _parallel_texts(path: Path, algorithm: str, chosen: dict[str, Any]) -> dict[str, list[str]]:
@@ -134,15 +142,19 @@ def _report(
     path: str,
     written: Written,
     summary: Summary | None,
+    source_files_by_line: int,
     as_json: bool,
 ) -> None:
     if as_json:
         facts = {"output": path, "algorithm": algorithm, "vocab_size": tokenizer.vocab_size}
         facts |= {"fingerprint": tokenizer.fingerprint, "load_options": written.load_options}
+        facts |= {"source_files_by_line": source_files_by_line}
         print_json(facts | (dataclasses.asdict(summary) if summary else {}))
         return
     if summary:
         print(summary)
+    if source_files_by_line:
+        say(line_break_advice(source_files_by_line))
     say(f"Wrote {path}: {algorithm}, {tokenizer.vocab_size:,} ids.")
     if written.load_options:
         say(options.how_to_load(written.load_options))

@@ -60,7 +60,8 @@ class Spelling:
         """Texts in which `piece` is likely to be a token."""
         texts = self.texts(self.bare(piece))
         is_inside = piece.startswith(self.prefix) if self.prefix else self.marks_spaces
-        if is_inside and not piece.startswith(self.marker):
+        is_run = piece.startswith(2 * self.marker)  # a dummy prefix would make it longer
+        if is_inside and (is_run or not piece.startswith(self.marker)):
             texts += [self.neighbour + text for text in texts]
         if self.suffix and not piece.endswith(self.suffix):
             texts += [text + self.neighbour for text in texts]

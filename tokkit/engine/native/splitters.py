@@ -1,7 +1,7 @@
 """The kernel's form of each splitter."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -11,8 +11,9 @@ from tokkit.engine.native.finders import compile_finder
 from tokkit.engine.native.python_stages import PythonStages
 from tokkit.stages import splitters as core
 from tokkit.stages.base import Splitter
-from tokkit.stages.characters import WHITESPACE, punctuation_ranges
+from tokkit.stages.characters import MARKER, WHITESPACE, punctuation_ranges
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.space_runs import cuts_before_space_runs
 from tokkit.support.kernel import kernel
 from tokkit.text import unicode
 from tokkit.text.unicode import sets
@@ -46,7 +47,7 @@ def compile_splitters(stages: Sequence[Splitter], python: PythonStages) -> list[
     compiled: list[Any] = []
     for are_simple, run in groupby(stages, lambda stage: type(stage) in _DELIMITERS):
         if not are_simple:
-            compiled += [_compile(stage, python) for stage in run]
+            compiled += _compile_each(list(run), python)
             continue
         rules = [rule for stage in run for rule in _DELIMITERS[type(stage)](stage)]
         compiled += [_fuse(rules[at : at + _MAX_FUSED]) for at in range(0, len(rules), _MAX_FUSED)]
@@ -58,13 +59,29 @@ def only_cuts(stage: Splitter) -> bool:
     return type(stage) in (*_DELIMITERS, core.Split, core.FixedLength)
 
 
+def _compile_each(stages: list[Splitter], python: PythonStages) -> Iterator[Any]:
+    while stages:
+        stage = stages.pop(0)
+        runs_follow = any(map(cuts_before_space_runs, stages[:1]))
+        if (
+            runs_follow
+            and type(stage) is core.Metaspace
+            and stage.marker == MARKER
+            and not stage.cut
+        ):
+            del stages[0]  # one pass does both, with no regex
+            yield kernel.metaspace(MARKER, stage.prepend, True, True)
+        else:
+            yield _compile(stage, python)
+
+
 def _compile(stage: Splitter, python: PythonStages) -> Any:
     if type(stage) is core.Split:
         return _split(stage, python)
     if type(stage) is core.Metaspace:
-        return kernel.metaspace(stage.marker, stage.prepend, stage.cut)
+        return kernel.metaspace(stage.marker, stage.prepend, stage.cut, False)
     if type(stage) is core.PrefixSpace:
-        return kernel.metaspace(" ", "always", False)
+        return kernel.metaspace(" ", "always", False, False)
     if type(stage) is core.FixedLength:
         return kernel.fixed_length(min(stage.length, sys.maxsize))
     if type(stage) is core.ByteLevel:

@@ -20,6 +20,7 @@ from tokkit.stages.normalizers import Lowercase, Nmt, Prepend, Replace, Strip
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.rejoining import is_prefix_remover
 from tokkit.stages.sentencepiece.normalizers import Precompiled, SentencePieceNormalizer
+from tokkit.stages.space_runs import cuts_before_space_runs
 from tokkit.stages.splitters import Digits, FixedLength, Metaspace, Whitespace
 from tokkit.stages.typed_marker import ESCAPE_MARKER, STAND_IN
 
@@ -115,7 +116,7 @@ def _marked(spec: Spec, stages: list[Stage], rewriters: list[Normalizer]) -> Spa
                 prefix = skips_prefix = True
             if stage.cut or Whitespace() in stages:
                 cuts.append(Metaspace(prepend="never"))
-        elif isinstance(stage, Digits) and escapes:
+        elif escapes and (isinstance(stage, Digits) or cuts_before_space_runs(stage)):
             cuts.append(stage)
         else:
             refuse(f"it has no counterpart of the {stage.kind} stage here")

@@ -25,7 +25,7 @@ from tokkit.stages.sentencepiece.decoders import Denormalizer, SentencePieceDeco
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup, SentencePieceModel
 from tokkit.stages.sentencepiece.normalizers import SentencePieceNormalizer
 from tokkit.stages.sentencepiece.pieces import PieceTypes
-from tokkit.stages.splitters import Digits, Metaspace
+from tokkit.stages.splitters import Digits
 from tokkit.stages.typed_marker import ESCAPE_CHARSMAP, RESTORE_DENORMALIZER, restores_marker
 from tokkit.stages.unigram import Unigram
 
@@ -144,11 +144,12 @@ class _Translation:
     def _crossing(self) -> set[int]:
         """The pieces that span a cut between words, so that the spec never gives them."""
         cuts = self.spacing.cuts
-        only_spaces = all(isinstance(cut, Metaspace) for cut in cuts)
+        only_spaces = not any(isinstance(cut, Digits) for cut in cuts)
         return {
             id
             for id, piece in enumerate(self.vocab if cuts else ())
-            if (MARKER in piece[1:] if only_spaces else len(split(Aligned.of(piece), cuts)) > 1)
+            if (MARKER in piece[1:] or not only_spaces)
+            and len(split(Aligned.of(piece), cuts)) > 1
             and piece not in self.reserved
             and id not in self.control
             and id not in self.user_defined
