@@ -11,7 +11,8 @@ from tokkit.engine.native.python_stages import PythonStages
 from tokkit.engine.native.scanners import leading_scanner
 from tokkit.stages import splitters as core
 from tokkit.stages.base import Splitter
-from tokkit.stages.characters import WHITESPACE, punctuation_ranges
+from tokkit.stages.characters import MARKER, WHITESPACE, punctuation_ranges
+from tokkit.stages.space_runs import cuts_before_space_runs
 from tokkit.support.kernel import kernel
 from tokkit.text import unicode
 from tokkit.text.patterns.automaton import Cutting
@@ -51,7 +52,8 @@ def compile_splitters(stages: Sequence[Splitter], python: PythonStages) -> list[
             ]
             count = len(simple)
         else:
-            splitter, count = leading_scanner(stages) or (_compile(stages[0], python), 1)
+            fused = leading_scanner(stages) or _leading_space_runs(stages)
+            splitter, count = fused or (_compile(stages[0], python), 1)
             compiled.append(splitter)
         stages = stages[count:]
     return compiled
@@ -62,13 +64,23 @@ def only_cuts(stage: Splitter) -> bool:
     return type(stage) in (*_DELIMITERS, core.Split, core.FixedLength)
 
 
+def _leading_space_runs(stages: Sequence[Splitter]) -> tuple[Any, int] | None:
+    """One pass that both marks spaces and cuts before their runs, and how many stages that is."""
+    first = stages[0]
+    if type(first) is not core.Metaspace or first.marker != MARKER or first.cut:
+        return None
+    if not any(map(cuts_before_space_runs, stages[1:2])):
+        return None
+    return kernel.metaspace(MARKER, first.prepend, True, True), 2
+
+
 def _compile(stage: Splitter, python: PythonStages) -> Any:
     if type(stage) is core.Split:
         return _split(stage, python)
     if type(stage) is core.Metaspace:
-        return kernel.metaspace(stage.marker, stage.prepend, stage.cut)
+        return kernel.metaspace(stage.marker, stage.prepend, stage.cut, False)
     if type(stage) is core.PrefixSpace:
-        return kernel.metaspace(" ", "always", False)
+        return kernel.metaspace(" ", "always", False, False)
     if type(stage) is core.FixedLength:
         return kernel.fixed_length(min(stage.length, sys.maxsize))
     if type(stage) is core.ByteLevel:
