@@ -202,6 +202,70 @@ def test_the_mask_covers_calls_and_thoughts():
     assert found[1] == f'[CALLS] {call}, "id": 1}}</s>'
 
 
+WITH_A_CALL = [
+    *turns("a"),
+    {"role": "assistant", "tool_calls": [CALL]},
+    {"role": "tool", "content": "4 m"},
+    *turns("", "b", "c")[1:],
+]
+NO_END_TOKEN = """
+{%- for m in messages %}{{ '[RESULTS]' if m.role == 'tool' else '<|' + m.role + '|>' }}
+{{- '<tool_call>tide</tool_call>' if m.tool_calls else m.content }}
+{%- endfor %}{{ '<|assistant|>' if add_generation_prompt }}"""
+GOES_ON_AFTER_A_RESULT = """
+{%- for m in messages %}
+    {%- if m.role == 'user' %}<|user|>{{ m.content }}
+    {%- elif m.role == 'tool' %}[RESULTS]{{ m.content }}[/RESULTS]
+    {%- else %}{{ '<|assistant|>' if loop.previtem.role == 'user' }}
+        {{- '[CALLS]tide' if m.tool_calls else m.content }}</s>
+    {%- endif %}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|assistant|>' if messages[-1].role == 'user' }}{{ more }}
+{%- endif %}"""
+RESULTS_IN_THE_TURN = """
+{%- for m in messages %}
+    {%- if m.role == 'user' %}<|user|>{{ m.content }}<|end|>
+    {%- elif m.role == 'assistant' %}{{ '<|assistant|>' if loop.previtem.role == 'user' }}
+        {%- if m.tool_calls %}<tool_call>tide</tool_call>[RESULTS]
+            {%- if not loop.last %}<image>{{ loop.nextitem.content }}[/RESULTS]{% endif %}
+        {%- endif %}{{ m.content + '<|end|>' if m.content }}
+    {%- endif %}
+{%- endfor %}{{ '<|assistant|>' if add_generation_prompt and messages[-1].role == 'user' }}"""
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        (NO_END_TOKEN, ["<tool_call>tide</tool_call>[RESULTS]", "b<|user|>"]),
+        (GOES_ON_AFTER_A_RESULT, ["[CALLS]tide</s>", "b</s>"]),
+        (GOES_ON_AFTER_A_RESULT.replace("more", "'<think>'"), ["[CALLS]tide</s>", "b</s>"]),
+        (RESULTS_IN_THE_TURN, ["<tool_call>tide</tool_call>[RESULTS]", "b<|end|>"]),
+    ],
+    ids=["GLM", "DeepSeek", "DeepSeek with thoughts", "Gemma 4"],
+)
+@pytest.mark.parametrize("prompt", [False, True])
+def test_the_mask_of_turns_that_run_into_each_other(template, expected, prompt):
+    tok = chats.tokenizer()
+    chat = tok.encode_chat(WITH_A_CALL, chat_template=template, add_generation_prompt=prompt)
+    assert answers(tok, chat) == expected
+
+
+def test_a_last_answer_with_no_end_token_is_reported():
+    tok = chats.tokenizer()
+    with pytest.warns(tokkit.InputWarning, match="no end token"):
+        assert answers(tok, tok.encode_chat(turns("a", "b"), chat_template=NO_END_TOKEN)) == ["b"]
+    ended = tok.encode_chat(turns("a", "b", ""), chat_template=NO_END_TOKEN)
+    assert answers(tok, ended) == ["b<|user|>"]
+
+
+@pytest.mark.parametrize("more", [{"content": "said"}, {"tool_responses": [{"response": "4 m"}]}])
+def test_an_answer_around_a_tools_result_gives_no_mask(more):
+    messages = [WITH_A_CALL[0], WITH_A_CALL[1] | more, *WITH_A_CALL[2:]]
+    chat = chats.tokenizer().encode_chat(messages, chat_template=RESULTS_IN_THE_TURN)
+    with pytest.raises(tokkit.UnsupportedError, match="inside it"):
+        _ = chat.assistant_mask
+
+
 def test_generation_marks_decide_the_mask():
     tok = chats.tokenizer()
     template = "{% for m in messages %}A: {% generation %}{{ m.content }}{% endgeneration %}\n\n"

@@ -85,6 +85,9 @@ def test_text_and_ids_equal_those_of_transformers(tok, peer, name, prompt):
         "{{ x.format() }}{{ x | string }}{{ e | string }}",
         "{{ {'k': x} | tojson }}{{ [x] }}{{ e }}",
         "{{ x | safe + '<' }}{{ x | e }}{{ x | tojson | safe }}{{ e }}",
+        "{{ (x + e) | safe }}",
+        "{{ x + '[A]' + x | tojson | safe + x + e | safe }}",
+        "{{ (x | safe) ~ e ~ (x | safe | string + x) ~ [x | safe] }}",
         "{{ {'user': e}[messages[0].role] }}{{ {}.get('k', x) }}",
         "{{ nothing | default(e) }}{{ x | center(50) }}{{ nothing }}{{ none }}",
         "{% set b %}{{ x }}<|end|>{% endset %}{{ b | trim }}",
@@ -104,11 +107,19 @@ def test_each_operation_keeps_the_text_and_the_one_token_of_the_template(tok, pe
     assert controls_in(tok, chat.ids) == ["<|end|>"]
 
 
-@pytest.mark.parametrize("blur", ["| tojson", "| center(40)", "| safe", ".encode().decode()"])
+@pytest.mark.parametrize("blur", ["| tojson", "| center(40)", ".encode().decode()"])
 def test_a_token_that_cannot_be_followed_is_refused(tok, blur):
     template = "{{ (messages[0].content + '<|end|>')" + blur + " }}"
     with pytest.raises(tokkit.UnsupportedError, match="cannot be told apart"):
         tok.encode_chat(turns("a"), chat_template=template)
+
+
+def test_a_token_that_is_added_to_safe_text(tok):
+    """Adding to `safe` text escapes the rest, which leaves a token in square brackets whole."""
+    template = "{% set x = messages[0].content %}{{ x + '[CALLS]' + x | safe }}"
+    chat = tok.encode_chat(turns("<[CALLS]"), chat_template=template)
+    assert chat.text == "&lt;[CALLS][CALLS]<[CALLS]"
+    assert controls_in(tok, chat.ids) == ["[CALLS]"]
 
 
 def test_named_templates(tok):

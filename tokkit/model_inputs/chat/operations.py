@@ -7,11 +7,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import markupsafe
+
 from tokkit.model_inputs.chat.traced import (
     ANSWER,
     DATA,
     PROMPT,
     TEMPLATE,
+    Markup,
     Traced,
     joined,
     origins_of,
@@ -41,6 +44,12 @@ def trace(name: str, inputs: Sequence[Any], result: Any, blurred: set[str]) -> A
     is_passed_on = isinstance(result, Traced) and result.origins
     if is_passed_on or not isinstance(result, str | bytes) or not result:
         return result
+    if isinstance(result, markupsafe.Markup) and name in ("safe", "+"):
+        text = joined(map(str if name == "safe" else _escaped, inputs))
+        if text == result:
+            marked = Markup(text)
+            marked.origins = text.origins
+            return marked
     if isinstance(result, bytes) or type(result) not in (str, Traced):
         # Markup must keep its type, since it escapes what is added to it.
         _blur(inputs, blurred)
@@ -111,6 +120,12 @@ def _parts(name: str, inputs: Sequence[Any], parts: Sequence[str]) -> list[str]:
         found.append(text[at : at + len(part)])
         at += len(part) + gap
     return found
+
+
+def _escaped(text: str) -> str:
+    if isinstance(text, markupsafe.Markup):
+        return text
+    return joined(written_by(origins_of(char), markupsafe.escape(char)) for char in text)
 
 
 def _between(separator: str, parts: Sequence[str]) -> str:

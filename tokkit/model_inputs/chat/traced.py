@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import SupportsIndex
 
+import markupsafe
+
 # An origin is one letter, so that the origins of a text slice and join as the text does.
 TEMPLATE = "t"
 ANSWER = "a"
@@ -26,6 +28,13 @@ class Traced(str):
 
     def __iter__(self) -> Iterator[str]:
         return map(traced, super().__iter__(), origins_of(self))
+
+
+class Markup(markupsafe.Markup, Traced):  # type: ignore[misc]
+    """What Jinja's `safe` gives. It escapes any plain text that is added to it."""
+
+    def __str__(self) -> str:
+        return traced(self, origins_of(self))
 
 
 def traced(text: str, origins: str) -> Traced:
