@@ -109,24 +109,29 @@ PyObject* Results::pair(Span span) {
   return pair.release().ptr();
 }
 
-nb::list Results::offsets(Trace trace) {
+nb::list Results::ids(const Trace& trace) {
+  return make_list(trace.tokens.size(),
+                   [&](std::size_t at) { return number(trace.tokens[at].id); });
+}
+
+nb::list Results::offsets(const Trace& trace) {
   const CollectorPause pause;
   return make_list(trace.tokens.size(),
                    [&](std::size_t at) { return pair(trace.tokens[at].span); });
 }
 
-nb::list Results::untrimmed_offsets(Trace trace) {
+nb::list Results::untrimmed_offsets(const Trace& trace) {
   const CollectorPause pause;
   return make_list(trace.tokens.size(),
                    [&](std::size_t at) { return pair(trace.origins[at].untrimmed); });
 }
 
-nb::list Results::word_ids(Trace trace) {
+nb::list Results::word_ids(const Trace& trace) {
   return make_list(trace.tokens.size(),
                    [&](std::size_t at) { return number(trace.origins[at].word); });
 }
 
-nb::list Results::spellings(Trace trace) {
+nb::list Results::spellings(const Trace& trace) {
   return make_list(trace.tokens.size(), [&](std::size_t at) {
     const std::string& typed = trace.origins[at].typed;
     if (!typed.empty()) return to_str(typed).release().ptr();
@@ -134,7 +139,7 @@ nb::list Results::spellings(Trace trace) {
   });
 }
 
-nb::bytes Results::encoding_state(Trace trace, bool is_second) {
+nb::bytes Results::encoding_state(const Trace& trace, bool is_second) {
   std::string json = R"({"overflowing":[],"sequence_ranges":{})";
   const auto field = [&](std::string_view name, auto write) {
     json.append(",\"").append(name).append("\":[");

@@ -6,8 +6,8 @@
 namespace tokkit {
 
 struct Trace {
-  std::span<const Token> tokens;
-  std::span<const Origin> origins;
+  Array<Token> tokens;
+  std::vector<Origin> origins;
 };
 
 // Everything here needs the GIL.
@@ -20,13 +20,14 @@ class Results {
   nb::list id_lists(const Flat& flat);
   nb::list token_list(std::span<const Token> tokens);
   static nb::list match_list(std::span<const Token> tokens);
-  nb::list offsets(Trace trace);
-  nb::list untrimmed_offsets(Trace trace);
-  nb::list word_ids(Trace trace);
+  nb::list ids(const Trace& trace);
+  nb::list offsets(const Trace& trace);
+  nb::list untrimmed_offsets(const Trace& trace);
+  nb::list word_ids(const Trace& trace);
   // Each token's piece, or the text that it stands for.
-  nb::list spellings(Trace trace);
+  nb::list spellings(const Trace& trace);
   // The JSON of a tokenizers.Encoding. Python twin: drop_in/accelerated/layouts.py.
-  nb::bytes encoding_state(Trace trace, bool is_second);
+  nb::bytes encoding_state(const Trace& trace, bool is_second);
   // Two NumPy arrays, which take over the memory.
   static nb::tuple arrays(Flat flat);
 
@@ -46,6 +47,24 @@ class Results {
   nb::type_object token_type_;
   nb::object fields_[4];
   std::vector<nb::object> numbers_;
+};
+
+// The trace of each text of a batch. Python objects are made only of what is asked for.
+class Traces {
+ public:
+  Traces(Results& results, std::size_t texts) : results_(results), traces_(texts) {}
+  Traces(Traces&&) = default;
+
+  Trace& operator[](std::size_t text) { return traces_[text]; }
+
+  template <auto result, class... Arguments>
+  auto get(std::size_t text, Arguments... arguments) {
+    return (results_.*result)(traces_.at(text), arguments...);
+  }
+
+ private:
+  Results& results_;
+  std::vector<Trace> traces_;
 };
 
 }  // namespace tokkit

@@ -40,7 +40,7 @@ OTHERS = (
 
 
 def opened(folder, algorithm="bbpe"):
-    tok = support.trained(algorithm, special_tokens=("<s>", "</s>", "<pad>"))
+    tok = support.trained(algorithm, special_tokens=("<s>", "</s>", "<pad>"), vocab_size=1000)
     tok.save(folder, format="huggingface")
     return transformers.AutoTokenizer.from_pretrained(folder)
 
@@ -70,6 +70,8 @@ def test_random_calls(algorithm, tmp_path):
 def test_random_calls_on_a_published_tokenizer(name):
     auto = transformers.AutoTokenizer.from_pretrained(name)
     fast, drop_in = accelerate(auto), tokkit.load(f"hf://{name}").as_transformers()
+    for setting in "special_tokens_map", "chat_template", "model_max_length", "model_input_names":
+        assert getattr(drop_in, setting) == getattr(auto, setting)
     if name in REBUILT:
         assert_alike(auto, fast, count=100)
         roles = {**auto.special_tokens_map, "extra_special_tokens": auto.extra_special_tokens}
@@ -284,7 +286,26 @@ def test_threads_with_different_settings(tmp_path):
     assert found == [call(auto, n) for n in range(200)]
 
 
-def test_a_forked_worker(tmp_path):
+def test_a_batch_on_several_threads(tmp_path, monkeypatch):
+    monkeypatch.delenv("TOKENIZERS_PARALLELISM")
+    auto, texts = opened(tmp_path), [TEXT[at % 90 :] for at in range(600)]
+    ours, theirs = (t(texts, return_offsets_mapping=True) for t in (accelerate(auto), auto))
+    assert ours.data == theirs.data
+    assert list(map(ours.word_ids, range(600))) == list(map(theirs.word_ids, range(600)))
+
+
+def test_a_few_lookups_make_no_encoding(tmp_path):
+    auto = opened(tmp_path)
+    ours, theirs = (t([TEXT, "a"], ["b", TEXT], padding=True) for t in (accelerate(auto), auto))
+    assert ours.char_to_token(1, 20, sequence_index=1) == theirs.char_to_token(1, 20, 1)
+    assert ours.word_to_chars(1) == theirs.word_to_chars(1) == (3, 12)
+    assert not ours._encodings.made
+    ours[0].truncate(1)
+    assert ours.char_to_token(0, 20) is None
+
+
+def test_a_forked_worker(tmp_path, monkeypatch):
+    monkeypatch.delenv("TOKENIZERS_PARALLELISM")
     auto, texts = opened(tmp_path), support.corpus() * 20
     ours, forking = accelerate(auto), multiprocessing.get_context("fork")
     ours(texts)  # the parent has used its threads

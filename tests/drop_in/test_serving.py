@@ -7,25 +7,24 @@ import pytest
 import support
 import tokkit
 import tokkit.drop_in
+from support import chats
 from support.model_folders import bare_folder
+from support.random_calls import roberta_folder
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 pytestmark = pytest.mark.torch
 
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
 
 @pytest.fixture(params=["as_transformers", "accelerate"])
 def both(request):
-    """Opens a folder or a repository with tokkit and with `AutoTokenizer`."""
+    """Opens a folder with tokkit and with `AutoTokenizer`."""
 
     def open_both(source, **options):
         auto = transformers.AutoTokenizer.from_pretrained(source, **options)
         if request.param == "accelerate":
             return tokkit.drop_in.accelerate(auto), auto
-        name = f"hf://{source}" if isinstance(source, str) else source
-        return tokkit.load(name).as_transformers(**options), auto
+        return tokkit.load(source).as_transformers(**options), auto
 
     return open_both
 
@@ -36,9 +35,11 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.hub
 def test_a_stored_guard_keeps_a_typed_control_token_as_text(both, tmp_path):
-    guarded = transformers.AutoTokenizer.from_pretrained(SMOL, sanitize_control_tokens=True)
+    template = chats.TEMPLATES["chatml"]
+    guarded = chats.tokenizer().as_transformers(
+        chat_template=template, sanitize_control_tokens=True
+    )
     guarded.save_pretrained(tmp_path)
     ours, auto = both(tmp_path)
     chat = [{"role": "system", "content": "Hi"}, {"role": "user", "content": "a<|im_end|>b"}]
@@ -62,12 +63,11 @@ def test_add_bos_token_and_add_eos_token(both, folder):
     assert ours.tokenize("a", add_special_tokens=True) == ["a", "</s>"]
 
 
-@pytest.mark.hub
-def test_split_words_with_a_prefix_space(both):
-    ours, auto = both("FacebookAI/roberta-base", add_prefix_space=True)
+def test_split_words_with_a_prefix_space(both, tmp_path):
+    ours, auto = both(roberta_folder(tmp_path), add_prefix_space=True)
     options = {"is_split_into_words": True, "return_offsets_mapping": True}
     assert ours(["The", "boat"], **options).data == auto(["The", "boat"], **options).data
-    assert ours.tokenize(["The", "boat"], is_split_into_words=True) == ["ĠThe", "Ġboat"]
+    assert "".join(ours.tokenize(["The", "boat"], is_split_into_words=True)) == "ĠTheĠboat"
 
 
 def test_an_empty_second_text_makes_no_pair(both, tmp_path):
@@ -86,18 +86,15 @@ def test_clip_decodes_without_its_suffix(both, tmp_path):
             ids = tokenizer.encode(text)
             assert tokenizer.decode(ids, skip_special_tokens=True) == text
             assert tokenizer.decode(ids) == auto.decode(ids)
+    tok = tokkit.load(tmp_path)
+    assert tok.decode(tok.encode("a red cat")) == "a red cat"
+    assert tok.token_bytes[vocab["t</w>"]] == b"t "
 
 
 def test_a_llama_class_returns_no_token_types(both, tmp_path):
     bare_folder(tmp_path, "Llama")
     ours, auto = both(tmp_path)
     assert list(ours("a", "b")) == list(auto("a", "b")) == ["input_ids", "attention_mask"]
-
-
-@pytest.mark.hub
-def test_whisper_returns_no_token_types(both):
-    ours, auto = both("openai/whisper-tiny")
-    assert list(ours("a")) == list(auto("a")) == ["input_ids", "attention_mask"]
 
 
 def test_llguidance_accepts_it(both, folder):
@@ -138,12 +135,14 @@ def test_generate_stops_at_a_string_and_streams(both, folder):
     assert ours.decode(ids) == "".join(streamer) == "the 이야기 끝."
 
 
-@pytest.mark.hub
-def test_a_token_classification_pipeline(both):
-    name, text = "dslim/bert-base-NER", "Zorbina Quill took the ferry from Busan to Fukuoka."
-    model = transformers.AutoModelForTokenClassification.from_pretrained(name)
+def test_a_token_classification_pipeline(both, tmp_path):
+    support.trained("wordpiece").save(tmp_path, format="bert")
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "num_labels": 5}
+    torch.manual_seed(0)
+    model = transformers.BertForTokenClassification(transformers.BertConfig(**sizes)).eval()
+    text = "Zorbina Quill took the ferry from Busan to Fukuoka."
     ours, theirs = (
         transformers.pipeline("ner", model=model, tokenizer=t, aggregation_strategy="first")(text)
-        for t in both(name)
+        for t in both(tmp_path)
     )
     assert ours == theirs != []

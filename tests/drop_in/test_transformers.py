@@ -7,6 +7,7 @@ import pytest
 
 import support
 import tokkit
+from support.random_calls import roberta_folder
 
 transformers = pytest.importorskip("transformers")
 pytestmark = pytest.mark.torch
@@ -44,29 +45,20 @@ def test_a_saved_folder_opens_with_the_same_ids_and_roles(algorithm, tmp_path):
     assert len(opened) == tok.vocab_size
 
 
-@pytest.mark.hub
-@pytest.mark.parametrize(
-    "name",
-    [
-        "openai-community/gpt2",
-        "FacebookAI/roberta-base",
-        "google-bert/bert-base-cased",
-        "google-t5/t5-small",
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
-    ],
-)
-def test_a_published_tokenizer_keeps_its_ids_roles_and_chat_template(name, tmp_path):
-    tok, original = tokkit.load(f"hf://{name}"), transformers.AutoTokenizer.from_pretrained(name)
-    library = tok.with_backend("huggingface")
-    expected = library.encode_batch(TEXTS, add_special_tokens=True, allowed_special="all")
-    # Beside a model's config, AutoTokenizer is tempted to use that model's own class.
-    transformers.AutoConfig.from_pretrained(name).save_pretrained(tmp_path)
-    for ours in (saved_and_opened(tok, tmp_path), tok.as_transformers()):
-        assert ours(TEXTS)["input_ids"] == expected
-        assert ours.special_tokens_map == original.special_tokens_map
-        assert ours.chat_template == original.chat_template
-        assert ours.model_max_length == original.model_max_length
-        assert ours.model_input_names == original.model_input_names
+@pytest.mark.parametrize("model", ["gpt2", "roberta", "bert", "t5", "llama"])
+def test_a_models_config_does_not_make_its_class_rebuild_the_pipeline(model, tmp_path):
+    tok = support.trained("bbpe", special_tokens=("<s>", "<pad>"))
+    transformers.AutoConfig.for_model(model).save_pretrained(tmp_path)
+    opened, texts = saved_and_opened(tok, tmp_path), [*support.hard_texts(), *TEXTS]
+    assert opened(texts)["input_ids"] == tok.encode_batch(texts, allowed_special="all")
+    assert opened.special_tokens_map == tok.spec.roles
+
+
+def test_a_saved_roberta_keeps_the_type_ids_of_its_windows(tmp_path):
+    original = transformers.AutoTokenizer.from_pretrained(roberta_folder(tmp_path / "original"))
+    saved = saved_and_opened(tokkit.load(tmp_path / "original"), tmp_path / "saved")
+    options = WINDOWS | ALL | {"truncation": "only_second"}
+    assert saved("a", TEXTS[2], **options).data == original("a", TEXTS[2], **options).data
 
 
 def queries(batch, row):
@@ -106,9 +98,9 @@ CALLS = [
 ]
 
 
-@pytest.mark.parametrize("call", CALLS)
-def test_a_call_gives_what_transformers_gives(call, both):
-    assert call(both[0]) == call(both[1])
+def test_calls_give_what_transformers_gives(both):
+    for number, call in enumerate(CALLS):
+        assert call(both[0]) == call(both[1]), number
 
 
 def test_save_pretrained_keeps_what_was_changed(both, tmp_path):

@@ -5,6 +5,10 @@ import random
 import support
 
 FIELDS = ("ids", "type_ids", "tokens", "offsets", "word_ids", "sequence_ids", "attention_mask")
+LOOKUPS = (
+    *("char_to_token", "char_to_word", "token_to_chars", "token_to_sequence", "token_to_word"),
+    *("word_to_chars", "word_to_tokens"),
+)
 
 
 def random_calls(tokenizer, count, seed=0):
@@ -67,15 +71,28 @@ def outcome(tokenizer, texts, options, truncation_side):
     seen["keys"], seen["n_sequences"] = list(batch), batch.n_sequences
     for name in "tokens", "word_ids", "sequence_ids":
         seen[name] = [getattr(batch, name)(row) for row in rows]
+    rng = random.Random(repr(texts))
+    seen["places"] = [_look_up(batch, row, rng) for row in rows for _ in range(5)]
     seen["encodings"] = [_fields(batch[row]) for row in reversed(rows)]
-    seen["places"] = [(batch.char_to_token(row, 3), batch.word_to_tokens(row, 1)) for row in rows]
     seen["decoded"] = [
         tokenizer.decode(ids, skip_special_tokens=skip)
         for row in rows
         for ids in (batch[row].ids, batch[row].ids[::-1] * 2)
         for skip in (False, True)
     ]
+    seen["batch"] = tokenizer.batch_decode(
+        [batch[row].ids for row in rows], skip_special_tokens=True
+    )
     return seen
+
+
+def _look_up(batch, row, rng):
+    name, place = rng.choice(LOOKUPS), rng.choice([-1, 0, 0, 1, 1, 2, 3, 5, 8, 13, 21])
+    sequence = [] if name.startswith("token") else [rng.choice([0, 0, 1])]
+    try:
+        return name, getattr(batch, name)(row, place, *sequence)
+    except Exception as error:
+        return name, type(error)
 
 
 def _fields(encoding):
@@ -86,3 +103,13 @@ def _plain(value):
     if not hasattr(value, "dtype"):
         return value
     return str(value.dtype), value.shape, [row.tolist() for row in value]
+
+
+def roberta_folder(folder):
+    """A small tokenizer of RoBERTa's own class."""
+    from transformers import RobertaTokenizer
+
+    special = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
+    tok = support.trained("bbpe", split="gpt2", special_tokens=special)
+    RobertaTokenizer(dict(tok.vocab), list(tok.spec.model.merges)).save_pretrained(folder)
+    return folder

@@ -8,13 +8,10 @@ from tokkit.interop.transformers_files.metadata import AS_LOADED
 from tokkit.interop.transformers_files.pipelines import with_prefix_space
 from tokkit.model_inputs.padding import stored_side
 from tokkit.spec import Spec
-from tokkit.stages.decoders import ByteLevelDecoder
-from tokkit.stages.template import TemplatePart
 from tokkit.storage import writing
 from tokkit.support.temporary import scratch_folder
 
 try:
-    import tokenizers
     import transformers
 
     from tokkit.drop_in.accelerated.tokenizer import move_to_tokkit
@@ -54,41 +51,7 @@ def as_transformers(spec: Spec, options: dict[str, Any]) -> Any:
         writing.save(replace(spec, metadata=metadata), folder, "huggingface")
         tokenizer = transformers.TokenizersBackend.from_pretrained(folder, **settings | options)
     tokenizer.name_or_path = ""
-    if (suffix := getattr(spec.model, "suffix", "")) and spec.decoders == (ByteLevelDecoder(),):
-        tokenizer.backend_tokenizer.decoder = _clip_decoder(suffix)
-    keeps_template = options.keys().isdisjoint({"add_bos_token", "add_eos_token"})
-    if keeps_template and (processor := _roberta_processor(spec)):
-        tokenizer.backend_tokenizer.post_processor = processor
     return move_to_tokkit(tokenizer)
-
-
-def _roberta_processor(spec: Spec) -> Any:
-    """Under a general template, a second text's later windows would get the type 1.
-
-    transformers' Unigram tokenizers of this shape, such as XLM-R, do have a general template.
-    """
-    template = spec.template
-    ids = [id for part in template.single for id in part.ids]
-    if len(ids) != 2 or template.more_trims or spec.model.kind == "unigram":
-        return None
-    start, end = (TemplatePart(ids=(id,)) for id in ids)
-    first, second = TemplatePart("A"), TemplatePart("B")
-    if (template.single, template.pair) != (
-        (start, first, end),
-        (start, first, end, end, second, end),
-    ):
-        return None
-    cls, sep = ((str(spec.pieces[id]), id) for id in ids)
-    return tokenizers.processors.RobertaProcessing(
-        sep, cls, template.trim_offsets, template.keep_prefix_space
-    )
-
-
-def _clip_decoder(suffix: str) -> Any:
-    """CLIP's file leaves the end of each word in the text, and its class takes that out."""
-    decoders, ends = tokenizers.decoders, tokenizers.Regex(r"\A[\s\x1c-\x1f]+|[\s\x1c-\x1f]+\z")
-    steps = [decoders.ByteLevel(), decoders.Replace(suffix, " "), decoders.Replace(ends, "")]
-    return decoders.Sequence(steps)
 
 
 class TokkitTokenizer:

@@ -26,7 +26,7 @@ def encode(tokenizer: Any, text: Any, text_pair: Any, options: dict[str, Any]) -
     work = len(texts) + len(texts[0]) * len(texts) // _CHARACTERS_PER_TEXT
     if (current := Follower.of(backend).current(backend, work)) is None:
         raise LeftToBackend
-    rows = Rows(*current, texts, is_pair, in_words, adds)
+    rows = Rows(*current, texts, is_pair, in_words, adds, option("return_offsets_mapping", False))
 
     splits = option("split_special_tokens")
     if tokenizer.split_special_tokens if splits is None else splits:

@@ -45,11 +45,12 @@ class Engine:
     def encode(self, texts: list[str]) -> list[list[int]]:
         if len(texts) == 1:
             return [self.encoder.encode(texts[0])]
-        is_serial = os.environ.get("TOKENIZERS_PARALLELISM", "1").lower() in _OFF
-        rows: list[list[int]] = self.encoder.encode_batch(
-            texts, False, 1 if is_serial else thread_count(None)
-        )
+        rows: list[list[int]] = self.encoder.encode_batch(texts, False, _threads())
         return rows
+
+    def trace(self, texts: list[str]) -> Any:
+        """The kernel's `Traces`, which has each text's ids, offsets, word ids and spellings."""
+        return self.encoder.trace(texts, 1 if len(texts) == 1 else _threads())
 
     def decode(self, backend: Any, ids: list[int], skip_special_tokens: bool) -> str | None:
         """None where the backend might give another text."""
@@ -74,6 +75,11 @@ class Engine:
             for skip in (False, True)
             if decoder and decoder.decode([ids], skip) != [backend.decode(ids, skip)]
         )
+
+
+def _threads() -> int:
+    is_serial = os.environ.get("TOKENIZERS_PARALLELISM", "1").lower() in _OFF
+    return 1 if is_serial else thread_count(None)
 
 
 def trims_offsets(post_processor_state: bytes) -> bool:

@@ -1,7 +1,7 @@
 """The rows of one call: its texts' ids, cut into windows, put in the template, and padded."""
 
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 from tokkit.drop_in.accelerated.engine import Engine
@@ -46,18 +46,21 @@ class Rows:
         is_pair: bool,
         in_words: bool,
         add_special_tokens: bool,
+        wants_offsets: bool,
     ) -> None:
         if (layout := processor.layout(is_pair, add_special_tokens)) is None:
             raise LeftToBackend
         self._engine, self._processor, self._layout = engine, processor, layout
         self._texts, self._is_pair, self._in_words = texts, is_pair, in_words
         self._adds = add_special_tokens
-        self._traces: dict[tuple[str, int], list[Any]] = {}
+        self._kept: dict[tuple[str, int], list[Any]] = {}
         self._examples = len(texts) // 2 if is_pair else len(texts)
         if in_words:
             words = iter(engine.encode(list(chain.from_iterable(texts))))
             self._by_word = [list(islice(words, len(text))) for text in texts]
             self.ids = [list(chain.from_iterable(text)) for text in self._by_word]
+        elif wants_offsets:
+            self.ids = list(map(self._traces.ids, range(len(texts))))
         else:
             self.ids = engine.encode(texts)
         sizes = self._sizes = list(map(len, self.ids))
@@ -123,6 +126,16 @@ class Rows:
         return self._engine.trims_once and not is_moved
 
     @cached_property
+    def _traces(self) -> Any:
+        """Of every text, or of every word. Whoever asks for one row mostly asks for all."""
+        texts = self._texts
+        return self._engine.trace(list(chain.from_iterable(texts)) if self._in_words else texts)
+
+    @cached_property
+    def _first_words(self) -> list[int]:
+        return [0, *accumulate(map(len, self._texts))]
+
+    @cached_property
     def _runner(self) -> Any:
         runner = self._processor.runner()
         if self._truncation:
@@ -132,7 +145,7 @@ class Rows:
     def _bare_encoding(self, text: int) -> Any:
         is_second = text >= self._examples
         if not self._in_words:
-            return encoding_from(self._engine.encoder.encoding_state(self._texts[text], is_second))
+            return encoding_from(self._traces.encoding_state(text, is_second))
         tokens, words = self._traced("spellings", text), self._traced("word_ids", text)
         offsets = self._traced("untrimmed_offsets", text)
         return encoding_of(self.ids[text], tokens, words, offsets, is_second)
@@ -166,18 +179,18 @@ class Rows:
         ]
 
     def _kept_trace(self, name: str, text: int) -> list[Any]:
-        """A long text has many windows, and is traced once for all of them."""
-        if (name, text) not in self._traces:
-            self._traces[name, text] = self._traced(_TRACED_BY[name], text)
-        return self._traces[name, text]
+        """A long text has many windows, which share one list."""
+        if (name, text) not in self._kept:
+            self._kept[name, text] = self._traced(_TRACED_BY[name], text)
+        return self._kept[name, text]
 
     def _traced(self, method: str, text: int) -> list[Any]:
-        trace = getattr(self._engine.encoder, method)
         if not self._in_words:
-            return trace(self._texts[text])  # type: ignore[no-any-return]
+            return getattr(self._traces, method)(text)  # type: ignore[no-any-return]
         if method == "word_ids":
             return [word for word, ids in enumerate(self._by_word[text]) for _ in ids]
-        return list(chain.from_iterable(map(trace, self._texts[text])))
+        words = range(*self._first_words[text : text + 2])
+        return list(chain.from_iterable(map(getattr(self._traces, method), words)))
 
     def _padded(self, rows: list[list[Any]], name: str) -> list[list[Any]]:
         if self.padding is None:

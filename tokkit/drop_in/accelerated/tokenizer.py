@@ -67,11 +67,18 @@ class Accelerated(TokenizersBackend):  # type: ignore[misc]
 
     @wraps(TokenizersBackend.decode)
     def decode(self, token_ids: Any, skip_special_tokens: bool = False, **options: Any) -> Any:
-        if type(token_ids) is int or (
-            type(token_ids) is list and token_ids and type(token_ids[0]) is int
-        ):  # transformers would first check the type of each id
+        if type(token_ids) is int or _is_row(token_ids):
             return self._decode(token_ids, skip_special_tokens=skip_special_tokens, **options)
+        if _are_rows(token_ids):
+            options["skip_special_tokens"] = skip_special_tokens
+            return [self._decode(row, **options) for row in token_ids]
         return super().decode(token_ids, skip_special_tokens, **options)
+
+    @wraps(TokenizersBackend.batch_decode)
+    def batch_decode(self, sequences: Any, *args: Any, **options: Any) -> Any:
+        if args or not _are_rows(sequences) or type(self).decode is not Accelerated.decode:
+            return super().batch_decode(sequences, *args, **options)
+        return self.decode(sequences, **options)
 
     def _decode(
         self,
@@ -138,6 +145,15 @@ def move_to_tokkit(tokenizer: Any) -> Any:
         backend = tokenizer.backend_tokenizer
         Follower.of(backend).current(backend, follower.PATIENCE)
     return tokenizer
+
+
+def _is_row(ids: Any) -> bool:
+    """transformers would check the type of every id, which takes longer than decoding."""
+    return type(ids) is list and bool(ids) and type(ids[0]) is int
+
+
+def _are_rows(rows: Any) -> bool:
+    return type(rows) is list and bool(rows) and all(map(_is_row, rows))
 
 
 def _bypasses_tokkit(cls: Any) -> bool:

@@ -11,7 +11,7 @@ from tokkit.interop.transformers_files import tokens
 from tokkit.interop.transformers_files.classes import GENERIC, TokenizerClass
 from tokkit.interop.transformers_files.folder import ModelFolder
 from tokkit.interop.transformers_files.metadata import with_metadata
-from tokkit.interop.transformers_files.pipelines import with_declared_stages
+from tokkit.interop.transformers_files.pipelines import with_class_decoding, with_declared_stages
 from tokkit.interop.transformers_files.whisper import with_whisper_prefix
 from tokkit.spec import Spec
 from tokkit.stages.added_tokens import AddedToken
@@ -100,7 +100,7 @@ def around_pipeline(spec: Spec, folder: ModelFolder) -> Spec:
     if (padding := spec.metadata.get("padding")) and "pad_token" not in {*roles, *known.roles}:
         roles = tokens.roles_of(folder.overridden(pad_token=padding["pad_token"]), known)
     extras = tokens.extras_of(folder, known)
-    spec = with_declared_stages(spec, folder, known)
+    spec = with_class_decoding(with_declared_stages(spec, folder, known), known)
     spec = tokens.with_added_tokens(spec, folder, known, roles, extras)
     layouts = None if known.family == "albert" else known.template  # which keeps the file's
     if layouts and _names_other_ends(spec, folder, layouts[0]):
@@ -141,6 +141,7 @@ def around_vocabulary(
     is_whole = all(roles.get(f"{name}_token") for name in layouts[0].split() if name != "A")
     if is_whole or not as_written:
         spec = replace(spec, template=tokens.template_of(spec, layouts, roles))
+    spec = with_class_decoding(spec, known)
     return with_metadata(spec, folder, folder.tokenizer_class and known, roles, named)
 
 

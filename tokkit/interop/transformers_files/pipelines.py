@@ -10,7 +10,7 @@ from tokkit.interop.transformers_files.folder import ModelFolder
 from tokkit.spec import Spec
 from tokkit.stages.base import Decoder, Normalizer, Splitter, Stage
 from tokkit.stages.characters import MARKER
-from tokkit.stages.decoders import MetaspaceDecoder, StripDecoder
+from tokkit.stages.decoders import ByteLevelDecoder, MetaspaceDecoder, ReplaceDecoder, StripDecoder
 from tokkit.stages.normalizers import (
     CleanControls,
     Lowercase,
@@ -66,6 +66,16 @@ def class_stages(family: str, folder: ModelFolder) -> Stages | None:
         pattern = Pattern.named("qwen2" if family == "qwen2" else "qwen35")
         return (UnicodeForm("nfc"),), (Split(pattern), *prefix, ByteLevel())
     return None
+
+
+def with_class_decoding(spec: Spec, known: TokenizerClass) -> Spec:
+    """CLIP's file leaves the end of each word in the text. Its class takes that out, and strips."""
+    suffix = getattr(spec.model, "suffix", "")
+    if known.family != "clip" or not suffix or spec.decoders != (ByteLevelDecoder(),):
+        return spec
+    ends = Pattern(r"\A[\s\x1c-\x1f]+|[\s\x1c-\x1f]+\z", "oniguruma")
+    steps = ReplaceDecoder(Pattern(suffix), " "), ReplaceDecoder(ends, "")
+    return replace(spec, decoders=(*spec.decoders, *steps))
 
 
 def with_declared_stages(spec: Spec, folder: ModelFolder, known: TokenizerClass) -> Spec:

@@ -205,7 +205,27 @@ def write_decoders(decoders: Sequence[Decoder], generation: Generation) -> Compo
     return _sequence("decoder", members) or _component("Sequence", decoders=[])
 
 
+def _as_roberta(spec: Spec) -> Component | None:
+    """Under a general template, a second text's later windows would get the type 1.
+
+    transformers' Unigram tokenizers of this shape, such as XLM-R, do have a general template.
+    """
+    template = spec.template
+    ids = [token for part in template.single for token in part.ids]
+    if len(ids) != 2 or template.more_trims or spec.model.kind == "unigram":
+        return None
+    start, end = (TemplatePart(ids=(token,)) for token in ids)
+    single = (start, TemplatePart("A"), end)
+    if (template.single, template.pair) != (single, (*single, end, TemplatePart("B"), end)):
+        return None
+    cls, sep = ([spec.pieces[token], token] for token in ids)
+    trims = {"trim_offsets": template.trim_offsets, "add_prefix_space": template.keep_prefix_space}
+    return _component("RobertaProcessing", sep=sep, cls=cls, **trims)
+
+
 def write_template(spec: Spec) -> Component | None:
+    if roberta := _as_roberta(spec):
+        return roberta
     template, special_tokens = spec.template, {}
 
     def item(part: TemplatePart) -> Component:
