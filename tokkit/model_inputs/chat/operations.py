@@ -46,7 +46,7 @@ def trace(name: str, inputs: Sequence[Any], result: Any, blurred: set[str]) -> A
         return result
     if isinstance(result, markupsafe.Markup) and name in ("safe", "+"):
         text = joined(map(str if name == "safe" else _escaped, inputs))
-        if text == result:
+        if text == plain(result):
             marked = Markup(text)
             marked.origins = text.origins
             return marked

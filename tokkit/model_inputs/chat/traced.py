@@ -30,7 +30,7 @@ class Traced(str):
         return map(traced, super().__iter__(), origins_of(self))
 
 
-class Markup(markupsafe.Markup, Traced):  # type: ignore[misc]
+class Markup(markupsafe.Markup, Traced):
     """What Jinja's `safe` gives. It escapes any plain text that is added to it."""
 
     def __str__(self) -> str:
