@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "bindings/results.hpp"
+#include "support/parallel.hpp"
 
 namespace tokkit {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::size_t kHugeText = 1 << 18;
 struct Workspace : Worker {
   Array<Id> ids;
   Array<Token> tokens;
-  std::vector<Origin> origins;
+  RecentWords recent;
 };
 
 class PythonEncoder {
@@ -52,16 +53,23 @@ class PythonEncoder {
                      : Results::match_list(workspace->tokens);
   }
 
-  // What `result` makes of the text's tokens, without the template.
-  template <auto result, class... Arguments>
-  auto trace(nb::handle text, Arguments... arguments) {
-    const Input input = input_of(text.ptr());
-    Borrowed workspace(*this, input.length);
-    workspace->tokens.clear();
-    workspace->origins.clear();
-    run(input.length,
-        [&] { encoder_.trace(input, workspace->tokens, workspace->origins, *workspace); });
-    return (results_.*result)({workspace->tokens, workspace->origins}, arguments...);
+  // Without the template.
+  Traces trace(nb::handle texts, std::size_t threads) {
+    const Texts held(texts);
+    const std::span<const Input> inputs = held.inputs();
+    Traces traces(results_, inputs.size());
+    share(inputs, threads, [&](const auto& tasks, const auto& workers) {
+      run_tasks(tasks.size() - 1, workers.size(), SignalPoll(),
+                [&](std::size_t task, std::size_t worker, const Poll& poll) {
+                  auto& own = static_cast<Workspace&>(*workers[worker]);
+                  own.scratch.pace = Pace(std::ref(poll));
+                  for (std::size_t row = tasks[task]; row < tasks[task + 1]; ++row) {
+                    Trace& trace = traces[row];
+                    encoder_.trace(inputs[row], trace.tokens, trace.origins, own.recent, own);
+                  }
+                });
+    });
+    return traces;
   }
 
   nb::list encode_batch(nb::handle texts, bool with_template, std::size_t threads) {
@@ -120,7 +128,9 @@ class PythonEncoder {
     }
   }
 
-  Flat encode_all(std::span<const Input> inputs, bool with_template, std::size_t threads) {
+  // Calls `work` with the first input of each task, and a worker for each thread.
+  template <class Work>
+  void share(std::span<const Input> inputs, std::size_t threads, Work work) {
     std::size_t length = 0, longest = 0;
     for (const Input& input : inputs)
       length += input.length, longest = std::max(longest, input.length);
@@ -130,9 +140,14 @@ class PythonEncoder {
     while (workers.size() < std::min(calls_python_ ? 1 : threads, tasks.size() - 1)) {
       workers.push_back(&*workspaces.emplace_back(*this, longest));
     }
+    run(length + inputs.size(), [&] { work(tasks, workers); });
+  }
+
+  Flat encode_all(std::span<const Input> inputs, bool with_template, std::size_t threads) {
     Flat flat;
-    run(length + inputs.size(),
-        [&] { flat = encoder_.encode_all(inputs, tasks, with_template, workers, SignalPoll()); });
+    share(inputs, threads, [&](const auto& tasks, const auto& workers) {
+      flat = encoder_.encode_all(inputs, tasks, with_template, workers, SignalPoll());
+    });
     return flat;
   }
 
@@ -157,6 +172,13 @@ void bind_encoder(nb::module_& module) {
     Encoder encoder(pipeline, spelled, model, {single, trimmed, keep_prefix_space, unknown_run});
     new (self) PythonEncoder(encoder, calls_python, {pieces, token_type}, refuse, max_length);
   };
+  nb::class_<Traces>(module, "Traces")
+      .def("ids", &Traces::get<&Results::ids>)
+      .def("offsets", &Traces::get<&Results::offsets>)
+      .def("untrimmed_offsets", &Traces::get<&Results::untrimmed_offsets>)
+      .def("word_ids", &Traces::get<&Results::word_ids>)
+      .def("spellings", &Traces::get<&Results::spellings>)
+      .def("encoding_state", &Traces::get<&Results::encoding_state, bool>);
   nb::class_<PythonEncoder>(module, "Encoder")
       .def("__init__", create, "pipeline"_a, "spelled"_a, "model"_a, "model_calls_python"_a,
            "single"_a, "trimmed"_a.none(), "keep_prefix_space"_a, "unknown_run"_a, "pieces"_a,
@@ -165,11 +187,7 @@ void bind_encoder(nb::module_& module) {
       .def("encode_in_template",
            [](PythonEncoder& self, nb::handle text) { return self.encode(text, true); })
       .def("segment", &PythonEncoder::segment)
-      .def("offsets", &PythonEncoder::trace<&Results::offsets>)
-      .def("untrimmed_offsets", &PythonEncoder::trace<&Results::untrimmed_offsets>)
-      .def("word_ids", &PythonEncoder::trace<&Results::word_ids>)
-      .def("spellings", &PythonEncoder::trace<&Results::spellings>)
-      .def("encoding_state", &PythonEncoder::trace<&Results::encoding_state, bool>)
+      .def("trace", &PythonEncoder::trace, nb::keep_alive<0, 1>())
       .def("encode_batch", &PythonEncoder::encode_batch)
       .def("encode_flat", &PythonEncoder::encode_flat)
       .def("encode_lines", &PythonEncoder::encode_lines);

@@ -49,8 +49,8 @@ Span trim(Span span, std::string_view spelling, bool keeps_one_space) {
 class Encoder::TokenSink final : public PipelineSink {
  public:
   TokenSink(const Encoder& encoder, Array<Token>& tokens, Scratch& scratch,
-            std::vector<Origin>* origins = nullptr)
-      : encoder_(encoder), tokens_(tokens), scratch_(scratch), origins_(origins) {}
+            std::vector<Origin>* origins = nullptr, RecentWords* recent = nullptr)
+      : encoder_(encoder), tokens_(tokens), scratch_(scratch), origins_(origins), recent_(recent) {}
 
   void take_added(Id id, Text text) override {
     add(id, text.span(0, text.size), text.view());
@@ -70,7 +70,8 @@ class Encoder::TokenSink final : public PipelineSink {
     for (const Range range : words) {
       const Text word = text[range];
       matches_.clear();
-      encoder_.model_->tokenize(word, matches_, scratch_);
+      recent_ ? recent_->tokenize(*encoder_.model_, word, matches_, scratch_)
+              : encoder_.model_->tokenize(word, matches_, scratch_);
       for (const auto [id, begin, end] : matches_) {
         const bool by_piece = pieces && id < pieces->size() && id != encoder_.template_.unknown_run;
         add(id, word.span(begin, end),
@@ -96,6 +97,7 @@ class Encoder::TokenSink final : public PipelineSink {
   Array<Token>& tokens_;
   Scratch& scratch_;
   std::vector<Origin>* origins_;
+  RecentWords* recent_;
   Array<Match> matches_;
   std::uint32_t word_ = 0;
   bool is_first_ = true;
@@ -133,8 +135,8 @@ void Encoder::segment(const Input& input, bool with_template, Array<Token>& toke
 }
 
 void Encoder::trace(const Input& input, Array<Token>& tokens, std::vector<Origin>& origins,
-                    Worker& worker) const {
-  TokenSink sink(*this, tokens, worker.scratch, &origins);
+                    RecentWords& recent, Worker& worker) const {
+  TokenSink sink(*this, tokens, worker.scratch, &origins, &recent);
   pipeline_->run(input, true, sink, worker.scratch);
 }
 

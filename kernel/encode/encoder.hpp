@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "encode/pipeline.hpp"
+#include "encode/recent_words.hpp"
 #include "model/model.hpp"
 
 namespace tokkit {
@@ -51,7 +52,7 @@ class Encoder {
               std::int64_t* starts, Worker& worker) const;
   void segment(const Input& input, bool with_template, Array<Token>& tokens, Worker& worker) const;
   void trace(const Input& input, Array<Token>& tokens, std::vector<Origin>& origins,
-             Worker& worker) const;
+             RecentWords& recent, Worker& worker) const;
 
   // Runs on as many threads as there are workers.
   Flat encode_all(std::span<const Input> inputs, std::span<const std::size_t> tasks,

@@ -8,8 +8,6 @@ from tokkit.plugin import (
     ByteLevelDecoder,
     MergeBpe,
     ModelFolder,
-    Pattern,
-    ReplaceDecoder,
     class_stages,
     named_class,
 )
@@ -32,11 +30,7 @@ def build(
         MergeBpe(vocab, merges, unknown.content if unknown else "<|endoftext|>", suffix=_END),
         normalizers=normalizers,
         splitters=splitters,
-        decoders=(
-            ByteLevelDecoder(),
-            ReplaceDecoder(Pattern(rf"{_END}\z", "oniguruma"), ""),
-            ReplaceDecoder(Pattern(_END), " "),
-        ),
+        decoders=(ByteLevelDecoder(),),
     )
     return with_settings(spec, folder, named_class("CLIPTokenizer"), is_folder, is_assumed=False)
 
