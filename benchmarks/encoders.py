@@ -17,8 +17,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 SENTENCE_LENGTH = 60
 SENTENCES = 20_000
+# Whole programs, which import nothing of this file's.
+STARTS = {
+    "tokkit": "import sys, tokkit; print(tokkit.load(sys.argv[1]).encode('word'))",
+    "tokenizers": "import sys, tokenizers; tok = tokenizers.Tokenizer.from_file(sys.argv[1]); "
+    "print(list(tok.compile().encode('word', add_special_tokens=False).ids))",
+}
 
 
 @dataclass
@@ -38,7 +46,8 @@ def cut(ids: Any, starts: Any) -> list[Any]:
 
 def tokkit(library: Any, path: str, threads: int) -> Calls:
     tok = library.load(path)
-    batch = partial(tok.encode_flat, threads=threads)
+    allowed = "all" if path.endswith(".json") else ()  # as the peers read each kind of file
+    batch = partial(tok.encode_flat, threads=threads, allowed_special=allowed)
     return Calls(batch, lambda flat: cut(*flat), tok.encode, tok.decode_batch, tok.segment)
 
 
@@ -90,6 +99,22 @@ def fastokens(library: Any, path: str, threads: int) -> Calls:
     )
 
 
+snaptokens = fastokens  # a fork, with the same calls
+
+
+def splintr(library: Any, path: str, threads: int) -> Calls:
+    tok = library.from_json(path)
+    full, bare = tok.encode("a"), tok.encode_raw("a")  # its batches always get the template
+    before = full.index(bare[0])
+    after = len(full) - before - len(bare)
+
+    def rows(flat: Any) -> list[Any]:
+        found = cut(memoryview(flat[0]).cast("I"), memoryview(flat[1]).cast("Q"))
+        return [row[before : len(row) - after] for row in found]
+
+    return Calls(tok.encode_batch_flat, rows, tok.encode_raw, tok.decode_batch)
+
+
 def nanotoken(library: Any, path: str, threads: int) -> Calls:
     tok = library.Tokenizer(path)
     return Calls(
@@ -111,10 +136,20 @@ def tokie(library: Any, path: str, threads: int) -> Calls:
 
 
 def tiktoken(library: Any, path: str, threads: int) -> Calls:
-    ranks = importlib.import_module("tiktoken.load").load_tiktoken_bpe(f"{path}.tiktoken")
-    pattern = Path(f"{path}.pattern").read_text()
-    tok = library.Encoding("timed", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
-    one = tok.encode_ordinary
+    """It reads no tokenizer.json, so this takes the ranks from one that has a single pattern."""
+    file = json.loads(Path(path).read_bytes())
+    splits = file["pre_tokenizer"].get("pretokenizers")
+    if file["model"].get("merges") is None or file["normalizer"] or (splits and len(splits) != 2):
+        raise ValueError("tiktoken has no such pipeline")
+    gpt2 = importlib.import_module("tiktoken_ext.openai_public").r50k_pat_str
+    pattern = splits[0]["pattern"]["Regex"] if splits else gpt2
+    moved = [*range(33), *range(127, 161), 173]
+    to_bytes = {256 + at: byte for at, byte in enumerate(moved)}
+    vocab = file["model"]["vocab"].items()
+    ranks = {piece.translate(to_bytes).encode("latin-1"): rank for piece, rank in vocab}
+    special = {token["content"]: token["id"] for token in file["added_tokens"]}
+    tok = library.Encoding("timed", pat_str=pattern, mergeable_ranks=ranks, special_tokens=special)
+    one = partial(tok.encode, allowed_special="all")
     return Calls(
         lambda texts: list(map(one, texts)), list, one, lambda rows: list(map(tok.decode, rows))
     )
@@ -126,31 +161,35 @@ def sentencepiece(library: Any, path: str, threads: int) -> Calls:
 
 
 LIBRARIES = {
-    open_with.__name__: open_with
-    for open_with in (
-        *(tokkit, tokenizers, gigatoken, fastokens),
-        *(nanotoken, tokie, tiktoken, sentencepiece),
-    )
+    "tokkit": tokkit,
+    "tokenizers": tokenizers,
+    "gigatoken": gigatoken,
+    "fastokens": fastokens,
+    "snaptokens": snaptokens,
+    "splintr": splintr,
+    "nanotoken": nanotoken,
+    "tokie": tokie,
+    "tiktoken": tiktoken,
+    "sentencepiece": sentencepiece,
 }
 
 
-def measure(name: str, path: str, texts: list[str], task: str) -> tuple[float, list[int]]:
-    """The seconds that the task takes, and a checksum of each text's ids."""
-    import numpy as np
-
-    threads = 2 if task == "two-cores" else 1
+def load(name: str, path: str, threads: int) -> tuple[Calls, float]:
+    """The library's calls, and the seconds that loading and a first call take."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
-    os.environ |= {"RAYON_NUM_THREADS": str(threads), "TIKTOKEN_CACHE_DIR": ""}
-    start = time.perf_counter()
+    os.environ["RAYON_NUM_THREADS"] = str(threads)
     library = importlib.import_module(name)
     if name == "tokkit":
         library.formats()  # imports its plugins, as a peer's import loads all of its code
-    if task != "start":
-        start = time.perf_counter()
+    start = time.perf_counter()
     calls = LIBRARIES[name](library, path, threads)
     calls.batch(["warm up"])
-    seconds = time.perf_counter() - start
+    return calls, time.perf_counter() - start
+
+
+def measure(calls: Calls, texts: list[str], task: str, seconds: float) -> tuple[float, list[int]]:
+    """The seconds that the task takes, given those of loading, and a checksum of each text."""
 
     def timed(function: Any, argument: Any) -> tuple[float, Any]:
         start = time.perf_counter()
@@ -165,7 +204,7 @@ def measure(name: str, path: str, texts: list[str], task: str) -> tuple[float, l
         function("warm up")
         return run
 
-    if task in ("load", "start"):
+    if task == "load":
         texts = texts[:100]
     elif task == "sentence":
         texts = [text[:SENTENCE_LENGTH] for text in texts if len(text) >= SENTENCE_LENGTH // 2]
@@ -182,5 +221,9 @@ def measure(name: str, path: str, texts: list[str], task: str) -> tuple[float, l
 
 
 if __name__ == "__main__":
-    name, path, corpus, task = sys.argv[1:]
-    print(json.dumps(measure(name, path, pickle.loads(Path(corpus).read_bytes()), task)))
+    name, path, task, *corpora = sys.argv[1:]
+    calls, seconds = load(name, path, 2 if task == "two-cores" else 1)
+    for corpus in corpora:
+        texts = pickle.loads(Path(corpus).read_bytes())
+        print(json.dumps(measure(calls, texts, task, seconds)), flush=True)
+    os._exit(0)  # some libraries take long to free their tables

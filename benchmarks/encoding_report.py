@@ -4,7 +4,7 @@ import importlib.util
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 TASKS = {
     "flat": "A batch on one core, MB/s",
@@ -13,7 +13,7 @@ TASKS = {
     "decode": "Decoding a batch, MB/s",
     "segment": "Tokens with offsets, a text at a time, MB/s",
     "load": "Loading and the first call, seconds",
-    "start": "Importing, loading and the first call, seconds",
+    "start": "A whole process that loads and encodes one word, seconds",
 }
 
 
@@ -23,50 +23,69 @@ class Cell:
     tokenizer: str
     corpus: str
     size: int
-    seconds: dict[str, float] = field(default_factory=dict)
+    runs: dict[str, list[float]] = field(default_factory=dict)
     differing: dict[str, int] = field(default_factory=dict)
+    """How many texts got other ids than tokkit's, for each library that had any."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.task, self.tokenizer, self.corpus
+
+    def seconds(self, name: str) -> float:
+        return median(self.runs[name])
+
+    @property
+    def exact_peers(self) -> list[str]:
+        """Those that gave tokkit's ids, fastest first."""
+        return sorted(self.runs.keys() - {"tokkit", *self.differing}, key=self.seconds)
 
     @property
     def rival(self) -> str | None:
-        """The fastest of the others."""
-        others = [name for name in self.seconds if name != "tokkit"]
-        return min(others, key=self.seconds.__getitem__, default=None)
+        """The fastest of those that stayed to the last run."""
+        return max(self.exact_peers, key=lambda name: len(self.runs[name]), default=None)
 
     @property
     def lead(self) -> float | None:
-        return None if self.rival is None else self.seconds[self.rival] / self.seconds["tokkit"]
+        return self.seconds(self.rival) / self.seconds("tokkit") if self.rival else None
 
     def figure(self, name: str) -> float:
-        seconds = self.seconds[name]
+        seconds = self.seconds(name)
         return {"sentence": seconds * 1e6, "load": seconds, "start": seconds}.get(
             self.task, self.size / seconds / 1e6
         )
 
-    def shown(self, name: str) -> str:
-        if name not in self.seconds:
-            return ""
-        note = f" ({self.differing[name]:,} texts differ)" if self.differing[name] else ""
-        return f"{self.figure(name):.3g}{note}"
-
     def summary(self) -> str:
-        figures = ", ".join(f"{name} {self.shown(name)}" for name in self.seconds)
-        return f"{self.task}, {self.tokenizer}, {self.corpus}: {figures}"
+        notes = {name: f" ({count:,} texts differ)" for name, count in self.differing.items()}
+        figures = (f"{name} {self.figure(name):.3g}{notes.get(name, '')}" for name in self.runs)
+        return f"{', '.join(self.key)}: {', '.join(figures)}"
+
+    def row(self) -> list[str]:
+        race = ["", "none is exact", ""]
+        if self.rival:
+            race = [f"{self.figure(self.rival):.3g}", self.rival, f"{self.lead:.2f}"]
+        return [self.tokenizer, self.corpus, f"{self.figure('tokkit'):.3g}", *race]
+
+
+def table(head: str, rule: str, rows: list[list[str]]) -> list[str]:
+    return [head, rule, *(f"| {' | '.join(row)} |" for row in rows), ""]
+
+
+def means(cells: list[Cell]) -> list[str]:
+    leads: dict[str, list[float]] = {}
+    for cell in cells:
+        if cell.lead:
+            leads.setdefault(cell.tokenizer, []).append(cell.lead)
+    rows = [[name, f"{min(of):.2f}", f"{geometric_mean(of):.2f}"] for name, of in leads.items()]
+    return table("| Tokenizer | Least lead | Geometric mean |", "|---|--:|--:|", rows)
 
 
 def tables(cells: list[Cell]) -> str:
+    head = "| Tokenizer | Text | tokkit | Fastest peer | Which | Lead |"
     lines = []
     for task, title in TASKS.items():
-        rows = [cell for cell in cells if cell.task == task]
-        if not rows:
-            continue
-        names = list(dict.fromkeys(name for cell in rows for name in cell.seconds))
-        table = [["Tokenizer", "Text", *names, "Lead"], ["---", "---", *["--:"] * (len(names) + 1)]]
-        for cell in rows:
-            lead = f"{cell.lead:.2f}" if cell.lead else ""
-            table.append([cell.tokenizer, cell.corpus, *map(cell.shown, names), lead])
-        lines += [f"### {title}", "", *(f"| {' | '.join(row)} |" for row in table), ""]
-        if leads := [cell.lead for cell in rows if cell.lead]:
-            lines += [f"Geometric mean of the leads: {geometric_mean(leads):.2f}.", ""]
+        if rows := [cell for cell in cells if cell.task == task]:
+            lines += [f"### {title}", "", *(means(rows) if task == "flat" else ())]
+            lines += table(head, "|---|---|--:|--:|---|--:|", [cell.row() for cell in rows])
     return "\n".join(lines)
 
 

@@ -1,73 +1,123 @@
-"""The tokenizers that encoding.py times, and the peers that can run each."""
+"""The tokenizers that encoding.py times, each as a file that every library opens."""
 
+import base64
+import json
+import shutil
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import hf_hub_download
 
 import tokkit
-from tokkit.stages.splitters import Metaspace
-from tokkit.text.patterns import KNOWN
+from tokkit.plugin import ByteLevel, ByteLevelDecoder, RankBpe, spell_bytes
+from tokkit.text.patterns.known import KNOWN
 
-VOCAB_SIZE = 32_000
+PACKAGES = ("mistral-common==1.13.*", "llama-models==0.3.*")
+TEKKEN = "mistral_common/data/tekken_240911.json"
+MISTRAL = "mistral_common/data/tokenizer.model.v1"
+LLAMA3, LLAMA4 = (f"llama_models/llama{number}/tokenizer.model" for number in (3, 4))
 
-BPE_PEERS = ("tokenizers", "gigatoken", "fastokens", "tokie")
+BLOOM = r" ?[^(\s|[.,!?…。，、।۔،])]+"
+SUPERBPE = r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]{2,}[\r\n/]*| +(?!\S)"
+EXAONE = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?(?:\p{L}\p{M}*(?: \p{L}\p{M}*)*)+"
+    r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]?|\s*[\r\n]|\s+(?!\S)|\s+"
+)
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Subject:
-    """`make(folder, texts to train on)` gives the file that every library opens."""
+    """`source` is `hf://org/name/file` or a path in PACKAGES. `write` makes the file from it."""
 
-    make: Callable[[Path, list[str]], Path]
-    peers: tuple[str, ...]
-    is_trained: bool = False
+    source: str
+    write: Callable[[Path, Path], object] = shutil.copyfile
+    suffix: str = ".json"
 
-
-def published(repository: str, name: str = "tokenizer.json") -> Callable[[Path, list[str]], Path]:
-    return lambda folder, texts: Path(hf_hub_download(repository, name))
-
-
-def with_ranks(path: Path, split: str) -> Path:
-    """Write what tiktoken needs beside `path`."""
-    with warnings.catch_warnings(action="ignore"):
-        tokkit.load(path).save(f"{path}.tiktoken")
-    Path(f"{path}.pattern").write_text(KNOWN[split])
-    return path
+    def make(self, target: Path, packages: Path, own_source: str | None) -> None:
+        source = Path(own_source) if own_source else packages / self.source
+        if not own_source and self.source.startswith("hf://"):
+            source = Path(hf_hub_download(*self.source.removeprefix("hf://").rsplit("/", 1)))
+        with warnings.catch_warnings(action="ignore"):
+            self.write(source, target)
 
 
-def gpt2(folder: Path, texts: list[str]) -> Path:
-    path = folder / "gpt2.json"
-    path.write_bytes(published("openai-community/gpt2")(folder, texts).read_bytes())
-    return with_ranks(path, "gpt2")
+def published(repository: str) -> Subject:
+    return Subject(f"hf://{repository}/tokenizer.json")
 
 
-def o200k_style(folder: Path, texts: list[str]) -> Path:
-    path = folder / "o200k-style.json"
-    tokkit.train("bbpe", texts, vocab_size=VOCAB_SIZE, split="o200k").save(path)
-    return with_ranks(path, "o200k")
+def read_ranks(source: Path) -> list[bytes]:
+    if source.suffix != ".json":
+        return [base64.b64decode(line.split()[0]) for line in source.read_bytes().splitlines()]
+    file = json.loads(source.read_bytes())
+    size = file["config"]["default_vocab_size"] - file["config"]["default_num_special_tokens"]
+    return [base64.b64decode(entry["token_bytes"]) for entry in file["vocab"][:size]]
 
 
-def llama_style(folder: Path, texts: list[str]) -> Path:
-    """BPE with byte fallback, which takes each text as one word."""
-    path = folder / "llama-style.json"
-    spec = tokkit.train("bpe", texts, vocab_size=VOCAB_SIZE).spec
-    spec = replace(spec, normalizers=(), splitters=(Metaspace(prepend="first", cut=False),))
-    tokkit.Tokenizer(spec).save(path)
-    return path
+def write_ranks(splits: list[Json], normalizer: Json | None, source: Path, target: Path) -> None:
+    """As model makers publish ranks: every merge, `ignore_merges`, and a chat's two tokens."""
+    model = RankBpe(tuple(map(spell_bytes, read_ranks(source))))
+    spec = tokkit.Spec(model, splitters=(ByteLevel(),), decoders=(ByteLevelDecoder(),))
+    tokkit.Tokenizer(spec).with_tokens(["<|im_start|>", "<|im_end|>"], special=True).save(target)
+    file = json.loads(target.read_bytes())
+    file["normalizer"] = normalizer
+    file["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": splits}
+    target.write_text(json.dumps(file, ensure_ascii=False), encoding="utf-8")
 
 
+def write_unsplit(source: Path, target: Path) -> None:
+    """A sentencepiece BPE as Llama 2's tokenizer.json has it: each text is one word."""
+    spec = tokkit.load(source, format="sentencepiece").spec
+    tokkit.Tokenizer(replace(spec, metadata={})).save(target)
+
+
+def split(pattern: str) -> Json:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+
+
+def byte_level(*, use_regex: bool = False) -> Json:
+    return dict(type="ByteLevel", add_prefix_space=False, trim_offsets=True, use_regex=use_regex)
+
+
+def ranks(source: str, *patterns: str, normalizer: Json | None = None) -> Subject:
+    return Subject(source, partial(write_ranks, [*map(split, patterns), byte_level()], normalizer))
+
+
+FALCON = [
+    {"type": "Punctuation", "behavior": "Contiguous"},
+    byte_level(use_regex=True),
+    {"type": "Digits", "individual_digits": False},
+    split("[0-9][0-9][0-9]"),
+]
+# DeepSeek's file holds CR and LF themselves, and some peers know a pattern only by its spelling.
+DEEPSEEK = (
+    r"\p{N}{1,3}",
+    "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+"""
+    "|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+"
+    r"|\s+(?!\S)|\s+",
+)
 XLM = "FacebookAI/xlm-roberta-base"
+
+# A name that ends in -split is that family's pattern over Llama 3's vocabulary.
 SUBJECTS = {
-    "gpt2": Subject(gpt2, (*BPE_PEERS, "tiktoken")),
-    "bert-base-uncased": Subject(
-        published("google-bert/bert-base-uncased"), ("tokenizers", "nanotoken", "tokie")
-    ),
-    "xlm-roberta-base": Subject(published(XLM), ("tokenizers", "tokie")),
-    "xlm-roberta-base.model": Subject(
-        published(XLM, "sentencepiece.bpe.model"), ("sentencepiece",)
-    ),
-    "o200k-style": Subject(o200k_style, (*BPE_PEERS, "tiktoken"), is_trained=True),
-    "llama-style": Subject(llama_style, ("tokenizers", "gigatoken", "tokie"), is_trained=True),
+    "gpt2": published("openai-community/gpt2"),
+    "bert": published("google-bert/bert-base-uncased"),
+    "xlm-r": published(XLM),
+    "xlm-r.model": Subject(f"hf://{XLM}/sentencepiece.bpe.model", suffix=""),
+    "mistral-7b": Subject(MISTRAL, write_unsplit),
+    "llama4": ranks(LLAMA4, KNOWN["o200k"]),
+    "tekken": ranks(TEKKEN, KNOWN["tekken"]),
+    "kimi": ranks("hf://moonshotai/Kimi-K2-Instruct/tiktoken.model", KNOWN["kimi"]),
+    "deepseek-split": ranks(LLAMA3, *DEEPSEEK),
+    "qwen35-split": ranks(LLAMA3, KNOWN["qwen35"], normalizer={"type": "NFC"}),
+    "clip": published("openai/clip-vit-base-patch32"),
+    "bloom-split": ranks(LLAMA3, BLOOM),
+    "falcon-split": Subject(LLAMA3, partial(write_ranks, FALCON, None)),
+    "exaone-split": ranks(LLAMA3, EXAONE),
+    "superbpe-split": ranks(LLAMA3, SUPERBPE),
 }
