@@ -21,6 +21,7 @@ import numpy as np
 
 SENTENCE_LENGTH = 60
 SENTENCES = 20_000
+SPARE_BYTES = 128 << 20
 # Whole programs, which import nothing of this file's.
 STARTS = {
     "tokkit": "import sys, tokkit; print(tokkit.load(sys.argv[1]).encode('word'))",
@@ -212,6 +213,7 @@ def measure(calls: Calls, texts: list[str], task: str, seconds: float) -> tuple[
         seconds = timed(each(calls.one), texts)[0] / len(texts)
     elif task == "segment":
         seconds = timed(each(calls.segment), texts)[0]
+    np.ones(SPARE_BYTES, np.uint8)  # a virtual machine may take long to hand out untouched memory
     batch_seconds, result = timed(calls.batch, texts)
     rows = [np.asarray(row, np.uint32) for row in calls.rows(result)]
     if task == "decode" and calls.decode:

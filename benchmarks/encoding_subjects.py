@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 
 import tokkit
 from tokkit.plugin import ByteLevel, ByteLevelDecoder, RankBpe, spell_bytes
-from tokkit.text.patterns.known import KNOWN
+from tokkit.text.patterns.known import DEEPSEEK_CHAIN, KNOWN
 
 PACKAGES = ("mistral-common==1.13.*", "llama-models==0.3.*")
 TEKKEN = "mistral_common/data/tekken_240911.json"
@@ -94,13 +94,7 @@ FALCON = [
     split("[0-9][0-9][0-9]"),
 ]
 # DeepSeek's file holds CR and LF themselves, and some peers know a pattern only by its spelling.
-DEEPSEEK = (
-    r"\p{N}{1,3}",
-    "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
-    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+"""
-    "|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+"
-    r"|\s+(?!\S)|\s+",
-)
+DEEPSEEK = [part.replace(r"\r", "\r").replace(r"\n", "\n") for part in DEEPSEEK_CHAIN]
 XLM = "FacebookAI/xlm-roberta-base"
 
 # A name that ends in -split is that family's pattern over Llama 3's vocabulary.
