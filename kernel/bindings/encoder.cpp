@@ -23,12 +23,15 @@ struct Workspace : Worker {
 class PythonEncoder {
  public:
   // `refuse(text)` raises the error for text that the model cannot spell.
+  // `find_cuts(text)` says where a text of `long_length` or more may be cut.
   PythonEncoder(Encoder encoder, bool calls_python, Results results, nb::callable refuse,
-                std::size_t max_length)
+                nb::callable find_cuts, std::size_t long_length, std::size_t max_length)
       : encoder_(std::move(encoder)),
         calls_python_(calls_python),
         results_(std::move(results)),
         refuse_(std::move(refuse)),
+        find_cuts_(std::move(find_cuts)),
+        long_length_(long_length),
         max_length_(max_length) {}
   PythonEncoder(const PythonEncoder&) = delete;
 
@@ -65,11 +68,11 @@ class PythonEncoder {
   }
 
   nb::list encode_batch(nb::handle texts, bool with_template, std::size_t threads) {
-    return results_.id_lists(encode_all(Texts(texts).inputs(), with_template, threads));
+    return results_.id_lists(encode_in_parts(Texts(texts), with_template, threads));
   }
 
   nb::tuple encode_flat(nb::handle texts, bool with_template, std::size_t threads) {
-    return Results::arrays(encode_all(Texts(texts).inputs(), with_template, threads));
+    return Results::arrays(encode_in_parts(Texts(texts), with_template, threads));
   }
 
   // `data` is valid UTF-8, in which a line feed ends each text.
@@ -136,11 +139,39 @@ class PythonEncoder {
     return flat;
   }
 
+  Flat encode_in_parts(const Texts& texts, bool with_template, std::size_t threads) {
+    const std::span<const Input> inputs = texts.inputs();
+    const auto is_long = [&](const Input& input) {
+      return input.length >= long_length_ && input.length <= max_length_;
+    };
+    if (std::ranges::none_of(inputs, is_long) || (with_template && !encoder_.holds_text_once())) {
+      return encode_all(inputs, with_template, threads);
+    }
+    Array<Input> parts;
+    for (std::size_t row = 0; row < inputs.size(); ++row) {
+      parts.push(inputs[row]);
+      if (!is_long(inputs[row])) continue;
+      for (const nb::handle cut : call_python(find_cuts_, texts[row])) {
+        const std::size_t at = nb::cast<std::size_t>(cut), left = inputs[row].length - at;
+        parts.back().length -= left, parts.back().goes_on = true;
+        parts.push(inputs[row].slice(at - 1, inputs[row].length));
+        parts.back().has_lead_in = true;
+      }
+    }
+    try {
+      return encode_all(parts, with_template, threads);
+    } catch (const nb::python_error& error) {
+      // A model with no unknown token may refuse a lead-in, which is no word of the text.
+      if (!error.matches(PyExc_ValueError)) throw;
+    }
+    return encode_all(inputs, with_template, threads);
+  }
+
   Encoder encoder_;
   bool calls_python_;
   Results results_;
-  nb::callable refuse_;
-  std::size_t max_length_;
+  nb::callable refuse_, find_cuts_;
+  std::size_t long_length_, max_length_;
   std::vector<std::unique_ptr<Workspace>> free_workspaces_;
 };
 
@@ -152,15 +183,16 @@ void bind_encoder(nb::module_& module) {
                          ModelPtr model, bool model_calls_python, std::vector<Id> single,
                          std::shared_ptr<Pieces> trimmed, bool keep_prefix_space, Id unknown_run,
                          nb::tuple pieces, nb::type_object token_type, nb::callable refuse,
-                         std::size_t max_length) {
+                         nb::callable find_cuts, std::size_t long_length, std::size_t max_length) {
     const bool calls_python = model_calls_python || pipeline->calls_python();
     Encoder encoder(pipeline, spelled, model, {single, trimmed, keep_prefix_space, unknown_run});
-    new (self) PythonEncoder(encoder, calls_python, {pieces, token_type}, refuse, max_length);
+    new (self) PythonEncoder(encoder, calls_python, {pieces, token_type}, refuse, find_cuts,
+                             long_length, max_length);
   };
   nb::class_<PythonEncoder>(module, "Encoder")
       .def("__init__", create, "pipeline"_a, "spelled"_a, "model"_a, "model_calls_python"_a,
            "single"_a, "trimmed"_a.none(), "keep_prefix_space"_a, "unknown_run"_a, "pieces"_a,
-           "token_type"_a, "refuse"_a, "max_length"_a)
+           "token_type"_a, "refuse"_a, "find_cuts"_a, "long_length"_a, "max_length"_a)
       .def("encode", [](PythonEncoder& self, nb::handle text) { return self.encode(text, false); })
       .def("encode_in_template",
            [](PythonEncoder& self, nb::handle text) { return self.encode(text, true); })

@@ -50,6 +50,7 @@ class Texts {
     }
   }
 
+  nb::handle operator[](std::size_t row) const { return kept_[row]; }
   std::span<const Input> inputs() const { return {inputs_.data(), inputs_.size()}; }
 
  private:

@@ -71,6 +71,11 @@ Flat Encoder::encode_all(std::span<const Input> inputs, std::span<const std::siz
               encode_rows(task, ids, *workers[worker]);
               spare[worker] = gatherer.hand_in(task, std::move(ids));
             });
+  std::size_t rows = 0;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (!inputs[at].has_lead_in) flat.starts[rows++] = flat.starts[at];
+  }
+  flat.starts.resize(rows + 1);
   flat.starts.back() = static_cast<std::int64_t>(flat.ids.size());
   return flat;
 }

@@ -109,18 +109,37 @@ Encoder::Encoder(std::shared_ptr<Pipeline> pipeline, bool spelled, ModelPtr mode
 
 void Encoder::encode(std::span<const Input> inputs, bool with_template, Array<Id>& ids,
                      std::int64_t* starts, Worker& worker) const {
-  const bool is_plain = !with_template || template_.single == std::vector{kNoId};
-  WordQueue queue(*model_, spelling_ != nullptr, ids, worker);
+  static constexpr Id kPlain[] = {kNoId};
+  const std::span<const Id> parts =
+      with_template ? std::span(template_.single) : std::span<const Id>(kPlain);
+  const auto own = std::ranges::find(parts, kNoId);
+  const bool has_text_once = !with_template || holds_text_once();
+  WordQueue queue(*model_, spelling_ != nullptr, ids, starts, worker);
+  const auto write = [&](const Input& text) { pipeline_->run(text, false, queue, worker.scratch); };
+  const auto write_final = [&](const Input& text) { write(text), queue.flush(); };
   for (std::size_t row = 0; row < inputs.size(); ++row) {
     if (row + 2 < inputs.size()) prefetch_start(inputs[row + 2]);
-    queue.mark(starts[row]);
-    const auto write = [&] { pipeline_->run(inputs[row], false, queue, worker.scratch); };
-    if (is_plain) {
-      write();
-    } else {
+    const Input& input = inputs[row];
+    queue.mark();
+    if (!has_text_once) {
       queue.flush();
-      apply_template(template_.single, ids, [&] { write(), queue.flush(); });
+      apply_template(parts, ids, [&] { write_final(input); });
+      continue;
     }
+    if (input.has_lead_in) {
+      queue.flush();
+      const std::size_t start = ids.size();
+      write_final(input.slice(0, 1));
+      const std::size_t dropped = ids.size() - start;
+      ids.resize(start);
+      write_final(input);
+      if (dropped) ids.end_at(std::copy(&ids[start + dropped], ids.end(), &ids[start]));
+    } else {
+      for (const Id id : std::span(parts.begin(), own)) queue.take_added(id, {});
+      write(input);
+    }
+    if (input.goes_on) continue;
+    for (const Id id : std::span(own + 1, parts.end())) queue.take_added(id, {});
   }
   queue.flush();
 }

@@ -53,7 +53,10 @@ class Encoder {
   void trace(const Input& input, Array<Token>& tokens, std::vector<Origin>& origins,
              Worker& worker) const;
 
-  // Runs on as many threads as there are workers.
+  // If not, the template cannot go around a text that is in parts.
+  bool holds_text_once() const { return std::ranges::count(template_.single, kNoId) == 1; }
+
+  // Runs on as many threads as there are workers. The parts of a text make one row.
   Flat encode_all(std::span<const Input> inputs, std::span<const std::size_t> tasks,
                   bool with_template, std::span<Worker* const> workers, const Poll& poll) const;
 

@@ -7,17 +7,25 @@ namespace tokkit {
 
 class WordQueue final : public PipelineSink {
  public:
-  WordQueue(const Model& model, bool spelled, Array<Id>& ids, Worker& worker)
-      : model_(model), spelled_(spelled), ids_(ids), worker_(worker) {}
+  // `starts` gets an item for each call of `mark`.
+  WordQueue(const Model& model, bool spelled, Array<Id>& ids, std::int64_t* starts, Worker& worker)
+      : model_(model),
+        spelled_(spelled),
+        ids_(ids),
+        worker_(worker),
+        unsettled_(starts),
+        next_start_(starts) {
+    worker.backlog.clear();
+  }
 
-  // `start` will be set to the number of ids before the next word.
-  void mark(std::int64_t& start) {
-    if (mark_count_ == kBlockWords) flush();
-    marks_[mark_count_++] = {&start, count_};
+  // The next start will be the number of ids before the next word.
+  void mark() {
+    if (mark_count_ == kBlockWords) encode_waiting();
+    marks_[mark_count_++] = count_;
   }
 
   void take_added(Id id, Text) override {
-    flush();
+    encode_waiting();
     ids_.push(id);
   }
 
@@ -27,20 +35,24 @@ class WordQueue final : public PipelineSink {
                    [&](Text text, Words parts) { add(text, parts); });
   }
 
-  void flush() { encode({bytes_, size_}, {words_, count_}); }
+  // Makes the ids and the starts so far final.
+  void flush() { encode_waiting(), settle(); }
 
  private:
   static constexpr std::size_t kBytes = 8192;
-  struct Mark {
-    std::int64_t* start;
-    std::size_t word;
-  };
+
+  void encode_waiting() { encode({bytes_, size_}, {words_, count_}); }
+
+  void settle() {
+    model_.settle(spelled_, ids_, {unsettled_, next_start_}, worker_);
+    unsettled_ = next_start_;
+  }
 
   void add(Text text, Words words) {
     const std::size_t begin = words.front().begin, size = words.back().end - begin;
     const bool is_large = words.size() >= kBlockWords / 2 || size > kBytes;
     if (count_ && (is_large || count_ + words.size() > kBlockWords || size_ + size > kBytes))
-      flush();
+      encode_waiting();
     if (is_large) return encode(text, words);
     std::memcpy(bytes_ + size_, text.data + begin, size);
     const std::size_t shift = size_ - begin;
@@ -53,19 +65,21 @@ class WordQueue final : public PipelineSink {
     std::size_t starts[kBlockWords + 1];
     if (!words.empty()) model_.encode(text, words, spelled_, ids_, starts, worker_);
     starts[words.size()] = ids_.size();
-    for (const Mark mark : std::span(marks_, mark_count_)) {
-      *mark.start = static_cast<std::int64_t>(starts[mark.word]);
+    for (const std::size_t word : std::span(marks_, mark_count_)) {
+      *next_start_++ = static_cast<std::int64_t>(starts[word]);
     }
     size_ = count_ = mark_count_ = 0;
+    if (worker_.backlog.is_due(ids_)) settle();
   }
 
   const Model& model_;
   bool spelled_;
   Array<Id>& ids_;
   Worker& worker_;
+  std::int64_t *unsettled_, *next_start_;
   std::size_t size_ = 0, count_ = 0, mark_count_ = 0;
   Range words_[kBlockWords];
-  Mark marks_[kBlockWords];
+  std::size_t marks_[kBlockWords];
   Byte bytes_[kBytes + kPadding];
 };
 

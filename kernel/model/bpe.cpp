@@ -22,7 +22,11 @@ class RawBytes {
     whole_.emplace(std::move(raw));
   }
 
-  bool has_every_byte() const { return std::ranges::count(ids_, kNoId) == 0; }
+  // Asks for the memory that `write_symbols` will read.
+  void prepare(Text text, Words words) const {
+    if (!whole_) return;
+    for (const Range word : words) whole_->prepare(text[word].view());
+  }
 
   // Writes the word's symbols and returns their end, or null if the vocabulary lacks a byte.
   Id* write_symbols(Text word, Id* out) const {
@@ -51,7 +55,6 @@ class MergeBpe final : public Model {
     if (!has_affixes_ && !spelled && !settings_.ignore_merges) {
       precut_ = make_marker_cuts(pieces, true);
     }
-    if (raw_ && raw_->has_every_byte()) prime(pieces);
     if (has_affixes_ || settings_.ignore_merges) index_ = PieceIndex(std::move(pieces));
   }
 
@@ -83,6 +86,7 @@ class MergeBpe final : public Model {
 
   void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
                     Scratch& scratch) const override {
+    if (raw_) raw_->prepare(text, words);
     const auto write_symbols = [&](Text word, Id* out) -> Id* {
       if (raw_) return raw_->write_symbols(word, out);
       if (spelled || has_affixes_) return nullptr;
@@ -149,7 +153,6 @@ class RankBpe final : public ModelOf<RankBpe> {
   RankBpe(Pieces pieces, bool spelled)
       : index_(std::move(pieces)), chars_(index_.pieces()), merges_(ranked_by_id()) {
     if (spelled) raw_.emplace(index_.pieces(), chars_, true);
-    if (raw_ && raw_->has_every_byte()) prime(index_.pieces());
   }
 
   template <class Out>
@@ -172,6 +175,7 @@ class RankBpe final : public ModelOf<RankBpe> {
  private:
   void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
                     Scratch& scratch) const override {
+    if (raw_) raw_->prepare(text, words);
     const auto write_symbols = [&](Text word, Id* out) {
       return raw_ ? raw_->write_symbols(word, out) : nullptr;
     };

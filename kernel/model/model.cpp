@@ -5,6 +5,8 @@
 namespace tokkit {
 namespace {
 
+constexpr std::size_t kMostWaiting = Backlog::kWords + kBlockWords;
+
 // Indexes of words in a block. `add_if` has no branch to mispredict.
 class Selection {
  public:
@@ -85,9 +87,33 @@ void write_ids(std::span<const CacheTable::Ids> found, Array<Id>& ids, std::size
   ids.end_at(out);
 }
 
+// Fills the holes in `ids`, each with its range of `new_ids`.
+void fill_holes(std::span<const std::size_t> holes, const Id* new_ids, const Range* places,
+                Array<Id>& ids, std::span<std::int64_t> starts, Scratch& scratch) {
+  const std::size_t first = holes.front(), last = ids.size();
+  const auto tail = scratch.numbers.borrow();
+  tail->clear();
+  tail->append(&ids[first], last - first);
+  tail->room(CacheTable::kCopyPadding);
+  ids.resize(first);
+  const auto append = [&](CacheTable::Ids run) {
+    CacheTable::copy_padded(run, ids.room(run.count + CacheTable::kCopyPadding));
+    ids.end_at(ids.end() + run.count);
+  };
+  auto start = std::ranges::upper_bound(starts, static_cast<std::int64_t>(first));
+  for (std::size_t at = 0; at < holes.size(); ++at) {
+    append({new_ids + places[at].begin, places[at].end - places[at].begin});
+    const std::size_t begin = holes[at] + 1, end = at + 1 < holes.size() ? holes[at + 1] : last;
+    for (; start != starts.end() && static_cast<std::size_t>(*start) <= end; ++start) {
+      *start += static_cast<std::int64_t>(ids.size() - begin);
+    }
+    append({tail->data() + (begin - first), end - begin});
+  }
+}
+
 }  // namespace
 
-void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
+void Model::encode(Text text, Words words, bool, Array<Id>& ids, std::size_t* starts,
                    Worker& worker) const {
   CacheTable* const table = cache_.open(worker.cache);
   CacheTable::Key keys[kBlockWords];
@@ -95,42 +121,62 @@ void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, std::si
   Selection missing = table ? recall(*table, text, words, keys, found) : Selection();
   for (std::size_t at = 0; !table && at < words.size(); ++at) missing.add_if(true, at);
 
-  Range new_words[kBlockWords], places[kBlockWords];
-  std::size_t count = 0;
-  for (const std::size_t at : missing) new_words[count++] = words[at];
-  const auto new_ids = worker.scratch.numbers.borrow();
-  new_ids->clear();
-  if (count) encode_words(text, {new_words, count}, spelled, *new_ids, places, worker.scratch);
-  new_ids->room(CacheTable::kCopyPadding);
-
-  const Range* place = places;
-  for (const std::size_t at : missing) {
-    found[at] = {new_ids->data() + place->begin, place->end - place->begin};
-    if (table &&
-        !table->insert(keys[at], text.data + words[at].begin, found[at], worker.cache.share)) {
-      worker.cache.is_full = true;
-    }
-    ++place;
-  }
+  static constexpr Id kStandIn[CacheTable::kInlineIds] = {};
+  for (const std::size_t at : missing) found[at] = {kStandIn, 1};
   write_ids({found, words.size()}, ids, starts);
+  Backlog& backlog = worker.backlog;
+  for (const std::size_t at : missing) {
+    const std::size_t begin = backlog.text.bytes.size();
+    backlog.text.bytes.append(text.data + words[at].begin, words[at].end - words[at].begin);
+    backlog.words.push({begin, backlog.text.bytes.size()});
+    backlog.holes.push(starts[at]);
+  }
 }
 
-void Model::prime(const Pieces& pieces) const {
-  const Id count = std::min<Id>(pieces.size(), 1 << 15);
-  Worker worker;
-  Buffer buffer;
-  Array<Id> ids;
-  for (Id id = 0; id < count;) {
-    Range words[kBlockWords];
-    std::size_t starts[kBlockWords], size = 0;
-    for (buffer.start(false); id < count && size < kBlockWords; ++id) {
-      const std::string bytes = spelled_bytes(pieces[id]).value_or("");
-      if (bytes.empty() || bytes.size() > CacheTable::kInlineBytes) continue;
-      words[size++] = {buffer.bytes.size(), buffer.bytes.size() + bytes.size()};
-      buffer.append(bytes, {});
+void Model::settle(bool spelled, Array<Id>& ids, std::span<std::int64_t> starts,
+                   Worker& worker) const {
+  if (worker.backlog.holes.empty()) return;
+  Range places[kMostWaiting];
+  const auto new_ids = worker.scratch.numbers.borrow();
+  new_ids->clear();
+  learn(spelled, *new_ids, places, worker);
+  fill_holes(worker.backlog.holes, new_ids->data(), places, ids, starts, worker.scratch);
+  worker.backlog.clear();
+}
+
+void Model::learn(bool spelled, Array<Id>& ids, Range* places, Worker& worker) const {
+  const Text text = worker.backlog.text.text();
+  const Words words = worker.backlog.words;
+  // A new word tends to come again soon. `seen` has the last distinct word of each hash.
+  Range distinct[kMostWaiting], found[kMostWaiting];
+  CacheTable::Key keys[kMostWaiting];
+  std::uint16_t same[kMostWaiting], seen[2 * kMostWaiting];
+  const std::size_t buckets = 2 * words.size();
+  std::fill_n(seen, buckets, kMostWaiting);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const Text word = text[words[at]];
+    keys[count] = CacheTable::key_of(word);
+    std::uint16_t& last = seen[(keys[count].hash() >> 32) * buckets >> 32];
+    if (last == kMostWaiting || text[distinct[last]].view() != word.view()) {
+      distinct[last = static_cast<std::uint16_t>(count++)] = words[at];
     }
-    ids.clear();
-    Model::encode(buffer.text(), {words, size}, true, ids, starts, worker);
+    same[at] = last;
+  }
+
+  for (std::size_t done = 0; done < count; done += kBlockWords) {
+    const Words block(distinct + done, std::min(count - done, kBlockWords));
+    encode_words(text, block, spelled, ids, found + done, worker.scratch);
+  }
+  ids.room(CacheTable::kCopyPadding);
+  for (std::size_t at = 0; at < words.size(); ++at) places[at] = found[same[at]];
+
+  CacheTable* const table = cache_.open(worker.cache);
+  for (std::size_t at = 0; table && at < count; ++at) {
+    const CacheTable::Ids value{ids.data() + found[at].begin, found[at].end - found[at].begin};
+    if (!table->insert(keys[at], text.data + distinct[at].begin, value, worker.cache.share)) {
+      worker.cache.is_full = true;
+    }
   }
 }
 

@@ -20,10 +20,28 @@ struct Untokenizable {
   std::string text;
 };
 
+// Words that were not in the cache. A model is several times quicker on many words at once, so they
+// wait here, while a stand-in holds the place of each among the ids.
+struct Backlog {
+  static constexpr std::size_t kWords = 2 * kBlockWords, kBytes = 1 << 16, kIds = 1 << 15;
+
+  void clear() { text.start(false), words.clear(), holes.clear(); }
+  // The ids after the first hole should still be in the CPU's cache when they are moved.
+  bool is_due(const Array<Id>& ids) const {
+    return !holes.empty() &&
+           (holes.size() >= kWords || text.bytes.size() >= kBytes || ids.size() - holes[0] >= kIds);
+  }
+
+  Buffer text;
+  Array<Range> words;
+  Array<std::size_t> holes;
+};
+
 // What one thread keeps between calls to one model. No two share a cache line.
 struct alignas(64) Worker {
   Scratch scratch;
   WordCache::Handle cache;
+  Backlog backlog;
 };
 
 // A model is built for one set of hidden ids, which it simply lacks. Threads may share one.
@@ -34,16 +52,15 @@ class Model {
   virtual void tokenize(Text word, Array<Match>& matches, Scratch& scratch) const = 0;
   // The ids alone, and in `starts` how many there are before each word. `spelled` means that the
   // model sees `text` through GPT-2's byte alphabet; it is the same in every call.
+  // The ids are final only after `settle`.
   virtual void encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
                       Worker& worker) const;
+  // Puts the ids of the backlog in their places, and moves `starts`, places in `ids`, to match.
+  void settle(bool spelled, Array<Id>& ids, std::span<std::int64_t> starts, Worker& worker) const;
   // If not null, it cuts words into parts that give the same ids and are more often in the cache.
   const Splitter* precut() const { return precut_.get(); }
 
  protected:
-  // Fills the cache with a byte-level vocabulary's first pieces, which are the likeliest words. In
-  // full blocks they merge several times quicker than when text brings them one by one.
-  void prime(const Pieces& pieces) const;
-
   virtual void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const = 0;
   // For the words that are not in the cache. `places` is where in `ids` each word's lie.
   virtual void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
@@ -72,6 +89,10 @@ class Model {
 
   SplitterPtr precut_;
   mutable WordCache cache_;
+
+ private:
+  // Encodes and caches the backlog. `places` is where in `ids` each word's lie.
+  void learn(bool spelled, Array<Id>& ids, Range* places, Worker& worker) const;
 };
 
 using ModelPtr = std::shared_ptr<Model>;

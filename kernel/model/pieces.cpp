@@ -1,5 +1,7 @@
 #include "model/pieces.hpp"
 
+#include "support/simd.hpp"
+
 namespace tokkit {
 
 Pieces Pieces::without(std::span<const Id> ids) const {
@@ -39,6 +41,10 @@ PieceIndex::PieceIndex(Pieces pieces)
     while (slots_[slot &= slots_.size() - 1].id != kNoId) ++slot;
     slots_[slot] = {static_cast<std::uint32_t>(hash >> 32), id};
   }
+}
+
+void PieceIndex::prepare(std::string_view piece) const {
+  prefetch(&slots_[hash_bytes(piece) & (slots_.size() - 1)]);
 }
 
 Id PieceIndex::find(std::string_view piece) const {

@@ -38,6 +38,8 @@ class PieceIndex {
 
   // kNoId if there is no such piece.
   Id find(std::string_view piece) const;
+  // Asks for the memory that `find` reads first.
+  void prepare(std::string_view piece) const;
   const Pieces& pieces() const { return pieces_; }
 
  private:

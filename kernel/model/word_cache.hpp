@@ -26,6 +26,11 @@ class CacheTable {
   // A short word's bytes, or a long one's hash. The top byte of `high` is its size.
   struct Key {
     std::uint64_t low, high;
+
+    // Its top bits are the good ones.
+    std::uint64_t hash() const {
+      return (low + std::rotl(high, 8) * 0xD6E8FEB86659FD93) * 0x9E3779B97F4A7C15;
+    }
   };
 
   struct Slot {
@@ -67,10 +72,7 @@ class CacheTable {
   // A hot loop keeps its own copy.
   struct Index {
     // The first slot in which `key` may lie.
-    Slot* home_of(Key key) const {
-      const std::uint64_t mixed = key.low + std::rotl(key.high, 8) * 0xD6E8FEB86659FD93;
-      return slots + (mixed * 0x9E3779B97F4A7C15 >> shift);
-    }
+    Slot* home_of(Key key) const { return slots + (key.hash() >> shift); }
     Slot* slots;
     int shift;
   };

@@ -13,6 +13,14 @@ struct Input {
   const void* data;
   std::size_t length;
   Width width;
+  // For the parts of one text, as engine/cuts.py defines them: all but the first start with a
+  // character whose ids are dropped, and all but the last go on.
+  bool has_lead_in = false, goes_on = false;
+
+  Input slice(std::size_t begin, std::size_t end) const {
+    const int shift = (width >= Width::kTwo) + (width == Width::kFour);
+    return {static_cast<const Byte*>(data) + (begin << shift), end - begin, width};
+  }
 };
 
 // `input` as UTF-8 in `buffer`, with spans if `aligned`.

@@ -1,9 +1,12 @@
 """A spec's encoding stages, as one object of the kernel."""
 
+from functools import partial
 from typing import Any
 
 from tokkit.contracts.backend import Token
+from tokkit.engine.cuts import Cuts
 from tokkit.engine.encoding import added_spellings, unknown_run
+from tokkit.engine.native import long_texts
 from tokkit.engine.native.models import compile_model, id_or_none
 from tokkit.engine.native.pipeline import compile_pipeline
 from tokkit.spec import Spec
@@ -45,5 +48,7 @@ def compile_encoder(spec: Spec, allowed_special: frozenset[str]) -> Any:
         pieces=spec.pieces,
         token_type=Token,
         refuse=tokenize,
+        find_cuts=partial(long_texts.cut_places, Cuts(spec, ())),
+        long_length=long_texts.LONG_LENGTH,
         max_length=limits.MAX_TEXT_CHARACTERS,
     )

@@ -1,0 +1,70 @@
+"""A batch keeps its ids when new words wait their turn, and when a text is encoded in parts."""
+
+import random
+
+import pytest
+
+import tokkit
+from support import kernel_cases as cases
+from tokkit.engine.native import long_texts
+from tokkit.stages.bpe import MergeBpe
+from tokkit.stages.lookup import Lookup
+from tokkit.stages.splitters import Whitespace
+
+
+@pytest.fixture
+def cuts_made(monkeypatch):
+    made, cut_places = [], long_texts.cut_places
+
+    def record(cuts, text):
+        made.extend(places := cut_places(cuts, text))
+        return places
+
+    monkeypatch.setattr(long_texts, "LONG_LENGTH", 8)
+    monkeypatch.setattr(long_texts, "PART_LENGTH", 3)
+    monkeypatch.setattr(long_texts, "cut_places", record)
+    return made
+
+
+def outcome(tok, texts, **options):
+    try:
+        return tok.encode_batch(texts, **options)
+    except tokkit.InputError as error:
+        return str(error)
+
+
+def test_parts_give_the_ids_of_the_whole(cuts_made):
+    for seed in range(100):
+        rng = random.Random(seed)
+        spec, texts = cases.random_case(rng)
+        texts = [text[:100] for text in texts]
+        options = {"allowed_special": rng.choice(["all", ()]), "add_special_tokens": seed % 2 == 0}
+        expected = outcome(tokkit.Tokenizer(spec, backend="reference"), texts, **options)
+        assert outcome(tokkit.Tokenizer(spec), texts, **options) == expected, seed
+    assert len(cuts_made) > 500
+
+
+def test_a_lead_in_need_not_be_a_word(cuts_made):
+    tok = tokkit.Tokenizer(tokkit.Spec(Lookup(["one", "two"]), splitters=[Whitespace()]))
+    assert tok.encode_batch(["one two two one"]) == [[0, 1, 1, 0]]
+    assert cuts_made
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_new_words_of_any_number_of_ids_keep_their_rows(threads):
+    # x vanishes, so a word may have no id at all.
+    spec = tokkit.Spec(MergeBpe(["a", "b", "ab"], ["a b"]), splitters=[Whitespace()])
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abx", k=rng.choice([1, 2, 9, 20]))) for _ in range(3000)]
+    texts = [" ".join(rng.choices(words, k=rng.choice([0, 1, 2, 40]))) for _ in range(600)]
+    expected = tokkit.Tokenizer(spec, backend="reference").encode_batch(texts)
+    assert tokkit.Tokenizer(spec).encode_batch(texts, threads=threads) == expected
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_text_that_is_long_enough_to_cut(threads):
+    spec = tokkit.Spec(MergeBpe(["a", "한", "a한"], ["a 한"]), splitters=[Whitespace()])
+    count = long_texts.LONG_LENGTH // 4
+    ids, starts = tokkit.Tokenizer(spec).encode_flat(["a", "한a한 " * count, ""], threads=threads)
+    assert ids.tolist() == [0, *[1, 2] * count]
+    assert starts.tolist() == [0, 1, len(ids), len(ids)]
