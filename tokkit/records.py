@@ -22,7 +22,10 @@ class Record:
     """
 
     def __post_init__(self) -> None:
-        for name, hint in field_types(type(self)).items():
+        self._check(field_types(type(self)))
+
+    def _check(self, hints: Mapping[str, Any]) -> None:
+        for name, hint in hints.items():
             value = getattr(self, name)
             try:
                 object.__setattr__(self, name, _coerce(hint, value))

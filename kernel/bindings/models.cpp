@@ -8,6 +8,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings/merges.hpp"
 #include "bindings/python_stages.hpp"
 
 namespace tokkit {
@@ -33,46 +34,7 @@ class PythonModel final : public ModelOf<PythonModel> {
   nb::callable tokenize_;
 };
 
-std::shared_ptr<Pieces> read_pieces(nb::tuple vocab) {
-  auto pieces = std::make_shared<Pieces>();
-  Buffer buffer;
-  Pace pace;
-  for (const nb::handle piece : vocab) {
-    pieces->add(piece.is_none() ? ""
-                                : read_input(input_of(piece.ptr()), false, buffer, pace).view());
-  }
-  return pieces;
-}
-
 using Ids = std::vector<Id>;
-
-// From MergeBpe.merge_ids, leaving out the merges that would make a hidden piece.
-std::vector<Merge> read_merges(const std::tuple<Ids, Ids, Ids>& columns, const Pieces& pieces,
-                               const Ids& hidden) {
-  const auto& [lefts, rights, joined] = columns;
-  if (joined.size() > kNoRank) throw nb::value_error("too many merges");
-  std::vector<bool> is_hidden(pieces.size()), is_made(pieces.size());
-  for (const Id id : hidden) is_hidden.at(id) = true;
-  std::vector<Merge> merges;
-  merges.reserve(joined.size());
-  bool may_repeat = false;
-  for (std::uint32_t rank = 0; rank < joined.size(); ++rank) {
-    const Id merged = joined[rank];
-    if (is_hidden.at(merged)) continue;
-    merges.push_back({lefts.at(rank), rights.at(rank), rank, merged});
-    may_repeat |= is_made[merged];
-    is_made[merged] = true;
-  }
-  if (may_repeat) {
-    // A repeated merge takes its last rank.
-    const auto pair_of = [](Merge merge) { return std::uint64_t{merge.left} << 32 | merge.right; };
-    std::ranges::reverse(merges);
-    std::ranges::stable_sort(merges, {}, pair_of);
-    merges.erase(std::ranges::unique(merges, {}, pair_of).begin(), merges.end());
-  }
-  return merges;
-}
-
 using SymbolRows = std::vector<std::pair<std::string, Id>>;
 
 std::vector<UserSymbol> read_symbols(const SymbolRows& rows) {
@@ -89,7 +51,10 @@ void bind_models(nb::module_& module) {
   module.attr("MAX_RANKS") = kNoRank;
   module.def("allow_cache", [](bool allowed) { WordCache::enabled = allowed; });
   nb::class_<Pieces>(module, "Pieces");
-  module.def("pieces", read_pieces);
+  module.def("pieces",
+             [](nb::tuple vocab) { return std::make_shared<Pieces>(read_pieces(vocab)); });
+  nb::class_<Merges>(module, "Merges");
+  module.def("resolve_merges", resolve_merges);
   nb::class_<Fallback>(module, "Fallback")
       .def("__init__", [](Fallback* self, Id unknown, Ids bytes) {
         if (!bytes.empty() && bytes.size() != 256)
@@ -103,14 +68,14 @@ void bind_models(nb::module_& module) {
   });
   module.def(
       "merge_bpe",
-      [](const Pieces& pieces, const Ids& hidden, const std::tuple<Ids, Ids, Ids>& merge_ids,
-         Fallback fallback, bool fuse_unknown, bool ignore_merges, std::string prefix,
-         std::string suffix, Id end_of_word, bool spelled) {
-        return make_merge_bpe(pieces.without(hidden), read_merges(merge_ids, pieces, hidden),
+      [](const Pieces& pieces, const Ids& hidden, const Merges& merges, Fallback fallback,
+         bool fuse_unknown, bool ignore_merges, std::string prefix, std::string suffix,
+         Id end_of_word, bool spelled) {
+        return make_merge_bpe(pieces.without(hidden), merges.visible(pieces.size(), hidden),
                               fallback, {fuse_unknown, ignore_merges, prefix, suffix, end_of_word},
                               spelled);
       },
-      "pieces"_a, "hidden"_a, "merge_ids"_a, "fallback"_a, "fuse_unknown"_a, "ignore_merges"_a,
+      "pieces"_a, "hidden"_a, "merges"_a, "fallback"_a, "fuse_unknown"_a, "ignore_merges"_a,
       "prefix"_a, "suffix"_a, "end_of_word"_a, "spelled"_a);
   module.def("rank_bpe", [](const Pieces& pieces, const Ids& hidden, bool spelled) {
     return make_rank_bpe(pieces.without(hidden), spelled);

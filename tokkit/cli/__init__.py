@@ -1,8 +1,10 @@
 """The `tokkit` command: thin commands over the library."""
 
+import gc
 import sys
 
 from tokkit.cli.process import end_on_signals, flush_output, use_utf8
+from tokkit.support.collector import collector_paused
 
 
 def main() -> None:
@@ -10,10 +12,12 @@ def main() -> None:
     use_utf8()
     end_on_signals()
     try:
-        from tokkit.cli.app import run
+        with collector_paused():  # importing makes many objects and no garbage
+            from tokkit.cli.app import run
 
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = 130
     flush_output()
+    gc.freeze()  # or Python would search every module for cycles, several times, on its way out
     sys.exit(status)

@@ -1,12 +1,12 @@
 """Tokens that are cut out of the text before the model sees it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
 
 from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.stages.characters import WHITESPACE, longest_of
+from tokkit.support.frozen import frozen
 from tokkit.support.limits import MAX_VOCAB_SIZE
 from tokkit.text import unicode
 from tokkit.text.unicode import sets
@@ -15,7 +15,7 @@ FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 """The fields of an added token that tokenizers and transformers store too."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AddedToken(Record):
     """A special token matches only where the caller allows it; any other always does."""
 

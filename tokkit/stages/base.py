@@ -12,6 +12,7 @@ from tokkit.records import Record
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.byte_pieces import BYTE_PIECES
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
 from tokkit.support.limits import MAX_UNUSED_IDS, MAX_VOCAB_SIZE
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class Word:
     on_merge: OnMerge | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Model(Stage):
     """Turns one word into ids. `vocab[id]` is a piece, or None where the id is unused."""
 

@@ -1,16 +1,20 @@
 """Byte-pair encoding from a list of merges, and from ranks."""
 
-from dataclasses import dataclass
+import reprlib
 from operator import add, itemgetter
+from typing import Any
 
 from tokkit.errors import ConfigError, InputError
+from tokkit.records import field_types
 from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.byte_pieces import fallback_ids
 from tokkit.stages.merging import merge_all
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
+from tokkit.support.kernel import has_kernel, kernel
 
 
-@dataclass(frozen=True)
+@frozen
 class MergeBpe(Model):
     """BPE with an ordered list of merges.
 
@@ -19,6 +23,7 @@ class MergeBpe(Model):
 
     kind = "merges"
     merges: tuple[tuple[str, str], ...]
+    """They may also be given as the lines of a merges.txt, such as "t h"."""
     unknown: str | None = None
     byte_fallback: bool = False
     fuse_unknown: bool = False
@@ -31,6 +36,27 @@ class MergeBpe(Model):
     separate_suffix: bool = False
     """The suffix is a symbol of its own, not fused to the last character."""
 
+    def __post_init__(self) -> None:
+        hints = dict(field_types(type(self)))
+        if resolved := self._resolve():
+            vars(self)["merges"], vars(self)["kernel_merges"] = resolved
+            del hints["merges"]
+        else:
+            vars(self)["merges"] = _split_lines(self.merges)
+        self._check(hints)
+
+    def _resolve(self) -> Any:
+        """Checking the merges is most of loading, so the kernel does it, unless one is faulty."""
+        are_rows = {type(self.vocab), type(self.merges)} <= {list, tuple}
+        if not (are_rows and isinstance(self.prefix, str) and has_kernel()):
+            return None
+        return kernel.resolve_merges(tuple(self.vocab), tuple(self.merges), len(self.prefix))
+
+    @cached_property
+    def kernel_merges(self) -> Any:
+        """The kernel's twin of `merge_ids`."""
+        return self._resolve()[1]
+
     @cached_property
     def rules(self) -> dict[tuple[int, int], tuple[int, int]]:
         """(left id, right id) -> (rank, merged id). A repeated merge takes its last rank."""
@@ -40,7 +66,6 @@ class MergeBpe(Model):
     @cached_property
     def merge_ids(self) -> tuple[list[int], list[int], list[int]]:
         """The left ids, the right ids and the merged ids, in order of rank."""
-        # This is much of the time that loading takes, so the loops are left to `map`.
         id_of, skip = self.ids.__getitem__, len(self.prefix)
         lefts, rights = (list(map(itemgetter(side), self.merges)) for side in (0, 1))
         joined = map(add, lefts, [right[skip:] for right in rights] if skip else rights)
@@ -53,7 +78,8 @@ class MergeBpe(Model):
         super().validate()
         self.require(self.unknown, "unknown token")
         self.require(self.suffix if self.separate_suffix else None, "end-of-word symbol")
-        self.merge_ids  # noqa: B018 (finding them checks the merges)
+        if "kernel_merges" not in vars(self):
+            self.merge_ids  # noqa: B018 (finding them checks the merges)
 
     def tokenize(self, word: Word) -> list[Match]:
         if self.ignore_merges and (whole := self.visible_id(word.text, word)) is not None:
@@ -97,6 +123,16 @@ class MergeBpe(Model):
         return symbols
 
 
+def _split_lines(merges: Any) -> Any:
+    if not isinstance(merges, list | tuple) or set(map(type, merges)) != {str}:
+        return merges
+    for line in merges:
+        if line.count(" ") != 1:
+            shown = reprlib.repr(line)
+            raise ConfigError(f"The merge {shown} is not two pieces and a space between.")
+    return [line.split(" ") for line in merges]
+
+
 def _in_characters(matches: list[Match], text: str) -> list[Match]:
     """Widen byte ranges to the characters that they touch."""
     char_at = [at for at, char in enumerate(text) for _ in char.encode()]
@@ -109,7 +145,7 @@ def _in_characters(matches: list[Match], text: str) -> list[Match]:
     ]
 
 
-@dataclass(frozen=True)
+@frozen
 class RankBpe(Model):
     """tiktoken's BPE: join the neighbours whose concatenation has the lowest id.
 

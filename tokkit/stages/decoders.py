@@ -2,7 +2,6 @@
 
 import re
 from abc import abstractmethod
-from dataclasses import dataclass
 from itertools import groupby
 from typing import ClassVar
 
@@ -10,6 +9,7 @@ from tokkit.errors import ConfigError
 from tokkit.stages.base import Decoder, DecoderRun, Place
 from tokkit.stages.byte_pieces import spelled_bytes
 from tokkit.stages.pattern import Pattern
+from tokkit.support.frozen import frozen
 
 
 class Verbatim(str):
@@ -57,7 +57,7 @@ class _PieceRun(DecoderRun):
         return [self.decoder.decode_piece(ready[0], first, last)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Join(PieceDecoder):
     """Makes one piece of all, with `separator` between them."""
 
@@ -69,7 +69,7 @@ class Join(PieceDecoder):
         return piece if first else self.separator + piece
 
 
-@dataclass(frozen=True)
+@frozen
 class ByteLevelDecoder(PieceDecoder):
     """Reads pieces as bytes in GPT-2's alphabet, and fuses them."""
 
@@ -81,7 +81,7 @@ class ByteLevelDecoder(PieceDecoder):
         return piece if data is None else data.decode("utf-8", "surrogateescape")
 
 
-@dataclass(frozen=True)
+@frozen
 class ReplaceDecoder(PieceDecoder):
     """Replaces every match of a pattern within each piece."""
 
@@ -115,7 +115,7 @@ class _FusedReplaceRun(DecoderRun):
         return [self.decoder.replacement.join([*parts, last[:final]])]
 
 
-@dataclass(frozen=True)
+@frozen
 class MetaspaceDecoder(PieceDecoder):
     """Turns `marker` into a space. With `drop_first`, the first piece loses its markers."""
 
@@ -143,7 +143,7 @@ def _clean_up(piece: str) -> str:
     return piece
 
 
-@dataclass(frozen=True)
+@frozen
 class WordPieceDecoder(PieceDecoder):
     """Puts a space before each piece that starts a word, but not before punctuation."""
 
@@ -157,7 +157,7 @@ class WordPieceDecoder(PieceDecoder):
         return _clean_up(piece) if self.cleanup else piece
 
 
-@dataclass(frozen=True)
+@frozen
 class SuffixDecoder(PieceDecoder):
     """Turns the end-of-word suffix into a space, and drops the last one."""
 
@@ -169,7 +169,7 @@ class SuffixDecoder(PieceDecoder):
         return piece.replace(self.suffix, "" if last else " ")
 
 
-@dataclass(frozen=True)
+@frozen
 class StripDecoder(PieceDecoder):
     """Drops up to `left` and `right` copies of `char` from the ends of each piece."""
 
@@ -214,7 +214,7 @@ class _FusedStripRun(DecoderRun):
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2}|\+[0-9A-Fa-f])>")
 
 
-@dataclass(frozen=True)
+@frozen
 class ByteFallbackDecoder(Decoder):
     """Turns each run of `<0xAB>` pieces into one piece of text."""
 
@@ -242,7 +242,7 @@ class _ByteRun(DecoderRun):
         return [] if run_goes_on else self.finish()
 
 
-@dataclass(frozen=True)
+@frozen
 class CtcDecoder(Decoder):
     """Collapses repeats and drops padding, for speech models."""
 

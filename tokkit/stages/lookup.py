@@ -1,12 +1,11 @@
 """The model of word and character tokenizers."""
 
-from dataclasses import dataclass
-
 from tokkit.errors import InputError
 from tokkit.stages.base import Match, Model, Word
+from tokkit.support.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Lookup(Model):
     """Each word is one token: its own, or `unknown`."""
 

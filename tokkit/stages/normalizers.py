@@ -1,6 +1,5 @@
 """Normalizers. A `unicode` field is the Unicode version whose tables the stage uses."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from tokkit.stages.aligned import Aligned
@@ -8,10 +7,11 @@ from tokkit.stages.base import Normalizer
 from tokkit.stages.byte_pieces import spell_bytes
 from tokkit.stages.characters import WHITESPACE
 from tokkit.stages.pattern import Pattern
+from tokkit.support.frozen import frozen
 from tokkit.text import unicode
 
 
-@dataclass(frozen=True)
+@frozen
 class UnicodeForm(Normalizer):
     """One of Unicode's four normal forms."""
 
@@ -23,7 +23,7 @@ class UnicodeForm(Normalizer):
         return text.rewrite(unicode.normalize_changes(self.form, text.text, self.unicode))
 
 
-@dataclass(frozen=True)
+@frozen
 class Lowercase(Normalizer):
     """Lowercases each character alone, so a final sigma is not special."""
 
@@ -34,7 +34,7 @@ class Lowercase(Normalizer):
         return text.map(lambda char: unicode.lowercase(char, self.unicode))
 
 
-@dataclass(frozen=True)
+@frozen
 class StripMarks(Normalizer):
     """Drops combining marks: all of them, or only the nonspacing ones, as BERT does."""
 
@@ -50,7 +50,7 @@ class StripMarks(Normalizer):
         return Pattern.any_of(unicode.ranges(self.category, self.unicode))
 
 
-@dataclass(frozen=True)
+@frozen
 class CleanControls(Normalizer):
     """BERT's cleaning: drops control, format and private characters; whitespace becomes a space."""
 
@@ -79,7 +79,7 @@ IDEOGRAPHS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class SpaceIdeographs(Normalizer):
     """BERT's rule for Chinese: a space on both sides of each ideograph."""
 
@@ -95,7 +95,7 @@ NMT_CHANGES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Nmt(Normalizer):
     """Drops control characters and turns invisible separators into spaces."""
 
@@ -105,7 +105,7 @@ class Nmt(Normalizer):
         return text.map(lambda char: NMT_CHANGES.get(char, char))
 
 
-@dataclass(frozen=True)
+@frozen
 class Strip(Normalizer):
     """Drops whitespace at the ends."""
 
@@ -119,7 +119,7 @@ class Strip(Normalizer):
         return text[start:end]
 
 
-@dataclass(frozen=True)
+@frozen
 class Prepend(Normalizer):
     """Puts a prefix before text that is not empty."""
 
@@ -130,7 +130,7 @@ class Prepend(Normalizer):
         return text.prepend(self.prefix)
 
 
-@dataclass(frozen=True)
+@frozen
 class Replace(Normalizer):
     """Replaces every match of a pattern with a fixed string."""
 
@@ -144,7 +144,7 @@ class Replace(Normalizer):
         return text.replace(self.pattern.find_all(text.text), self.replacement)
 
 
-@dataclass(frozen=True)
+@frozen
 class SpellBytes(Normalizer):
     """Spells the text's UTF-8 bytes in GPT-2's alphabet, before any splitting."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from tokkit.stages.base import Decoder, DecoderRun, Place, Stage
 from tokkit.stages.characters import MARKER
@@ -10,6 +9,7 @@ from tokkit.stages.decoders import ReplaceDecoder
 from tokkit.stages.normalizers import Replace
 from tokkit.stages.pattern import Pattern
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
 
 _SEAM = "\ufdd1\ufdef"  # two noncharacters, which no real text holds in a row
 _SEAM_REMOVERS = (ReplaceDecoder(Pattern(_SEAM + " "), ""), ReplaceDecoder(Pattern(_SEAM), ""))
@@ -17,7 +17,7 @@ _ALTERNATION_LENGTH = 10_000  # well within the limit on a pattern's length
 _BEFORE_TOKEN = rf"\A{MARKER}(?="
 
 
-@dataclass(frozen=True)
+@frozen
 class RejoinDecoder(Decoder):
     """Drops the `▁` that opens the text after each of `tokens`. It goes first among the decoders.
 

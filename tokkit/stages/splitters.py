@@ -1,7 +1,6 @@
 """Splitters. A `unicode` field is the Unicode version whose tables the stage uses."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal
 
@@ -11,6 +10,7 @@ from tokkit.stages.base import Splitter
 from tokkit.stages.byte_pieces import spell_bytes
 from tokkit.stages.characters import WHITESPACE, is_punctuation, punctuation_ranges
 from tokkit.stages.pattern import Pattern
+from tokkit.support.frozen import frozen
 from tokkit.text import unicode
 
 Behavior = Literal["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
@@ -51,7 +51,7 @@ def _where(text: Aligned, test: Callable[[str], bool]) -> list[Span]:
     return [(i, i + 1) for i, char in enumerate(text.text) if test(char)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Split(Splitter):
     """Cuts at the matches of a pattern."""
 
@@ -64,7 +64,7 @@ class Split(Splitter):
         return cut(text, self.pattern.find_all(text.text), self.behavior, invert=self.invert)
 
 
-@dataclass(frozen=True)
+@frozen
 class Whitespace(Splitter):
     """Keeps what lies between runs of whitespace."""
 
@@ -74,7 +74,7 @@ class Whitespace(Splitter):
         return cut(text, _where(text, WHITESPACE.__contains__), "removed")
 
 
-@dataclass(frozen=True)
+@frozen
 class WordRuns(Splitter):
     """Keeps each run of word characters, and each run of others that are not whitespace."""
 
@@ -93,7 +93,7 @@ class WordRuns(Splitter):
         return None if char in WHITESPACE else unicode.has("Word", char, self.unicode)
 
 
-@dataclass(frozen=True)
+@frozen
 class Punctuation(Splitter):
     """Cuts at each punctuation character. After `Whitespace`, this is BERT's split."""
 
@@ -109,7 +109,7 @@ class Punctuation(Splitter):
         return Split(Pattern.any_of(punctuation_ranges(self.unicode)), self.behavior)
 
 
-@dataclass(frozen=True)
+@frozen
 class Digits(Splitter):
     """Parts numeric characters from the rest, and from each other if `individual`."""
 
@@ -127,7 +127,7 @@ class Digits(Splitter):
         return Split(digits, "isolated" if self.individual else "contiguous")
 
 
-@dataclass(frozen=True)
+@frozen
 class FixedLength(Splitter):
     """Cuts after every `length` characters."""
 
@@ -142,7 +142,7 @@ class FixedLength(Splitter):
         return [text[at : at + self.length] for at in range(0, len(text), self.length)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Metaspace(Splitter):
     """Writes U+0020 as `marker`, may put one in front, and may cut before each."""
 
@@ -165,7 +165,7 @@ class Metaspace(Splitter):
         return cut(text, _where(text, self.marker.__eq__), "merged_with_next")
 
 
-@dataclass(frozen=True)
+@frozen
 class MarkWords(Splitter):
     """Drops all whitespace, and puts `marker` before each word that lacks one. It cuts nothing."""
 
@@ -187,7 +187,7 @@ class MarkWords(Splitter):
         return [Aligned("".join(word.text for word in words), spans)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Scripts(Splitter):
     """Cuts where the script changes, with kana counted as Han.
 
@@ -209,7 +209,7 @@ class Scripts(Splitter):
         return [text[start:end] for start, end in pairwise([*starts, len(text)])]
 
 
-@dataclass(frozen=True)
+@frozen
 class PrefixSpace(Splitter):
     """Puts a space before each word that lacks one."""
 
@@ -219,7 +219,7 @@ class PrefixSpace(Splitter):
         return [text if text.text.startswith(" ") else text.prepend(" ")]
 
 
-@dataclass(frozen=True)
+@frozen
 class ByteLevel(Splitter):
     """Spells each word's UTF-8 bytes in GPT-2's alphabet. It cuts nothing."""
 

@@ -1,16 +1,16 @@
 """What surrounds a text's tokens, and how their offsets are trimmed."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.stages.base import Match
 from tokkit.stages.characters import WHITESPACE
+from tokkit.support.frozen import frozen
 from tokkit.support.limits import MAX_STAGES
 
 
-@dataclass(frozen=True)
+@frozen
 class TemplatePart(Record):
     """Either the tokens of text "A" or "B", or fixed ids."""
 
@@ -23,7 +23,7 @@ class TemplatePart(Record):
             raise ConfigError("A template part holds a sequence or fixed ids, not both.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Template(Record):
     """`single` and `pair` apply with `add_special_tokens=True`; trimming always does."""
 

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from tokkit.errors import ConfigError, InputError
@@ -10,6 +9,7 @@ from tokkit.stages.base import Match, Model, TokenPath, Word
 from tokkit.stages.byte_pieces import BYTE_PIECES, fallback_ids
 from tokkit.stages.sentencepiece.pieces import PieceTypes, spell_unknown
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
 
 UNKNOWN_PENALTY = 10.0
 RESCALE_ABOVE = 100_000.0
@@ -17,7 +17,7 @@ RESCALE_ABOVE = 100_000.0
 FLOAT32_MAX = 3.4028234663852886e38
 
 
-@dataclass(frozen=True)
+@frozen
 class Unigram(Model):
     """`scores[id]` is a log probability. An exact tie keeps the longer last piece."""
 

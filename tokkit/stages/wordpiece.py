@@ -1,12 +1,11 @@
 """WordPiece: the longest match first."""
 
-from dataclasses import dataclass
-
 from tokkit.stages.base import Match, Model, Word
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class WordPiece(Model):
     """A word that hits a dead end, or has over `max_word_length` characters, is one `unknown`."""
 

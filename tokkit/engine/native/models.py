@@ -51,7 +51,7 @@ def _merge_bpe(model: MergeBpe, setting: _Setting) -> Any:
         return None
     return kernel.merge_bpe(
         *setting.without(),
-        merge_ids=model.merge_ids,
+        merges=model.kernel_merges,
         fallback=_fallback(model),
         fuse_unknown=model.fuse_unknown,
         ignore_merges=model.ignore_merges,

@@ -1,6 +1,6 @@
 """sentencepiece's way from pieces back to text."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from tokkit.stages.aligned import Aligned
@@ -10,6 +10,7 @@ from tokkit.stages.characters import MARKER
 from tokkit.stages.decoders import heal
 from tokkit.stages.sentencepiece.normalizers import SentencePieceNormalizer
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
 
 _RAW_BYTES = {
     piece: bytes([byte]).decode("utf-8", "surrogateescape")
@@ -18,7 +19,7 @@ _RAW_BYTES = {
 _REPLACE_RAW_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), 0xFFFD)
 
 
-@dataclass(frozen=True)
+@frozen
 class SentencePieceDecoder(Decoder):
     """Turns `▁` into a space, byte pieces into bytes and `unknown` into its surface, and fuses."""
 
@@ -62,7 +63,7 @@ class SentencePieceRun(DecoderRun):
         return []
 
 
-@dataclass(frozen=True)
+@frozen
 class Denormalizer(Decoder):
     """Runs sentencepiece's normalizer, with rules of its own, over the decoded text."""
 

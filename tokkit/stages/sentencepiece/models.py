@@ -3,7 +3,6 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from tokkit.errors import ConfigError
@@ -12,20 +11,21 @@ from tokkit.stages.characters import MARKER, longest_of
 from tokkit.stages.merging import merge_all
 from tokkit.stages.sentencepiece.pieces import PieceTypes, spell_unknown
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
 
 _MAX_UNUSED_DEPTH = 100
 _NO_ID = -1
 _WORD = re.compile(f".[^{MARKER}]*", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@frozen
 class SentencePieceModel(Model):
     """A vocabulary with a score and a type for each piece."""
 
     scores: tuple[float, ...]
     unknown: str | None = None
     byte_fallback: bool = False
-    sentencepiece: PieceTypes = PieceTypes()  # noqa: RUF009 (it is frozen)
+    sentencepiece: PieceTypes = PieceTypes()
 
     def validate(self) -> None:
         super().validate()
@@ -76,7 +76,7 @@ class SentencePieceModel(Model):
         return self.resolve(self.path(word), word)
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoredBpe(SentencePieceModel):
     """Joins the neighbours whose concatenation scores highest, leftmost on a tie.
 
@@ -113,7 +113,7 @@ class ScoredBpe(SentencePieceModel):
         return [part for _, start, end in merged for part in parts(start, end, 0)]
 
 
-@dataclass(frozen=True)
+@frozen
 class SentencePieceLookup(SentencePieceModel):
     """One token for each word, which starts at a `▁`, or for each character.
 

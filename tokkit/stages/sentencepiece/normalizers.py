@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import pairwise
 from typing import Literal
 
@@ -12,12 +12,13 @@ from tokkit.stages.base import Normalizer
 from tokkit.stages.characters import MARKER, longest_of
 from tokkit.stages.sentencepiece.charsmap import Charsmap, parse_charsmap
 from tokkit.support.caching import cached_property
+from tokkit.support.frozen import frozen
 from tokkit.text import unicode
 
 _WHOLE_CLUSTER_BYTES = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class SentencePieceNormalizer(Normalizer):
     """Replaces the longest key at each position, then tidies and marks the spaces.
 
@@ -97,7 +98,7 @@ class SentencePieceNormalizer(Normalizer):
         return Aligned("".join(chars), list(pairwise(places)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Precompiled(Normalizer):
     """A charsmap as tokenizers applies it, one grapheme cluster at a time.
 

@@ -1,14 +1,13 @@
 """What every sentencepiece model shares: the types of its pieces, and its unknown text."""
 
-from dataclasses import dataclass
-
 from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.stages.base import Match, Model, TokenPath
 from tokkit.stages.byte_pieces import BYTE_PIECES
+from tokkit.support.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class PieceTypes(Record):
     """The ids of the pieces that sentencepiece treats apart.
 

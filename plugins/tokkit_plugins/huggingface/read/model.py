@@ -1,8 +1,6 @@
 """The model of a tokenizer.json."""
 
-import reprlib
 from collections.abc import Callable
-from itertools import repeat
 from typing import Any
 
 from tokkit import ConfigError
@@ -60,16 +58,9 @@ def _bpe(settings: JsonObject, is_byte_level: bool) -> MergeBpe:
 
 
 def _merges(merges: list[Any]) -> Any:
-    if set(map(type, merges)) != {str}:
-        return merges
-    lines = merges
-    if "#version" in "".join(merges):
-        lines = [line for line in merges if not line.startswith("#version")]
-    pairs = list(map(tuple, map(str.split, lines, repeat(" "))))
-    if set(map(len, pairs)) - {2}:
-        line = next(line for line in lines if line.count(" ") != 1)
-        raise ConfigError(f"The merge {reprlib.repr(line)} is not two pieces and a space between.")
-    return pairs
+    if set(map(type, merges)) == {str} and "#version" in "".join(merges):
+        return [line for line in merges if not line.startswith("#version")]
+    return merges
 
 
 def _wordpiece(settings: JsonObject, is_byte_level: bool) -> WordPiece:
