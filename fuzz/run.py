@@ -1,4 +1,4 @@
-"""Fuzzes the readers and the charsmap walker with atheris.
+"""Fuzzes the readers, the charsmap walker and the pattern compiler with atheris.
 
     python fuzz/run.py [--seconds N] [TARGET...]
 
@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FOUND = ROOT / "build" / "fuzz"
 TARGETS = (
     *("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt"),
-    *("gguf", "tekken", "charsmap"),
+    *("gguf", "tekken", "charsmap", "pattern"),
 )
 LIMITS = ["-timeout=30", "-rss_limit_mb=1024", "-max_len=32768"]
 
@@ -29,6 +29,13 @@ def harness(target: str, folder: Path) -> tuple[list[bytes], Callable[[bytes], o
     """The seeds and the test. For a format, an input's first byte says which file it replaces."""
     from support import damage
 
+    if target == "pattern":
+        from support import pattern_cases as cases
+
+        rng = random.Random(0)
+        sources = [*cases.PUBLISHED.values(), *(cases.random_pattern(rng) for _ in range(50))]
+        seeds = [f"{chr(at)}{source}\0aab's 1234 ß\n가" for at, source in enumerate(sources)]
+        return [seed.encode() for seed in seeds], cases.exercise
     if target == "charsmap":
         return [b"\0" + damage.CHARSMAP], lambda data: damage.exercise_charsmap(data[1:])
     slots = [(sample, name) for sample in damage.samples(target) for name in sample.files]

@@ -12,6 +12,7 @@ void bind_encoder(nanobind::module_& module);
 void bind_decoder(nanobind::module_& module);
 void bind_unigram(nanobind::module_& module);
 void bind_train(nanobind::module_& module);
+void bind_parity(nanobind::module_& module);
 void bind_sampling(nanobind::module_& module);
 }  // namespace tokkit
 
@@ -21,7 +22,7 @@ NB_MODULE(_kernel, module) {
   nanobind::set_leak_warnings(false);
   module.attr("source_checksum") = source_checksum;
   module.def("allow_vectors",
-             [](bool allowed) { tokkit::avx2_enabled = allowed && tokkit::cpu_has_avx2(); });
+             [](bool allowed) { tokkit::vectors_enabled = allowed && tokkit::cpu_has_vectors(); });
 
   tokkit::bind_pipeline(module);
   tokkit::bind_models(module);
@@ -29,5 +30,6 @@ NB_MODULE(_kernel, module) {
   tokkit::bind_decoder(module);
   tokkit::bind_unigram(module);
   tokkit::bind_train(module);
+  tokkit::bind_parity(module);
   tokkit::bind_sampling(module);
 }
