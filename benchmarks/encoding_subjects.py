@@ -80,7 +80,12 @@ def split(pattern: str) -> Json:
 
 
 def byte_level(*, use_regex: bool = False) -> Json:
-    return dict(type="ByteLevel", add_prefix_space=False, trim_offsets=True, use_regex=use_regex)
+    return {
+        "type": "ByteLevel",
+        "add_prefix_space": False,
+        "trim_offsets": True,
+        "use_regex": use_regex,
+    }
 
 
 def ranks(source: str, *patterns: str, normalizer: Json | None = None) -> Subject:
