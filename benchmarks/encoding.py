@@ -78,8 +78,8 @@ def race(cell: Cell, commands: dict[str, Command], repeats: int) -> None:
                 if wrong := sum(a != b for a, b in itertools.zip_longest(checksums, expected)):
                     cell.differing[name] = wrong
         limit = RUN_MARGIN * cell.seconds(cell.rival) if cell.rival else 0
-        close = [n for n in cell.runs if n not in cell.differing and min(cell.runs[n]) <= limit]
-        commands = {name: commands[name] for name in ["tokkit", *close]}
+        close = [name for name in cell.exact_peers if min(cell.runs[name]) <= limit]
+        commands = {name: commands[name] for name in commands if name in ("tokkit", *close)}
 
 
 class Bench:

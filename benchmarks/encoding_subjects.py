@@ -36,7 +36,7 @@ class Subject:
 
     source: str
     write: Callable[[Path, Path], object] = shutil.copyfile
-    suffix: str = ".json"
+    suffix: str = ".tokenizer.json"
 
     def make(self, target: Path, packages: Path, own_source: str | None) -> None:
         source = Path(own_source) if own_source else packages / self.source
