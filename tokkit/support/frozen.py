@@ -8,11 +8,11 @@ from typing import Any, TypeVar, dataclass_transform
 Class = TypeVar("Class", bound=type)
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))  # type: ignore[literal-required]
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(cls: Class) -> Class:
     """`dataclass(frozen=True)`, which would compile these three methods anew for each class."""
     dataclass(frozen=True, eq=False, repr=False)(cls)
-    known = fields(cls)  # type: ignore[arg-type]
+    known = fields(cls)
     key = attrgetter("__class__", *(item.name for item in known if item.compare))
 
     def equals(self: object, other: object) -> Any:
