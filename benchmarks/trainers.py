@@ -127,6 +127,11 @@ TRAINERS: dict[str, dict[str, Trainer]] = {
         "rustbpe": _rustbpe,
         "tokenizers": partial(_tokenizers, "bbpe"),
     },
+    "superbpe": {
+        "tokkit": partial(_tokkit, "superbpe"),
+        "tokkit (bbpe)": partial(_tokkit, "bbpe"),
+        "tokenizers (plain BPE)": partial(_tokenizers, "bbpe"),
+    },
     "bpe": {
         "tokkit": partial(_tokkit, "bpe"),
         "sentencepiece": partial(_sentencepiece, "bpe"),

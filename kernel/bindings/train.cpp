@@ -123,6 +123,7 @@ void bind_counting(nb::module_& module) {
   nb::class_<WordCounter>(module, "WordCounter")
       .def(nb::init<const Pipeline&, bool, std::size_t>(), nb::keep_alive<1, 2>())
       .def("batch_characters", &WordCounter::batch_characters)
+      .def("added_tokens", &WordCounter::added_tokens)
       .def("take", &WordCounter::take)
       .def("add", add_texts);
 }
@@ -139,7 +140,8 @@ TieBreak tie_break_named(const std::string& name) {
 void start_learner(MergeLearner* self, const WordTable& words, nb::handle task,
                    const std::vector<std::int32_t>& groups,
                    const std::vector<std::pair<std::uint32_t, std::array<int, 4>>>& spellings,
-                   int end_of_word, std::uint32_t max_length, Count min_frequency) {
+                   int end_of_word, std::uint32_t max_length, Count min_frequency,
+                   std::vector<std::pair<SymbolId, SymbolId>> earlier, std::size_t max_words) {
   Alphabet alphabet;
   for (std::string& text : nb::cast<std::vector<std::string>>(task.attr("alphabet"))) {
     alphabet.symbols.push_back({std::move(text), groups.at(alphabet.symbols.size())});
@@ -162,6 +164,13 @@ void start_learner(MergeLearner* self, const WordTable& words, nb::handle task,
   }
   rules.prefix = nb::cast<std::string>(task.attr("prefix"));
   rules.suffix = nb::cast<std::string>(task.attr("suffix"));
+  for (std::size_t made = alphabet.symbols.size(); const auto& [left, right] : earlier) {
+    if (std::max(left, right) >= made++) throw nb::value_error("unknown symbol");
+  }
+  rules.earlier = std::move(earlier);
+  for_each_unit(nb::cast<std::string>(task.attr("spaces")), false,
+                [&](char32_t space, Place) { rules.spaces += space; });
+  rules.max_words = max_words;
   rules.min_frequency = min_frequency;
   rules.tie_break = tie_break_named(nb::cast<std::string>(task.attr("tie_break")));
   rules.by_likelihood = nb::cast<std::string>(task.attr("score")) == "likelihood";

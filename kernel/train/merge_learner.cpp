@@ -5,6 +5,8 @@
 #include <chrono>
 #include <functional>
 
+#include "train/units.hpp"
+
 namespace tokkit::train {
 namespace {
 
@@ -17,13 +19,29 @@ std::size_t occurrences(std::string_view text, std::string_view mark) {
   return found;
 }
 
+std::size_t count_words(std::string_view text, std::u32string_view spaces) {
+  std::size_t words = 0;
+  bool after_space = true;
+  for_each_unit(text, false, [&](char32_t unit, Place) {
+    const bool is_space = spaces.find(unit) != spaces.npos;
+    if (after_space && !is_space) ++words;
+    after_space = is_space;
+  });
+  return words;
+}
+
 }  // namespace
 
 MergeLearner::MergeLearner(const WordTable& words, const Alphabet& alphabet, MergeRules rules,
                            const Poll& poll)
     : rules_(std::move(rules)),
-      table_(words, alphabet, rules_.min_frequency, poll),
-      taken_(std::move(rules_.reserved)) {
+      // An earlier merge is made however rare its pair is here, so then none may be forgotten.
+      table_(words, alphabet, rules_.earlier.empty() ? rules_.min_frequency : 1, poll),
+      taken_(std::move(rules_.reserved)),
+      earlier_pairs_(rules_.earlier.size() + 1, kNoPair) {
+  for (std::uint32_t number = 0; const auto& [left, right] : rules_.earlier) {
+    earlier_numbers_(left, right) = ++number;
+  }
   rules_.min_frequency = std::max<Count>(rules_.min_frequency, 1);
   for (const Symbol& symbol : symbols()) taken_.insert(symbol.text);
   if (rules_.by_likelihood) width_ = 0;
@@ -34,6 +52,10 @@ std::vector<MergeLearner::Merge> MergeLearner::learn(std::size_t most) {
   std::vector<Merge> merges;
   const auto deadline = std::chrono::steady_clock::now() + kTurn;
   while (merges.size() < most && (merges.empty() || std::chrono::steady_clock::now() < deadline)) {
+    if (repeated_ < rules_.earlier.size()) {
+      merges.push_back(repeat_earlier());
+      continue;
+    }
     const PairId id = pop_best();
     if (id == kNoPair) break;
     std::string text = joined(id);
@@ -49,6 +71,21 @@ std::vector<MergeLearner::Merge> MergeLearner::learn(std::size_t most) {
     offer_fresh();
   }
   return merges;
+}
+
+MergeLearner::Merge MergeLearner::repeat_earlier() {
+  const auto [left, right] = rules_.earlier[repeated_++];
+  const PairId id = earlier_pairs_[repeated_];
+  const Count count = id == kNoPair ? 0 : table_.pair(id).count;
+  std::string text = joined(left, right);
+  taken_.insert(text);
+  if (count == 0) {
+    table_.add_symbol(left, right, std::move(text));
+  } else {
+    table_.merge(id, std::move(text));
+  }
+  offer_fresh();
+  return {left, right, count, static_cast<double>(count)};
 }
 
 double MergeLearner::score(PairId id) const {
@@ -77,13 +114,19 @@ bool MergeLearner::is_worse(const Entry& a, const Entry& b) const {
 }
 
 std::string MergeLearner::joined(PairId id) const {
-  const PairTable::Pair& pair = table_.pair(id);
-  std::string text = symbols()[pair.left].text;
-  return text.append(symbols()[pair.right].text, rules_.prefix.size());
+  return joined(table_.pair(id).left, table_.pair(id).right);
+}
+
+std::string MergeLearner::joined(SymbolId left, SymbolId right) const {
+  std::string text = symbols()[left].text;
+  return text.append(symbols()[right].text, rules_.prefix.size());
 }
 
 bool MergeLearner::is_refused(PairId id, const std::string& text) const {
   if (taken_.contains(text)) return true;
+  if (text.size() > rules_.max_words && count_words(text, rules_.spaces) > rules_.max_words) {
+    return true;
+  }
   if (rules_.suffix.empty()) return false;
   auto marks = [&](SymbolId symbol) { return occurrences(symbols()[symbol].text, rules_.suffix); };
   return occurrences(text, rules_.suffix) >
@@ -116,7 +159,12 @@ void MergeLearner::offer(PairId id) {
 }
 
 void MergeLearner::offer_fresh() {
-  for (const PairId id : table_.fresh()) offer(id);
+  for (const PairId id : table_.fresh()) {
+    if (repeated_ < rules_.earlier.size()) {
+      earlier_pairs_[earlier_numbers_.get(table_.pair(id).left, table_.pair(id).right)] = id;
+    }
+    offer(id);
+  }
   if (!rules_.by_likelihood) return;
   pairs_of_.resize(symbols().size());
   for (const PairId id : table_.fresh()) {

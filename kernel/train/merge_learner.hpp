@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "train/pair_map.hpp"
 #include "train/pair_table.hpp"
 
 namespace tokkit::train {
@@ -16,6 +17,9 @@ enum class TieBreak { kLowestId, kFirstSeen, kSentencepiece, kSubwordNmt };
 struct MergeRules {
   std::unordered_set<std::string> reserved;
   std::string prefix, suffix;
+  std::vector<std::pair<SymbolId, SymbolId>> earlier;  // each of symbols that exist by then
+  std::u32string spaces;
+  std::size_t max_words = SIZE_MAX;
   Count min_frequency = 1;
   TieBreak tie_break = TieBreak::kLowestId;
   bool by_likelihood = false;
@@ -48,7 +52,9 @@ class MergeLearner {
   [[nodiscard]] std::uint64_t rank(PairId id) const;
   [[nodiscard]] bool is_worse(const Entry& a, const Entry& b) const;
   [[nodiscard]] std::string joined(PairId id) const;
+  [[nodiscard]] std::string joined(SymbolId left, SymbolId right) const;
   [[nodiscard]] bool is_refused(PairId id, const std::string& text) const;
+  Merge repeat_earlier();
   void offer(PairId id);
   void offer_fresh();
   void rescore_pairs_of(SymbolId symbol);
@@ -57,6 +63,10 @@ class MergeLearner {
   MergeRules rules_;
   PairTable table_;
   std::unordered_set<std::string> taken_;
+  // The number, from 1, of each of the earlier merges; and by that number, its pair once it stands.
+  PairMap earlier_numbers_;
+  std::vector<PairId> earlier_pairs_;
+  std::size_t repeated_ = 0;
   std::vector<Entry> heap_;
   // By frequency, a pair waits by its count's bit width until merges come down to that width.
   // Most pairs never reach the heap.

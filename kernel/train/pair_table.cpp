@@ -113,15 +113,20 @@ void PairTable::settle(const Places& places, const Poll& poll) {
   drafts_.clear();
 }
 
+void PairTable::add_symbol(SymbolId left, SymbolId right, std::string text) {
+  const Symbol &a = symbols_[left], &b = symbols_[right];
+  symbols_.push_back({std::move(text), std::max(a.group, b.group), a.length + b.length});
+  before_new_.push_back(kNoPair);
+  after_new_.push_back(kNoPair);
+  fresh_.clear();
+}
+
 void PairTable::merge(PairId id, std::string text) {
   Pair& merged = at(id);
   const SymbolId made = static_cast<SymbolId>(symbols_.size());
   const std::uint32_t left_length = symbols_[merged.left].length;
   const std::uint32_t length = left_length + symbols_[merged.right].length;
-  const std::int32_t group = std::max(symbols_[merged.left].group, symbols_[merged.right].group);
-  symbols_.push_back({std::move(text), group, length});
-  before_new_.push_back(kNoPair);
-  after_new_.push_back(kNoPair);
+  add_symbol(merged.left, merged.right, std::move(text));
 
   const auto places = std::move(merged.places);
   // Takes one place from a settled pair, and frees its list when that was the last.

@@ -52,6 +52,8 @@ class PairTable {
 
   // Replaces the pair, left to right, by a new symbol that is spelled `text`.
   void merge(PairId id, std::string text);
+  // Makes that new symbol alone, for a pair that stands nowhere.
+  void add_symbol(SymbolId left, SymbolId right, std::string text);
 
   // The pairs made by the constructor, or by the last merge. An id is never used again.
   [[nodiscard]] std::span<const PairId> fresh() const { return fresh_; }

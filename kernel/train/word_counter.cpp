@@ -8,7 +8,7 @@
 namespace tokkit::train {
 namespace {
 
-constexpr std::size_t kCharactersAThread = 1 << 18;
+constexpr std::size_t kCharactersAThread = 1 << 19;
 // Adding the threads' results is serial, so more than this gain nothing.
 constexpr std::size_t kMostThreads = 16;
 
@@ -17,8 +17,9 @@ class TallySink final : public PipelineSink {
   explicit TallySink(WordTally& tally) : tally_(tally) {}
 
   void take_words(Text text, Words words) override { tally_.add(text, words, repeats); }
+  void take_added(Id, Text) override { added_tokens += repeats; }
 
-  Count repeats = 1;
+  Count repeats = 1, added_tokens = 0;
 
  private:
   WordTally& tally_;
@@ -79,6 +80,7 @@ Count WordCounter::add(std::span<const Input> texts, std::span<const Count> repe
       bytes += utf8_size(texts[row]) * sink.repeats;
     }
     total_bytes += bytes;
+    added_tokens_ += sink.added_tokens;
   });
   for (std::size_t run = 1; run < runs; ++run) tallies_[0].absorb(tallies_[run]);
   return total_bytes;

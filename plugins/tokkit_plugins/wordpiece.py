@@ -43,6 +43,7 @@ class WordPieceAlgorithm(Algorithm):
     """WordPiece, as in BERT: a word is cut into its longest known pieces, from the left."""
 
     name = "wordpiece"
+    own_tokens = tuple(ROLES.values())
     options = WordPieceOptions
 
     def pipeline(self, options: WordPieceOptions) -> WordPipeline:
@@ -50,7 +51,7 @@ class WordPieceAlgorithm(Algorithm):
         return WordPipeline(normalizers, (Whitespace(), Punctuation()))
 
     def train(self, request: TrainRequest) -> Spec:
-        layout = Layout(request, list(ROLES.values()))
+        layout = Layout(request, self.own_tokens)
         model = WordPiece(learn_wordpieces(request, count_words(request), layout))
         return self.assemble(model, layout.added_tokens, request.options)
 

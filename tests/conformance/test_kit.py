@@ -8,10 +8,25 @@ import pytest
 import support
 from tokkit.conformance import parametrize_with_checks
 
+BUILT_IN = ("bpe", "bbpe", "superbpe", "wordpiece", "unigram", "word", "char")
 BROKEN = """
 import faulty, tokkit
 faulty.Wrapped.retype = lambda self, text: text.replace("§", "")
 tokkit.register(faulty.FaultyBackend())
+"""
+
+CARELESS = """
+from dataclasses import replace
+import tokkit
+from tokkit_plugins.bbpe import ByteBpe
+
+class Careless(ByteBpe):
+    name = "careless"
+
+    def train(self, request):
+        return super().train(replace(request, options=self.options()))
+
+tokkit.register(Careless())
 """
 
 
@@ -35,6 +50,19 @@ def test_the_suite_fails_a_broken_backend_with_the_smallest_input(tmp_path):
         "bbpe-report",
     ]
     assert '"§"' in done.stdout
+
+
+def test_the_suite_fails_an_algorithm_that_ignores_an_option(tmp_path):
+    (tmp_path / "careless.py").write_text(CARELESS, encoding="utf-8")
+    names = [f"--tokkit-algorithm={name}" for name in ["careless", *BUILT_IN]]
+    done = suite(tmp_path, "-p", "careless", "-k", "common_option", "-rfs", *names)
+    assert "careless accepts lowercase and ignores it" in done.stdout
+    failed = [line for line in done.stdout.splitlines() if line.startswith("FAILED")]
+    assert len(failed) == 5, done.stdout
+    assert all("careless" in line for line in failed)
+    # All else that is not honoured is refused: no size can be filled, or no id is left.
+    skipped = [line for line in done.stdout.splitlines() if line.startswith("SKIPPED")]
+    assert all("min_frequency" in line or "leaves no ids" in line for line in skipped), skipped
 
 
 def test_an_unknown_name_is_one_message(tmp_path):

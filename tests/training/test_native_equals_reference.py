@@ -36,12 +36,17 @@ def random_options(rng, algorithm):
         "min_frequency": [0, 2, 3],
         "max_piece_length": [1, 2, 3, 5],
         "special_tokens": [["<s>"], ["ab", "aa"], ["б", "##b"]],
+        "whole_tokens": [["ba"], ["a", "  "], ["<s>", "Aa"]],
+        "allowed_special": ["all"],
     }
     options = {}
-    if algorithm in ("bpe", "bbpe"):
+    if algorithm in ("bpe", "bbpe", "superbpe"):
         options |= {"tie_break": rng.choice(TIE_BREAKS), "merges": rng.choice([1, 5, 20, 500])}
-    if algorithm == "bbpe":
-        choices["split"] = ["gpt2", "cl100k"]
+    if algorithm in ("bbpe", "superbpe"):
+        choices |= {"split": ["gpt2", "cl100k"], "split_digits": [True]}
+    if algorithm == "superbpe":
+        options |= {"transition": rng.choice([0, 0.3, 0.6]), "max_words": rng.choice([1, 2, None])}
+        choices["sample_bytes"] = [1, 200]
     if algorithm == "bpe":
         choices |= {"character_coverage": [0.8, 1.0], "split_digits": [True]}
         if rng.random() < 0.4:
@@ -66,7 +71,14 @@ def outcome(algorithm, texts, **options):
 
 @pytest.mark.parametrize(
     ("algorithm", "cases"),
-    [("bpe", 400), ("bbpe", 120), ("wordpiece", 250), ("word", 40), ("char", 40)],
+    [
+        ("bpe", 400),
+        ("bbpe", 120),
+        ("superbpe", 200),
+        ("wordpiece", 250),
+        ("word", 40),
+        ("char", 40),
+    ],
 )
 def test_random_corpora(algorithm, cases):
     trained = 0
@@ -84,6 +96,7 @@ def test_random_corpora(algorithm, cases):
     [
         *(("bpe", {"tie_break": tie_break}) for tie_break in TIE_BREAKS),
         ("bbpe", {}),
+        ("superbpe", {"transition": 0.8, "sample_bytes": 4000}),
         ("bbpe", {"split_pattern": r"\w+ ?\w+|\s"}),
         ("wordpiece", {}),
         ("wordpiece", {"score": "likelihood"}),

@@ -1,8 +1,8 @@
 """An algorithm trains: text to spec."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from tokkit.errors import ConfigError
@@ -10,6 +10,7 @@ from tokkit.records import Record
 from tokkit.spec import Spec
 from tokkit.stages.added_tokens import AddedToken
 from tokkit.stages.base import Decoder, Model, Normalizer, Splitter
+from tokkit.support import arguments
 from tokkit.support.progress import Progress, ignore_progress
 
 
@@ -21,8 +22,20 @@ class Options(Record):
     lowercase: bool = False
     min_frequency: int = 1
     max_piece_length: int | None = None
+    whole_tokens: tuple[str, ...] = ()
+    """Each is one token wherever it is typed. `tokkit.train` adds them, after the learned ids."""
+    allowed_special: Literal["all"] | tuple[str, ...] = ()
+    """The special tokens that the texts hold as such. No piece is learned from their spelling."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.allowed_special, Set):  # as `encode` takes it
+            object.__setattr__(self, "allowed_special", sorted(self.allowed_special, key=str))
+        super().__post_init__()
 
     def validate(self) -> None:
+        arguments.token_list(self.whole_tokens, "whole_tokens")
+        if self.allowed_special != "all":
+            arguments.token_list(self.allowed_special, "allowed_special")
         if self.min_frequency < 0:
             raise ConfigError(f"min_frequency must be 0 or more, not {self.min_frequency}.")
         if self.max_piece_length is not None and self.max_piece_length < 1:
@@ -35,10 +48,23 @@ class WordPipeline:
 
     normalizers: tuple[Normalizer, ...]
     splitters: tuple[Splitter, ...]
+    _: KW_ONLY
+    whole_tokens: tuple[str, ...] = ()
+    allowed_special: tuple[str, ...] = ()
+    """Both kinds of token are cut out of the text. `count_words` takes them from the options."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "normalizers", tuple(self.normalizers))
         object.__setattr__(self, "splitters", tuple(self.splitters))
+
+    def cutting_tokens(self, options: Options) -> "WordPipeline":
+        """These stages, with the tokens that `options` keep out of the words."""
+        if options.allowed_special == "all":
+            raise ConfigError(
+                "Counting knows no special tokens, so allowed_special must name each."
+            )
+        allowed = tuple(sorted(options.allowed_special))
+        return replace(self, whole_tokens=options.whole_tokens, allowed_special=allowed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +101,8 @@ class Algorithm(ABC):
     """A trainer, chosen by `name`."""
 
     name: ClassVar[str]
+    own_tokens: ClassVar[tuple[str, ...]] = ()
+    """The special tokens that it adds to the caller's, so that `allowed_special` may name them."""
     options: ClassVar[type[Options]] = Options
 
     @abstractmethod

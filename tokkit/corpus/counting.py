@@ -42,12 +42,13 @@ def count_corpus(
         texts = corpus.texts(progress)
         return WordCounts.from_texts(algorithm, texts, threads=engine.threads, **options)
     total: Counter[str] = Counter()
-    read = size = 0
+    read = size = added = 0
     for part in _parts(_Count(algorithm, options), corpus, nothing, engine, progress):
         for word, count in part.items():
             total[word] += count
         read, size = read + part.texts, size + part.bytes
-    return WordCounts(total, nothing.pipeline, texts=read, bytes=size)
+        added += part.added_tokens
+    return WordCounts(total, nothing.pipeline, texts=read, bytes=size, added_tokens=added)
 
 
 @dataclass(frozen=True)

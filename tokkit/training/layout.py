@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tokkit.contracts.algorithm import TrainRequest
 from tokkit.errors import ConfigError
 from tokkit.stages.added_tokens import AddedToken
-from tokkit.stages.byte_pieces import BYTE_PIECES
+from tokkit.stages.byte_pieces import BYTE_ALPHABET, BYTE_PIECES
 from tokkit.training.options import MarkedSpaceOptions, MergeOptions
 
 DEFAULT_VOCAB_SIZE = 8000
@@ -16,6 +16,7 @@ class Layout:
 
     If the caller names one of its own, the caller's go first, so that their ids are as given.
     `needed` are pieces that the algorithm cannot do without, so none may be a special token.
+    Ids are left at the end for the `whole_tokens` option, which `tokkit.train` fills.
     """
 
     def __init__(
@@ -34,20 +35,29 @@ class Layout:
                 f"{min(clashes)!r} cannot be a special token: {request.algorithm.name} needs that "
                 "piece for ordinary text. Choose another spelling."
             )
+        # A whole token that is one byte of a byte-level vocabulary has its id there.
+        whole = set(request.options.whole_tokens)
+        if set(needed) >= set(BYTE_ALPHABET):
+            whole -= set(BYTE_ALPHABET)
+        if clashes := whole & {*specials, *needed, *byte_pieces}:
+            raise ConfigError(
+                f"{min(clashes)!r} cannot be a whole token: it is a special token, or a piece that "
+                f"{request.algorithm.name} needs for other text. Take it out of whole_tokens."
+            )
         self.pieces = (*specials, *byte_pieces)
         """The start of the vocabulary."""
-        self.reserved = frozenset([*specials, *BYTE_PIECES])
+        self.reserved = frozenset([*specials, *whole, *BYTE_PIECES])
         """What no learned piece may equal."""
         self.added_tokens = tuple(AddedToken(i, s, special=True) for i, s in enumerate(specials))
         self.vocab_size = request.vocab_size or DEFAULT_VOCAB_SIZE
-        self._request = request
+        self._request, self._whole = request, len(whole)
         self._merges = request.options.merges if isinstance(request.options, MergeOptions) else None
         if self._merges is not None and request.vocab_size is not None:
             raise ConfigError("Give either vocab_size or merges, not both.")
 
     def room(self, alphabet_size: int) -> int:
         """How many ids are left after these pieces and the alphabet; or the `merges` option."""
-        least = len(self.pieces) + alphabet_size
+        least = len(self.pieces) + alphabet_size + self._whole
         if self._merges is not None:
             self.vocab_size = least + self._merges
         if self.vocab_size < least:
@@ -56,6 +66,7 @@ class Layout:
                 "special tokens": specials,
                 "byte pieces": len(self.pieces) - specials,
                 "alphabet": alphabet_size,
+                "whole tokens": self._whole,
             }
             listed = ", ".join(f"{name}: {size:,}" for name, size in parts.items() if size)
             can_cut = isinstance(self._request.options, MarkedSpaceOptions)
@@ -66,7 +77,7 @@ class Layout:
 
     def vocab(self, learned: Sequence[str]) -> tuple[str, ...]:
         """These pieces and then `learned`, alphabet included, which must fill `vocab_size`."""
-        most = len(self.pieces) + len(learned)
+        most = len(self.pieces) + len(learned) + self._whole
         if most < self.vocab_size:
             can_lower = self._request.options.min_frequency > 1
             name, asked = "vocab_size", self.vocab_size

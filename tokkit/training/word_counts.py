@@ -3,16 +3,16 @@
 import json
 import os
 from collections import Counter
-from collections.abc import ItemsView, Iterable, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
-from tokkit.contracts.algorithm import TrainContext, WordPipeline
+from tokkit.contracts.algorithm import Options, TrainContext, WordPipeline
 from tokkit.contracts.registry import registry
-from tokkit.engine.encoding import normalize, split
+from tokkit.engine.encoding import Encoder, added_spellings, normalize, split
 from tokkit.errors import ConfigError, FormatError, InputError, TokkitError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
@@ -25,14 +25,16 @@ from tokkit.support.files import check_version, write_files
 from tokkit.support.kernel import has_kernel, kernel
 from tokkit.support.limits import MAX_CORPUS_BYTES
 from tokkit.support.progress import Listener, Progress, ignore_progress, listening
+from tokkit.training.added_tokens import stand_in
 from tokkit.training.options import parse_options, pipeline_of
 
 Texts = Iterable[str] | Mapping[str, int]
-_Counted = tuple[Any, int, int]
-"""The words, and how many texts and bytes were read."""
+_Counted = tuple[Any, dict[str, int]]
+"""The words, and how much was read: `texts`, `bytes` and `added_tokens`."""
 _READING = "Reading texts"
 
-VERSION = 1
+VERSION = 2
+_TOKEN_LISTS = ("whole_tokens", "allowed_special")
 _MARK = "tokkit_word_counts"
 _LINES_AT_ONCE = 1 << 14
 _LONGEST_HEADER = 1 << 24
@@ -42,11 +44,19 @@ class WordCounts(Mapping[str, int]):
     """Each word's count, in the order first seen, with the pipeline that made the words.
 
     Immutable. Counts from one pipeline add up with `+` or `sum`. `texts` and `bytes` say how much
-    was read.
+    was read, and `added_tokens` how many whole and special tokens were cut out of it.
     """
 
+    added_tokens = 0  # a pickle may lack it
+
     def __init__(
-        self, counts: Mapping[str, int], pipeline: WordPipeline, *, texts: int = 0, bytes: int = 0
+        self,
+        counts: Mapping[str, int],
+        pipeline: WordPipeline,
+        *,
+        texts: int = 0,
+        bytes: int = 0,
+        added_tokens: int = 0,
     ) -> None:
         checked = {arguments.check_text(word): _check_count(word, n) for word, n in counts.items()}
         _check_total(sum(len(word) * count for word, count in checked.items()))
@@ -58,6 +68,7 @@ class WordCounts(Mapping[str, int]):
         self.pipeline = pipeline
         self.texts = texts
         self.bytes = bytes
+        self.added_tokens = added_tokens
 
     @staticmethod
     def from_texts(
@@ -86,10 +97,10 @@ class WordCounts(Mapping[str, int]):
         if isinstance(texts, Mapping):
             _check_total(sum(len(text.encode()) * repeats for text, repeats in with_repeats(texts)))
         if context.use_kernel:
-            table, read, size = _count_in_kernel(texts, pipeline, context)
-            return WordCounts._of(pipeline, read, size, kernel_table=table)
-        counts, read, size = _count_in_python(texts, pipeline, context)
-        return WordCounts._of(pipeline, read, size, _counts=counts)
+            table, read = _count_in_kernel(texts, pipeline, context)
+            return WordCounts._of(pipeline, kernel_table=table, **read)
+        counts, read = _count_in_python(texts, pipeline, context)
+        return WordCounts._of(pipeline, _counts=counts, **read)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "WordCounts":
@@ -99,18 +110,22 @@ class WordCounts(Mapping[str, int]):
             if len(counts) != header["words"]:
                 raise ValueError(f"it has {len(counts):,} of its {header['words']:,} words")
             texts, size = int(header["texts"]), int(header["bytes"])
-            return WordCounts(counts, pipeline, texts=texts, bytes=size)
+            added = int(header.get("added_tokens", 0))
+            return WordCounts(counts, pipeline, texts=texts, bytes=size, added_tokens=added)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.counts` file: a line of JSON for the header, then `[word, count]` a line."""
         header = {
-            _MARK: VERSION,
+            _MARK: 1,
             "normalizers": [stage.to_json() for stage in self.pipeline.normalizers],
             "splitters": [stage.to_json() for stage in self.pipeline.splitters],
             "texts": self.texts,
             "bytes": self.bytes,
             "words": len(self),
         }
+        if _cuts_tokens(self.pipeline):  # only these need a reader of the later version
+            header |= {name: getattr(self.pipeline, name) for name in _TOKEN_LISTS}
+            header |= {_MARK: VERSION, "added_tokens": self.added_tokens}
         encode = json.JSONEncoder(ensure_ascii=False).encode
         lines = (f"[{encode(word)}, {count}]\n" for word, count in self.items())
         write_files({Path(path): f"{encode(header)}\n{''.join(lines)}".encode()})
@@ -159,7 +174,10 @@ class WordCounts(Mapping[str, int]):
         total.update(other._counts)
         texts, size = self.texts + other.texts, self.bytes + other.bytes
         _check_total(size)
-        return WordCounts._of(self.pipeline, texts, size, _counts=dict(total))
+        added = self.added_tokens + other.added_tokens
+        return WordCounts._of(
+            self.pipeline, _counts=dict(total), texts=texts, bytes=size, added_tokens=added
+        )
 
     def __radd__(self, other: int) -> "WordCounts":
         return self if other == 0 else NotImplemented  # `sum` starts from 0
@@ -168,15 +186,16 @@ class WordCounts(Mapping[str, int]):
         return f"<WordCounts of {len(self):,} distinct words from {self.texts:,} texts>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("_counts", "pipeline", "texts", "bytes")}
+        names = "_counts", "pipeline", "texts", "bytes", "added_tokens"
+        return {name: getattr(self, name) for name in names}
 
     # The words live in a dict, in a kernel table, or both. Each is made from the other on demand.
 
     @staticmethod
-    def _of(pipeline: WordPipeline, texts: int, size: int, **words: Any) -> "WordCounts":
+    def _of(pipeline: WordPipeline, **fields: Any) -> "WordCounts":
         """Counts that need no checking, given as `_counts` or as `kernel_table`."""
         made = object.__new__(WordCounts)
-        vars(made).update(words, pipeline=pipeline, texts=texts, bytes=size)
+        vars(made).update(fields, pipeline=pipeline)
         return made
 
     @property
@@ -225,25 +244,47 @@ def with_repeats(texts: Texts, progress: Listener = ignore_progress) -> Iterator
 
 def _count_in_python(texts: Texts, pipeline: WordPipeline, context: TrainContext) -> _Counted:
     counts: Counter[str] = Counter()
-    read = size = 0
+    read = size = added = 0
+    words_of = _word_finder(pipeline)
     for text, repeats in with_repeats(texts, context.progress):
         if repeats:
-            normalized = normalize(Aligned.of(text), pipeline.normalizers)
-            for word in split(normalized, pipeline.splitters):
-                counts[word.text] += repeats
+            for token, word in words_of(text):
+                if token is None:
+                    counts[word.text] += repeats
+                else:
+                    added += repeats
             read += repeats
             size += len(text.encode()) * repeats
-    return dict(counts), read, size
+    return dict(counts), {"texts": read, "bytes": size, "added_tokens": added}
+
+
+def _word_finder(pipeline: WordPipeline) -> Callable[[str], Iterable[tuple[int | None, Aligned]]]:
+    """As `Encoder.words`."""
+    if _cuts_tokens(pipeline):
+        return Encoder(stand_in(pipeline), frozenset(pipeline.allowed_special)).words
+    return lambda text: (
+        (None, word)
+        for word in split(normalize(Aligned.of(text), pipeline.normalizers), pipeline.splitters)
+    )
+
+
+def _compiled(pipeline: WordPipeline) -> Any:
+    from tokkit.engine.native.pipeline import compile_pipeline
+
+    splitters = pipeline.splitters[:-1] if is_byte_level(pipeline) else pipeline.splitters
+    if not _cuts_tokens(pipeline):
+        return compile_pipeline(pipeline.normalizers, splitters)
+    spec, allowed = stand_in(pipeline), frozenset(pipeline.allowed_special)
+    raw, normal = (added_spellings(spec, allowed, normalized=after) for after in (False, True))
+    return compile_pipeline(spec.normalizers, splitters, raw=raw, normal=normal)
+
+
+def _cuts_tokens(pipeline: WordPipeline) -> bool:
+    return bool(pipeline.whole_tokens or pipeline.allowed_special)
 
 
 def _count_in_kernel(texts: Texts, pipeline: WordPipeline, context: TrainContext) -> _Counted:
-    from tokkit.engine.native.pipeline import compile_pipeline
-
-    byte_level = is_byte_level(pipeline)
-    splitters = pipeline.splitters[:-1] if byte_level else pipeline.splitters
-    counter = kernel.WordCounter(
-        compile_pipeline(pipeline.normalizers, splitters), byte_level, context.threads
-    )
+    counter = kernel.WordCounter(_compiled(pipeline), is_byte_level(pipeline), context.threads)
     read_next = partial(kernel.take_texts, iter(texts), counter.batch_characters())
     row = read = size = 0
     batch = read_next()
@@ -260,7 +301,7 @@ def _count_in_kernel(texts: Texts, pipeline: WordPipeline, context: TrainContext
         size += batch_size
         batch = cast(list[str], following)
         context.progress(Progress(_READING, row))
-    return counter.take(), read, size
+    return counter.take(), {"texts": read, "bytes": size, "added_tokens": counter.added_tokens()}
 
 
 def is_byte_level(pipeline: WordPipeline) -> bool:
@@ -292,7 +333,8 @@ def _describe(pipeline: WordPipeline, other: WordPipeline) -> str:
         differs = stage not in others and stage.kind in [each.kind for each in others]
         name = stage.pattern.name if isinstance(stage, Split) else None
         names.append(f"{stage.kind} {name}" if name else repr(stage) if differs else stage.kind)
-    return " > ".join(names)
+    tokens = [f"{name}={list(held)}" for name in _TOKEN_LISTS if (held := getattr(pipeline, name))]
+    return " > ".join([*tokens, *names])
 
 
 def read_pipeline(path: Path) -> WordPipeline:
@@ -312,7 +354,8 @@ def _opened(path: Path) -> Iterator[tuple[Any, WordPipeline, Iterator[str]]]:
             check_version(path, header[_MARK], VERSION)
             normalizers = tuple(map(stage_from_json, header["normalizers"]))
             splitters = tuple(map(stage_from_json, header["splitters"]))
-            yield header, WordPipeline(normalizers, splitters), file
+            tokens = Options.from_json({name: header.get(name, ()) for name in _TOKEN_LISTS})
+            yield header, WordPipeline(normalizers, splitters).cutting_tokens(tokens), file
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror}.") from None
     except FormatError:

@@ -29,6 +29,7 @@ UNKNOWN = "<unk>"
 class LookupAlgorithm(Algorithm):
     """Gives an id to each of the commonest units. Ties go by code point."""
 
+    own_tokens = (UNKNOWN,)
     splitter: ClassVar[Splitter]
     separator: ClassVar[str]
 
@@ -40,7 +41,7 @@ class LookupAlgorithm(Algorithm):
 
     def train(self, request: TrainRequest) -> Spec:
         options: Options = request.options
-        layout = Layout(request, [UNKNOWN])
+        layout = Layout(request, self.own_tokens)
         room = layout.room(1) + 1
         words = count_words(request)
         counts = dict(words.items())

@@ -1,21 +1,23 @@
 """The tests that `pytest --pyargs tokkit.conformance` runs on the plugins named in its options."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import pytest
 
 from tokkit.conformance.checking import chosen
 from tokkit.conformance.harness.sides import Origin
+from tokkit.conformance.testing.common_options import PROBES, SEPARATOR, Train
 from tokkit.conformance.testing.kit import Case, Maker, cases
-from tokkit.errors import ConfigError, InputError
+from tokkit.errors import ConfigError, InputError, UnsupportedError
 from tokkit.support.bundled import fixture_path
 from tokkit.tokenizer import Tokenizer
 from tokkit.training.train import train
 
-_BUILT_IN = ("bpe", "bbpe", "wordpiece", "unigram", "word", "char")
-_SPECIAL = ["<|first|>", "<|second|>"]
+_BUILT_IN = ("bpe", "bbpe", "superbpe", "wordpiece", "unigram", "word", "char")
+_SPECIAL = [SEPARATOR, "<|second|>"]
 _SIZES = (1_200, None, 600, 300)  # None lets an algorithm that counts words or letters keep all
 
 
@@ -23,8 +25,8 @@ def _corpus() -> list[str]:
     return fixture_path("corpus.txt").read_text("utf-8").removesuffix("\n").split("\n")
 
 
-def _train(algorithm: str, texts: Iterable[str], size: int | None) -> Tokenizer:
-    return train(algorithm, texts, vocab_size=size, special_tokens=_SPECIAL)
+def _train(algorithm: str, texts: Iterable[str], size: int | None, **options: Any) -> Tokenizer:
+    return train(algorithm, texts, vocab_size=size, special_tokens=_SPECIAL, **options)
 
 
 @cache
@@ -100,6 +102,23 @@ def test_training_keeps_to_the_size_and_the_special_tokens(algorithm: str) -> No
     assert size is None or tokenizer.vocab_size <= size
     for token in _SPECIAL:
         assert tokenizer.encode(token, allowed_special="all") == [tokenizer.special_tokens[token]]
+
+
+@pytest.mark.parametrize("probe", PROBES, ids=lambda probe: probe.__name__)
+def test_a_common_option_is_honoured_or_refused(
+    algorithm: str, probe: Callable[[Train, list[str]], bool]
+) -> None:
+    for size in _SIZES:  # an option may leave too few pieces to fill a size
+        try:
+            is_honoured = probe(partial(_train, algorithm, size=size), _corpus())
+        except (ConfigError, UnsupportedError) as error:
+            refusal = str(error)
+            continue
+        if not is_honoured:
+            cause = f"{algorithm} accepts {probe.__name__} and ignores it. {probe.__doc__}"
+            pytest.fail(f"{cause} To refuse the option, raise ConfigError.", pytrace=False)
+        return
+    pytest.skip(f"Refused: {refusal}")
 
 
 def test_training_on_no_text_is_refused(algorithm: str) -> None:

@@ -25,7 +25,8 @@ class NativeLearner:
     def __init__(self, words: WordCounts, task: MergeTask, most: int) -> None:
         self._words, self._task = words, task
         self._least = min(max(task.min_frequency, 1), _MOST_COUNT)
-        guess = words.kernel_table.count_of_rank(most) if task.score == "frequency" else 0
+        may_forget = task.score == "frequency" and not task.earlier
+        guess = words.kernel_table.count_of_rank(most) if may_forget else 0
         self._floor = max(self._least, guess)
         self._learner = self._start()
         self._made = 0
@@ -59,9 +60,22 @@ class NativeLearner:
         groups = [task.groups.get(symbol, ANY) for symbol in task.alphabet]
         end_of_word = ids[task.suffix] if task.separate_suffix else -1
         max_length = min(task.max_length or MAX_MERGE_SYMBOLS, MAX_MERGE_SYMBOLS)
+        max_words = min(task.max_words or MAX_MERGE_SYMBOLS, MAX_MERGE_SYMBOLS)
+        earlier = []
+        for left, right in task.earlier:
+            earlier.append((ids[left], ids[right]))
+            ids[task.join(left, right)] = len(ids)
         try:
             return kernel.MergeLearner(
-                words.kernel_table, task, groups, spellings, end_of_word, max_length, self._floor
+                words.kernel_table,
+                task,
+                groups,
+                spellings,
+                end_of_word,
+                max_length,
+                self._floor,
+                earlier,
+                max_words,
             )
         except ValueError:
             raise InputError(

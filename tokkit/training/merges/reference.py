@@ -25,19 +25,15 @@ class ReferenceLearner:
         self.pair_counts: Counter[Pair] = Counter()
         self.holders: defaultdict[Pair, set[int]] = defaultdict(set)
         self.refused: set[Pair] = set()
+        self.earlier = iter(task.earlier)
         for index in range(len(self.words)):
             self._add_word(index)
 
     def learn(self, most: int) -> list[tuple[int, int, int, float]]:
-        while most and (pair := self._best_pair()):
-            piece = self.task.join(*pair)
-            if piece in self.ids or piece in self.task.reserved or self._spells_suffix(pair):
-                self.refused.add(pair)
-                del self.pair_counts[pair]
-                continue
+        if most and (pair := next(self.earlier, None) or self._next_pair()):
             left, right = self.ids[pair[0]], self.ids[pair[1]]
             merge = (left, right, self.pair_counts[pair], float(self._score(pair)))
-            self._merge(pair, piece)
+            self._merge(pair, self.task.join(*pair))
             return [merge]
         return []
 
@@ -49,6 +45,17 @@ class ReferenceLearner:
         if self.task.separate_suffix:
             symbols.append(self.task.suffix)
         return [symbol if symbol in self.ids else _OUTSIDE for symbol in symbols]
+
+    def _next_pair(self) -> Pair | None:
+        while (pair := self._best_pair()) and self._is_refused(pair):
+            self.refused.add(pair)
+            del self.pair_counts[pair]
+        return pair
+
+    def _is_refused(self, pair: Pair) -> bool:
+        piece = self.task.join(*pair)
+        is_taken = piece in self.ids or piece in self.task.reserved
+        return is_taken or self._spells_suffix(pair) or self.task.has_too_many_words(piece)
 
     def _best_pair(self) -> Pair | None:
         scores: Mapping[Pair, float] = self.pair_counts

@@ -48,6 +48,8 @@ def learn_merges(request: TrainContext, words: WordCounts, task: MergeTask, most
             )
         if request.is_watched:
             for number, (_, _, count, score) in enumerate(batch, len(pairs) - len(batch) + 1):
+                if number <= len(task.earlier):
+                    continue
                 step = f"merge {number}: {printable(' '.join(pairs[number - 1]))}  count {count}"
                 if task.score == "likelihood":
                     step += f"  score {score:.6g}"

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal, Protocol
 
+from tokkit.errors import ConfigError
 from tokkit.training.options import TieBreak
 
 
@@ -27,6 +29,15 @@ class MergeTask:
     min_frequency: int = 1
     tie_break: TieBreak = "lowest_id"
     score: Literal["frequency", "likelihood"] = "frequency"
+    earlier: tuple[tuple[str, str], ...] = ()
+    """Merges learned on other words. They are made first, in order, whatever their counts here."""
+    max_words: int | None = None
+    """No later merge spells more words than this: runs of characters that are not `spaces`."""
+    spaces: str = ""
+
+    def __post_init__(self) -> None:
+        if self.earlier and self.score != "frequency":
+            raise ConfigError('Earlier merges go only with score="frequency".')
 
     def spell(self, char: str, first: bool, last: bool) -> str:
         """The starting symbol for a character at this place in a word."""
@@ -35,6 +46,10 @@ class MergeTask:
 
     def join(self, left: str, right: str) -> str:
         return left + right[len(self.prefix) :]
+
+    def has_too_many_words(self, piece: str) -> bool:
+        words = (run for is_space, run in groupby(piece, self.spaces.__contains__) if not is_space)
+        return self.max_words is not None and len(list(words)) > self.max_words
 
 
 class MergeLearner(Protocol):
