@@ -104,6 +104,8 @@ class Algorithm(ABC):
     own_tokens: ClassVar[tuple[str, ...]] = ()
     """The special tokens that it adds to the caller's, so that `allowed_special` may name them."""
     options: ClassVar[type[Options]] = Options
+    uses_groups: ClassVar[bool] = False
+    """Whether it tells a mix's groups apart, so that counts of the whole mix will not do."""
 
     @abstractmethod
     def train(self, request: TrainRequest) -> Spec: ...

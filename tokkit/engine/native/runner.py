@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, cast
 from tokkit.contracts.backend import DecodeRequest, EncodeRequest, Stream
 from tokkit.engine.native.decoder import TableDecoder, compile_decoder
 from tokkit.engine.native.encoder import compile_encoder
+from tokkit.engine.native.models import compile_model
+from tokkit.engine.native.pipeline import stages_in_python
 from tokkit.engine.reference import ReferenceRunner
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
@@ -68,6 +70,16 @@ class NativeRunner(ReferenceRunner):
         table = None if self._rejoined else self._decoder
         stream = table and table.stream(request.skip_special_tokens)
         return stream or super().stream(request)
+
+    @cached_property
+    def outside_kernel(self) -> tuple[str, ...]:
+        spec = self.spec
+        names = stages_in_python(spec.normalizers, spec.splitters)
+        if compile_model(spec.model, spec.hidden_ids(frozenset()), spelled=False) is None:
+            names.append(f"the model {spec.model.kind}")
+        if self._decoder is None:
+            names.append("the decoders")
+        return tuple(names)
 
     @cached_property
     def _decoder(self) -> TableDecoder | None:
