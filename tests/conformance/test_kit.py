@@ -8,7 +8,7 @@ import pytest
 import support
 from tokkit.conformance import parametrize_with_checks
 
-BUILT_IN = ("bpe", "bbpe", "superbpe", "wordpiece", "unigram", "word", "char")
+BUILT_IN = ("bpe", "bbpe", "superbpe", "parity_bpe", "wordpiece", "unigram", "word", "char")
 BROKEN = """
 import faulty, tokkit
 faulty.Wrapped.retype = lambda self, text: text.replace("§", "")
@@ -55,14 +55,13 @@ def test_the_suite_fails_a_broken_backend_with_the_smallest_input(tmp_path):
 def test_the_suite_fails_an_algorithm_that_ignores_an_option(tmp_path):
     (tmp_path / "careless.py").write_text(CARELESS, encoding="utf-8")
     names = [f"--tokkit-algorithm={name}" for name in ["careless", *BUILT_IN]]
-    done = suite(tmp_path, "-p", "careless", "-k", "common_option", "-rfs", *names)
+    done = suite(tmp_path, "-p", "careless", "-k", "common_option", *names)
     assert "careless accepts lowercase and ignores it" in done.stdout
     failed = [line for line in done.stdout.splitlines() if line.startswith("FAILED")]
     assert len(failed) == 5, done.stdout
     assert all("careless" in line for line in failed)
-    # All else that is not honoured is refused: no size can be filled, or no id is left.
-    skipped = [line for line in done.stdout.splitlines() if line.startswith("SKIPPED")]
-    assert all("min_frequency" in line or "leaves no ids" in line for line in skipped), skipped
+    # Each built-in can fill no size under that min_frequency, and careless leaves no id free.
+    assert f"{5 * len(BUILT_IN)} passed, {len(BUILT_IN) + 1} skipped" in done.stdout, done.stdout
 
 
 def test_an_unknown_name_is_one_message(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 import support
 import tokkit
+import tokkit.corpus
 from support.peer_normalizers import IS_1
 from tokkit import ConfigError, UnsupportedError
 from tokkit.plugin import Algorithm, Lookup, Options, TrainRequest, WordCounts, each_text
@@ -157,6 +158,17 @@ def test_split_digits(backend):
     assert [tok.decode([token]) for token in tok.encode(texts[0])] == [
         *("in", " ", "1", "9", "8", "4", " or", " ", "２", "０")
     ]
+
+
+def test_a_mix_by_parity():
+    def run(texts, **options):
+        events, mix = [], tokkit.corpus.Mix({"a": texts[:20], "b": texts[20:]})
+        tok = tokkit.train("parity_bpe", mix, merges=200, progress=events.append, **options)
+        return tok.spec.pieces, events[-1].summary.tokens
+
+    pieces, tokens = run(PLAIN, special_tokens=[END])
+    marked = [f"{TAB}{text}{END}" for text in PLAIN]
+    assert run(marked, **BOTH) == ((*pieces, TAB), tokens + 2 * len(PLAIN))
 
 
 def test_the_flags(tmp_path):

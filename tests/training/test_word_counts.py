@@ -32,7 +32,7 @@ def test_a_bom_and_crlf_change_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: data.replace(b'counts": 1', b'counts": 2'), "newer tokkit"),
+        (lambda data: data.replace(b'counts": 1', b'counts": 3'), "newer tokkit"),
         (lambda data: data[:-4], "cut short"),
         (lambda data: data[: data.rindex(b"[")], "3 of its 4 words"),
         (lambda data: data[:40], "cut short"),

@@ -12,7 +12,7 @@ from tokkit.stages.bpe import MergeBpe
 from tokkit.stages.byte_pieces import BYTE_ALPHABET, spell_bytes
 from tokkit.stages.decoders import ByteLevelDecoder
 from tokkit.stages.pattern import Pattern
-from tokkit.stages.splitters import ByteLevel, Split
+from tokkit.stages.splitters import ByteLevel, Digits, Split
 from tokkit.training.feeding import count_words, report_summary
 from tokkit.training.layout import Layout
 from tokkit.training.merges.rounds import Merges, learn_merges
@@ -28,6 +28,7 @@ class ByteLevelOptions(MergeOptions):
     """The name of a known split, such as cl100k, gpt2, llama3, qwen2, tekken or deepseek."""
     split_pattern: str | None = None
     """A regex as tiktoken reads it, in place of `split`."""
+    split_digits: bool = False
 
     def validate(self) -> None:
         super().validate()
@@ -37,16 +38,24 @@ class ByteLevelOptions(MergeOptions):
         if self.split_pattern == "":
             raise ConfigError("split_pattern cannot be empty. Give a regex that matches words.")
 
+    def splits(self) -> tuple[Split, ...]:
+        """The stages that `split` or `split_pattern` asks for."""
+        custom = self.split_pattern
+        return (Split(Pattern(custom, "fancy")),) if custom else named_splits(self.split)
+
+    def pipeline_with(self, *splits: Split) -> WordPipeline:
+        """The stages of the other options, around `splits`."""
+        digits = [Digits(individual=True)] if self.split_digits else []
+        return WordPipeline(chosen_normalizers(self), (*splits, *digits, ByteLevel()))
+
 
 class ByteLevelBpe(Algorithm):
     """BPE over the 256 bytes. Override `learn` to choose the merges in another way."""
 
     options: ClassVar[type[Options]] = ByteLevelOptions
 
-    def pipeline(self, options: ByteLevelOptions) -> WordPipeline:
-        custom = options.split_pattern
-        splits = (Split(Pattern(custom, "fancy")),) if custom else named_splits(options.split)
-        return WordPipeline(chosen_normalizers(options), (*splits, ByteLevel()))
+    def pipeline(self, options: ByteLevelOptions) -> WordPipeline | None:
+        return options.pipeline_with(*options.splits())
 
     def decoders(self, options: ByteLevelOptions) -> tuple[Decoder, ...]:
         return (ByteLevelDecoder(),)

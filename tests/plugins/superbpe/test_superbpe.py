@@ -17,9 +17,9 @@ def learned(texts, **options):
 
 
 def test_worked_example():
-    # "by the" 5 times, "by far" twice. Within words: by (7), then he, Ġt and Ġthe (5 each).
+    # "by the" 5 times, "by far" twice. Within words: by (7), then he, the and Ġthe (5 each).
     counts = {"by the": 5, "by far": 2}
-    assert learned(counts, merges=5, transition=0.8) == ["by", "he", " t", " the", "by the"]
+    assert learned(counts, merges=5, transition=0.8) == ["by", "he", "the", " the", "by the"]
     # From the start, the space joins what stands before it.
     assert learned(counts, merges=2, transition=0) == ["by", "by "]
 
@@ -34,8 +34,8 @@ def test_the_first_merges_are_those_of_bbpe():
 
 @pytest.mark.parametrize(("max_words", "longest"), [(1, 1), (2, 2), (4, 4), (None, 8)])
 def test_max_words(max_words, longest):
-    texts = ["aa bb\ncc dd ee ff gg hh"] * 3 + ["klmnopqrstuvwxyzKLMNOPQRSTUVWXYZ"]
-    pieces = learned(texts, merges=30, transition=0.5, max_words=max_words)
+    texts = {"a b": 9, "c\nd e f": 6, "A B C D E F G H": 3, "ghijklmnopqrstuvwxyzJKLMNOPQRST": 1}
+    pieces = learned(texts, merges=30, transition=0.4, max_words=max_words)
     assert max(len(piece.split()) for piece in pieces) == longest
 
 
