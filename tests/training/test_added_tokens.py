@@ -163,7 +163,8 @@ def test_split_digits(backend):
 def test_a_mix_by_parity():
     def run(texts, **options):
         events, mix = [], tokkit.corpus.Mix({"a": texts[:20], "b": texts[20:]})
-        tok = tokkit.train("parity_bpe", mix, merges=200, progress=events.append, **options)
+        options |= {"merges": 200, "ratios": {"a": 1, "b": 1}, "progress": events.append}
+        tok = tokkit.train("parity_bpe", mix, **options)
         return tok.spec.pieces, events[-1].summary.tokens
 
     pieces, tokens = run(PLAIN, special_tokens=[END])
