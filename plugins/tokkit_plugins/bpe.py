@@ -49,6 +49,7 @@ class Bpe(Algorithm):
     """Byte-pair encoding: starts from characters, and joins the commonest pair again and again."""
 
     name = "bpe"
+    own_tokens = (UNKNOWN,)
     options = BpeOptions
 
     def pipeline(self, options: BpeOptions) -> WordPipeline:

@@ -98,7 +98,8 @@ class ParityBpe(ByteLevelBpe):
         groups = list(count_groups(request).values()) if names else [count_words(request)]
         merges = learn_parity_merges(request, groups, task, parity, most)
         texts, size = sum(words.texts for words in groups), sum(words.bytes for words in groups)
-        summary = Summary(texts=texts, bytes=size, tokens=sum(merges.uses))
+        tokens = sum(merges.uses) + sum(words.added_tokens for words in groups)
+        summary = Summary(texts=texts, bytes=size, tokens=tokens)
         request.progress(Progress("Done", 1, 1, summary=summary))
         return merges
 

@@ -33,6 +33,7 @@ class UnigramAlgorithm(Algorithm):
     """Starts from many substrings, and drops the least needed."""
 
     name = "unigram"
+    own_tokens = (UNKNOWN,)
     options = UnigramOptions
 
     def pipeline(self, options: UnigramOptions) -> WordPipeline:

@@ -22,6 +22,8 @@ from tokkit.training.options import parse_options
 _OWN_FLAGS = {
     "vocab_size": "--vocab-size",
     "special_tokens": "--special-token",
+    "whole_tokens": "--whole-token",
+    "allowed_special": "--allowed-special",
     "backend": "--backend",
 }
 _SHOWN_OPTIONS = 1000
@@ -91,6 +93,10 @@ AllowedSpecial = Annotated[
         help="Let this spelling in the text become its special id. Repeat it, or give `all`.",
     ),
 ]
+WholeTokens = Annotated[
+    list[str] | None,
+    Option("--whole-token", metavar="TOKEN", help="Text that is always one token. Repeat it."),
+]
 
 
 def allowed_special(given: list[str] | None) -> Any:
@@ -148,13 +154,17 @@ def how_to_load(load_options: Mapping[str, Any]) -> str:
     return f"The files do not hold every setting. Load them with {shown}"
 
 
-def training_options(algorithm: str, given: list[str] | None) -> dict[str, Any]:
-    """`--set` as the keywords of `tokkit.train`."""
+def training_options(
+    algorithm: str, given: list[str] | None, whole: list[str] | None, allowed: list[str] | None
+) -> dict[str, Any]:
+    """`--set`, `--whole-token` and `--allowed-special` as the keywords of `tokkit.train`."""
     trainer = registry.get("algorithm", algorithm)
     settings = parse_settings(given, trainer.options, flag="--set")
     for name, flag in _OWN_FLAGS.items():
         if name in settings:
             raise ConfigError(f"{name} is not set with --set. Use {flag}.")
+    tokens = {"whole_tokens": whole, "allowed_special": allowed_special(allowed)}
+    settings |= {name: value for name, value in tokens.items() if value}
     parse_options(trainer, {k: v for k, v in settings.items() if k not in ("progress", "threads")})
     return settings
 

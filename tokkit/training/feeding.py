@@ -7,6 +7,7 @@ from itertools import repeat
 
 from tokkit.contracts.algorithm import TrainRequest
 from tokkit.errors import InputError, UnsupportedError
+from tokkit.stages.characters import longest_of
 from tokkit.support.progress import Progress, Summary, ignore_progress
 from tokkit.training.mix import Mix, in_parts
 from tokkit.training.options import pipeline_of
@@ -46,7 +47,7 @@ class _Total:
     def __init__(self) -> None:
         self._first: WordCounts | None = None
         self._rest: Counter[str] = Counter()
-        self._texts = self._bytes = 0
+        self._texts = self._bytes = self._added = 0
 
     def add(self, part: WordCounts) -> None:
         if self._first is None:
@@ -54,26 +55,38 @@ class _Total:
         else:
             self._rest.update(dict(part.items()))
             self._texts, self._bytes = self._texts + part.texts, self._bytes + part.bytes
+            self._added += part.added_tokens
 
     def words(self, group: str) -> WordCounts:
         if self._first is None or not (self._first or self._rest):
             raise InputError(f"The mix gave no word of the group {group!r} to train on.")
         if not self._texts:
             return self._first
-        rest = WordCounts(self._rest, self._first.pipeline, texts=self._texts, bytes=self._bytes)
+        rest = WordCounts(
+            self._rest,
+            self._first.pipeline,
+            texts=self._texts,
+            bytes=self._bytes,
+            added_tokens=self._added,
+        )
         return self._first + rest
 
 
 def each_text(request: TrainRequest) -> Iterator[str]:
-    """For a trainer that needs whole texts: each one checked, and as often as it counts."""
+    """For a trainer that needs whole texts: each one checked, and as often as it counts.
+
+    A text that holds whole or allowed special tokens comes as the parts between them.
+    """
     if isinstance(request.texts, WordCounts):
         raise UnsupportedError(
             "This backend trains on texts, not on word counts. Use the native backend."
         )
     has_text = False
+    tokens = longest_of([*request.options.whole_tokens, *request.options.allowed_special])
     for text, repeats in with_repeats(request.texts, request.progress):
         has_text |= bool(text and repeats)
-        yield from repeat(text, repeats)
+        for part in tokens.split(text):
+            yield from repeat(part, repeats)
     if not has_text:
         raise empty_corpus()
 
@@ -90,5 +103,6 @@ def report_summary(
     request: TrainRequest, words: WordCounts, tokens: int, left_out: Mapping[str, int]
 ) -> None:
     """End a run: the words take `tokens` tokens, and the alphabet lacks `left_out`."""
+    tokens += words.added_tokens
     summary = Summary(texts=words.texts, bytes=words.bytes, tokens=tokens, left_out=left_out)
     request.progress(Progress("Done", 1, 1, summary=summary))

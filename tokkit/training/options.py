@@ -96,7 +96,7 @@ def pipeline_of(algorithm: Algorithm, options: Options) -> WordPipeline:
         raise UnsupportedError(
             f"The {algorithm.name} algorithm does not train on word counts. Give it the texts."
         )
-    return pipeline
+    return pipeline.cutting_tokens(options)
 
 
 def with_recorded_options(
@@ -106,13 +106,15 @@ def with_recorded_options(
 
     If there are none, `given` alone: the counts are then refused where they are used.
     """
+    tokens = {"whole_tokens": recorded.whole_tokens, "allowed_special": recorded.allowed_special}
+    given = {name: held for name, held in tokens.items() if held} | dict(given)
     usual = pipeline_of(algorithm, parse_options(algorithm, given))
     if usual == recorded:
         return dict(given)
 
     def pipeline_with(more: Mapping[str, Any]) -> WordPipeline | None:
         with suppress(ConfigError):  # these options do not go together
-            return algorithm.pipeline(parse_options(algorithm, {**given, **more}))
+            return pipeline_of(algorithm, parse_options(algorithm, {**given, **more}))
         return None
 
     choices = []

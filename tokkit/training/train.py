@@ -12,6 +12,7 @@ from tokkit.support import arguments
 from tokkit.support.limits import MAX_VOCAB_SIZE
 from tokkit.support.progress import Progress, Summary, listening
 from tokkit.tokenizer import Tokenizer
+from tokkit.training.added_tokens import with_special_named, with_whole_tokens
 from tokkit.training.mix import Mix
 from tokkit.training.mix_summary import WatchedMix
 from tokkit.training.options import parse_options, pipeline_of, with_recorded_options
@@ -40,6 +41,8 @@ def train(
     arguments.require_texts(texts)
     if isinstance(texts, WordCounts):
         options = with_recorded_options(trainer, options, texts.pipeline)
+    special_tokens = arguments.token_list(special_tokens, "special_tokens")
+    options = with_special_named(trainer, options, special_tokens)
     chosen = parse_options(trainer, options)
     if isinstance(texts, WordCounts):
         texts.require_pipeline(pipeline_of(trainer, chosen))
@@ -47,7 +50,7 @@ def train(
         algorithm=trainer,
         texts=texts,
         vocab_size=None if vocab_size is None else _check_size(vocab_size),
-        special_tokens=arguments.token_list(special_tokens, "special_tokens"),
+        special_tokens=special_tokens,
         options=chosen,
         given=options,
         threads=arguments.thread_count(threads),
@@ -77,7 +80,7 @@ def _train_and_measure_groups(request: TrainRequest, mix: WatchedMix, engine: Ba
 
 
 def _train(request: TrainRequest, engine: Backend) -> Tokenizer:
-    spec = engine.train(request)
+    spec = with_whole_tokens(engine.train(request), request)
     options = request.options.to_json(defaults=False)
     settings = {"algorithm": request.algorithm.name, "options": options}
     training = {**settings, **spec.metadata.get("training", {})}

@@ -28,6 +28,8 @@ def command(
         Option("--output", "-o", metavar="OUT", help="The file to write, such as a.counts."),
         Writes(),
     ],
+    whole: options.WholeTokens = None,
+    allowed: options.AllowedSpecial = None,
     settings: options.Set = None,
     reading: options.Reading,
     threads: options.Threads = None,
@@ -36,7 +38,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Count the words that training would find. Files of counts among FILE are added."""
-    chosen = options.training_options(algorithm, settings)
+    chosen = options.training_options(algorithm, settings, whole, allowed)
     bars_wanted, threads = chosen.pop("progress", True), chosen.pop("threads", threads)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
     corpus = files_or_mix(files, mix, reading, engine=engine)

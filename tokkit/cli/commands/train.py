@@ -22,6 +22,7 @@ from tokkit.records import field_types
 from tokkit.storage.writing import destination
 from tokkit.support.progress import Progress, Summary, listening
 from tokkit.support.terminal import printable
+from tokkit.training.added_tokens import with_special_named
 from tokkit.training.mix import Mix, require_whole
 
 
@@ -51,6 +52,8 @@ def command(
         list[str] | None,
         Option("--special-token", metavar="TOKEN", help="A special token. Repeat it for more."),
     ] = None,
+    whole: options.WholeTokens = None,
+    allowed: options.AllowedSpecial = None,
     settings: options.Set = None,
     trace: Annotated[bool, Option("--trace", help="Print each merge or round.")] = False,
     sweep: Annotated[
@@ -68,7 +71,8 @@ def command(
     html: options.Html = None,
 ) -> None:
     """Train a tokenizer on texts, a mix or files of word counts, and save it."""
-    chosen: dict[str, Any] = options.training_options(algorithm, settings)
+    chosen: dict[str, Any] = options.training_options(algorithm, settings, whole, allowed)
+    chosen = with_special_named(registry.get("algorithm", algorithm), chosen, special_tokens or ())
     bars_wanted, threads = chosen.pop("progress", not trace), chosen.pop("threads", threads)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
     corpus = files_or_mix(files, mix, reading, engine=engine)

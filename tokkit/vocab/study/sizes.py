@@ -14,6 +14,7 @@ from tokkit.support import arguments
 from tokkit.support.progress import Listener
 from tokkit.text.display import render_page
 from tokkit.tokenizer import Tokenizer
+from tokkit.training.added_tokens import with_special_named
 from tokkit.training.mix import Mix
 from tokkit.training.options import parse_options
 from tokkit.training.train import train
@@ -71,6 +72,8 @@ def sweep(
     if isinstance(texts, Mapping):
         raise InputError("A sweep holds texts out to measure on, so it needs texts, not counts.")
     trainer = registry.get("algorithm", algorithm)
+    special_tokens = arguments.token_list(special_tokens, "special_tokens")
+    options = with_special_named(trainer, options, special_tokens)
     chosen = parse_options(trainer, options)
     options = {name: getattr(chosen, name) for name in options}  # an iterator is read only once
     has_words = trainer.pipeline(chosen) is not None

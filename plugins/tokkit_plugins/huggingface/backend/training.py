@@ -55,7 +55,7 @@ _MERGING: dict[str, Accepts] = {
 _UNLIMITED: dict[str, Accepts] = {"min_frequency": _any, "max_piece_length": lambda v: v is None}
 _HONOURED: dict[str, dict[str, Accepts]] = {
     "bpe": _MARKED | _MERGING | {"end_of_word": _any, "fuse_end_of_word": _any},
-    "bbpe": _MERGING | {"split": _any, "split_pattern": _any},
+    "bbpe": _MERGING | {"split": _any, "split_pattern": _any, "split_digits": _any},
     "wordpiece": _UNLIMITED | {"score": lambda value: value == "frequency"},
     "unigram": _MARKED | {"max_piece_length": _any, "min_frequency": lambda value: value <= 1},
     "word": _UNLIMITED,
