@@ -1,6 +1,6 @@
 """Times the drop-ins for sentencepiece and tiktoken against their libraries.
 
-    python benchmarks/drop_ins.py CORPUS MODEL RANKS [--megabytes 2]
+    python benchmarks/drop_in_modules.py CORPUS MODEL RANKS [--megabytes 2]
 
 MODEL is a `.model` file, and RANKS a rank file, which runs with o200k's pattern. Each line of the
 corpus is one text. Every call gets new objects, so no word has been cached. The result is a
