@@ -39,6 +39,7 @@ from tokkit.plugin import (
     WordPiece,
 )
 from tokkit_plugins.gguf.header import Header
+from tokkit_plugins.gguf.pre import IN_LLAMA_CPP
 from tokkit_plugins.gguf.reading import sentence_pieces
 from tokkit_plugins.gguf.tokens import (
     PHI_3_UNSTRIPPED,
@@ -61,7 +62,13 @@ def _known(name: str, cause: str, example: str) -> Difference:
     )
 
 
-NFC = _known("no-nfc", "llama.cpp leaves out the model's NFC normalizer.", "e\u0301")
+NFC = _known("no-nfc", "llama.cpp leaves out a BPE model's NFC and its lowercasing.", "e\u0301")
+OTHER_SPLIT = _known(
+    "other-split",
+    "llama.cpp does not split text by the model's own rules where `pre` is one of "
+    f"{', '.join(IN_LLAMA_CPP)}.",
+    "м",
+)
 PATTERN = _known(
     "patterns",
     "llama.cpp approximates split patterns: only ASCII letters have a case, `\\d` and `\\b` are "
@@ -105,7 +112,7 @@ SUMS = _known(
     "near ties differently.",
     "599999",
 )
-KNOWN = NFC, PATTERN, WHOLE_WORDS, MISSING_BYTES, ADDED_TOKENS, BERT, SCORES, SUMS
+KNOWN = NFC, OTHER_SPLIT, PATTERN, WHOLE_WORDS, MISSING_BYTES, ADDED_TOKENS, BERT, SCORES, SUMS
 
 _UNICODE = 15
 _CONTROL_BY_SPELLING = """
@@ -128,6 +135,7 @@ _ASCII_SPELLINGS = {
     r"\b": "(?![0-9A-Za-z_])",  # it follows a digit
 }
 _MARKER_IN_WORD = Pattern(r"(?<=[\p{L}\p{N}])▁(?=[\p{L}\p{N}])", "oniguruma")
+_LEFT_OUT = UnicodeForm("nfc"), Lowercase()
 _MERGED_ANYWAY = "gpt-4o", "llama4", "glm4"
 _ASCII_SPACES = " \t\n\v\f\r"
 
@@ -200,13 +208,15 @@ def _changes(spec: Spec, tokens: Tokens) -> Iterator[tuple[Difference, Change]]:
         plain = SentencePieceNormalizer(add_dummy_prefix=prefix, remove_extra_whitespaces=False)
         scored = model if isinstance(model, ScoredBpe) else sentence_pieces(tokens).model
         yield SCORES, setting(model=scored, normalizers=(plain,))
-    elif UnicodeForm("nfc") in spec.normalizers:
-        yield NFC, setting(normalizers=spec.normalizers[1:])
+    elif (kept := tuple(n for n in spec.normalizers if n not in _LEFT_OUT)) != spec.normalizers:
+        yield NFC, setting(normalizers=kept)
     if ByteLevel() in spec.splitters:
-        chains = [tuple(_approximate(s, *cases) for s in spec.splitters) for cases in _CASE_CLASSES]
-        if header.pre == "pixtral":  # older versions give it Llama 3's pattern
-            chains.append((_approximate(Split(Pattern.named("llama3")), "", ""), ByteLevel()))
-        yield from ((PATTERN, setting(splitters=chain)) for chain in dict.fromkeys(chains))
+        splits = {PATTERN: spec.splitters}
+        if theirs := IN_LLAMA_CPP.get(header.pre):
+            splits[OTHER_SPLIT] = theirs.splitters
+        for difference, steps in splits.items():
+            chains = [tuple(_approximate(s, *cases) for s in steps) for cases in _CASE_CLASSES]
+            yield from ((difference, setting(splitters=chain)) for chain in dict.fromkeys(chains))
         if missing := sorted((ord(c), ord(c)) for c in BYTE_ALPHABET if c not in model.ids):
             drop = Split(Pattern.any_of(tuple(missing)), "removed")
             yield MISSING_BYTES, lambda old: setting(splitters=(*old.spec.splitters, drop))(old)

@@ -10,11 +10,11 @@ from tokkit import ConfigError, DifferenceWarning, Spec
 from tokkit.plugin import (
     BYTE_PIECES,
     ByteFallbackDecoder,
-    ByteLevel,
     ByteLevelDecoder,
     Join,
     LoadOptionError,
     LoadOptions,
+    Lowercase,
     MergeBpe,
     Metaspace,
     Model,
@@ -101,6 +101,8 @@ def build_spec(header: Header, options: GgufOptions, name: str) -> Spec:
         spec = sentence_pieces(tokens)
     if header.setting("normalizer.nfc", bool) and UnicodeForm("nfc") not in spec.normalizers:
         spec = replace(spec, normalizers=(UnicodeForm("nfc"), *spec.normalizers))
+    if header.model == "gpt2" and header.setting("normalizer.lowercase", bool):
+        spec = replace(spec, normalizers=(*spec.normalizers, Lowercase()))
     return replace(
         spec,
         added_tokens=tokens.added(),
@@ -151,7 +153,7 @@ def _of_bytes(tokens: Tokens, pre: Pre) -> Spec:
     return Spec(
         model,
         normalizers=(UnicodeForm("nfc"),) if pre.nfc else (),
-        splitters=(*pre.splitters, ByteLevel()),
+        splitters=pre.splitters,
         decoders=(ByteLevelDecoder(),),
     )
 

@@ -68,6 +68,7 @@ def test_each_split(pre, tmp_path):
 
 SHOWN_BY = {
     "llama-cpp-no-nfc": lambda: byte_level(pre="qwen2"),
+    "llama-cpp-other-split": lambda: byte_level(["Ð ¼"], pre="falcon"),
     "llama-cpp-patterns": lambda: byte_level(["© Ã"], pre="gpt-4o"),
     "llama-cpp-merges-whole-words": lambda: byte_level(pre="llama4", appended=[("abc", NORMAL)]),
     "llama-cpp-missing-bytes": lambda: byte_level([". ."], tokens=["zz", *BYTE_ALPHABET[1:], ".."]),
@@ -86,6 +87,11 @@ SHOWN_BY = {
 def test_a_difference_occurs_on_its_example(known, tmp_path):
     path = write(tmp_path / "m.gguf", SHOWN_BY[known.name]())
     assert causes(path, [known.example]) == {known.name}
+
+
+def test_lowercasing_is_left_out(tmp_path):
+    path = write(tmp_path / "m.gguf", byte_level() | {"normalizer.lowercase": True})
+    assert causes(path, ["AB"]) == {"llama-cpp-no-nfc"}
 
 
 def test_the_longest_added_token_goes_first(tmp_path):

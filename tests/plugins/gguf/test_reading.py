@@ -2,6 +2,7 @@
 
 import struct
 import tracemalloc
+from itertools import pairwise
 
 import gguf
 import numpy as np
@@ -79,9 +80,12 @@ def test_a_cased_bert_is_known_by_its_capitals(load):
         ("tekken", "é|Éé|'s| |1|2"),
         ("tekken-num3", "a| |12|345"),
         ("tiny_aya", "a| |12|345"),
-        ("falcon", "a|..| |123|45| ½"),
+        ("falcon-h1", "a|B|'|s| |1|2"),
+        ("gigachat", "a|B's| |123|4"),
+        ("laguna", "a|.|\r\n\n|b|\n| c"),
+        ("youtu", "a|\u1112\u1161한|一"),
         ("starcoder", "a|  |1|2"),
-        ("deepseek-llm", "a|é|\n| ?!|가一|12"),
+        ("deepseek-llm", "a|é|\n| ?!|가一|1|2"),
         ("deepseek-v3", ".a| b|123|4|一あ|c"),
         ("seed-coder", "a|..|\n|1|2"),
         ("ufakzeka", "Ali|'den"),
@@ -99,16 +103,37 @@ def test_a_name_gives_its_split(pre, words, load):
     assert [word.text for _, word in found] == [spell_bytes(w.encode()) for w in words.split("|")]
 
 
+@pytest.mark.parametrize("pre", ["falcon", "falcon3", "minerva-7b"])
+def test_steps_around_the_byte_alphabet(pre, load):
+    cuts = tokenizers.pre_tokenizers
+    falcon = cuts.Punctuation("contiguous"), cuts.ByteLevel(add_prefix_space=False)
+    steps = {
+        "falcon": [*falcon, cuts.Digits(), cuts.Split(tokenizers.Regex("[0-9]{3}"), "isolated")],
+        "falcon3": [*falcon, cuts.Digits(individual_digits=True)],
+        "minerva-7b": [cuts.ByteLevel(add_prefix_space=True)],
+    }
+    text = "мир, ス 12345 ½6 it's"
+    spelled = spell_bytes(text.encode())
+    merges = list(dict.fromkeys(pairwise(spelled)))
+    settings = byte_level([" ".join(pair) for pair in merges], pre=pre)
+    vocab = {piece: id for id, piece in enumerate(settings["tokens"])}
+    original = tokenizers.Tokenizer(tokenizers.models.BPE(vocab, merges))
+    original.pre_tokenizer = cuts.Sequence(steps[pre])
+    assert load(settings).encode(text) == original.encode(text).ids
+
+
 @pytest.mark.parametrize("pre", {pre: name for name, pre in PRES.items() if pre.steps}.values())
 def test_every_split_keeps_all_text(pre, load):
     tok = load(byte_level(pre=pre))
-    text = "It's  ab\r\n\n 12345 一あ가, x\t"
+    text = " It's  ab\r\n\n 12345 一あ가, x\t"
     assert tok.decode(tok.encode(text)) == text
 
 
 def test_a_name_decides_nfc_and_whole_words(load):
     assert load(byte_level(pre="qwen2")).encode("e\u0301") == [0xC3, 0xA9]
     assert load(byte_level(pre="gpt-2")).encode("e\u0301") == [0x65, 0xCC, 0x81]
+    stated = {"normalizer.nfc": True, "normalizer.lowercase": True}
+    assert load(byte_level() | stated).encode("E\u0301") == [0xC3, 0xA9]
     for pre, ids in ("llama-bpe", [257]), ("dbrx", [256, ord("c")]):
         assert load(byte_level(pre=pre, appended=[("abc", NORMAL)])).encode("abc") == ids
 
