@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+from types import SimpleNamespace
 
 import pytest
 import sentencepiece
@@ -98,3 +99,26 @@ def test_the_module_has_the_librarys_names():
     ours = {name for name in spm.__all__ if getattr(spm, name) is not getattr(sentencepiece, name)}
     assert ours == {"SentencePieceProcessor", "SentencePieceTrainer"}
     assert spm.sentencepiece_model_pb2.ModelProto().trainer_spec.vocab_size == 8000
+
+
+def test_a_call_that_may_change_the_model_hands_encoding_back(paths):
+    """Older versions had SetEncodeExtraOptions and SetVocabulary, and a later one may again."""
+    processor = spm.SentencePieceProcessor(model_file=str(paths[0]))
+    ids, core = processor.encode("the cat"), processor._processor
+    for name in dir(core._core):
+        getattr(core, name, None)
+    assert not core._may_change
+
+    def reverse_from_now_on():
+        core._core._EncodeAsIds = lambda *args: ids[::-1]
+
+    core._core = SimpleNamespace(SetEncodeExtraOptions=reverse_from_now_on)
+    core.SetEncodeExtraOptions()
+    assert processor.encode("the cat") == ids[::-1] != ids
+
+
+def test_its_modules_are_imported_by_name():
+    pytest.importorskip("google.protobuf")
+    from tokkit.drop_in.sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    assert ModelProto is sentencepiece.sentencepiece_model_pb2.ModelProto

@@ -4,6 +4,7 @@ import pickle
 import random
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
@@ -130,3 +131,8 @@ tiktoken.get_encoding
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "1\n"
     assert "needs the 'tiktoken' extra" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["core", "load", "model", "registry"])
+def test_its_modules_are_imported_by_name(name):
+    assert import_module(f"tokkit.drop_in.tiktoken.{name}") is import_module(f"tiktoken.{name}")

@@ -4,6 +4,7 @@ The library's Python class resolves every argument and spelling, then calls its 
 settings in order. So that is where tokkit steps in, and the class itself is inherited whole.
 """
 
+import re
 from functools import wraps
 from typing import Any
 
@@ -18,6 +19,11 @@ from tokkit.tokenizer import Tokenizer
 
 # Imported now, or the first call that encodes would hold up the program's other threads.
 registry.get("format", "sentencepiece")
+
+_READS = re.compile(
+    r"_(Encode|Decode|NBestEncode|ParallelEncode|Normalize|pybind|_)|Get|Is|"
+    r"IdToPiece|PieceToId|(unk|bos|eos|pad)_id|serialized_model_proto"
+)
 
 
 class SentencePieceProcessor(sentencepiece.SentencePieceProcessor):
@@ -61,9 +67,12 @@ class _Core:
 
     def __init__(self, core: Any) -> None:
         self._core = core
+        self._may_change = False
 
     def __getattr__(self, name: str) -> Any:
         found = vars(self)[name] = getattr(object.__getattribute__(self, "_core"), name)
+        if not _READS.match(name):  # a later version's call, which may change the model
+            self._may_change = True
         return found
 
     def LoadFromFile(self, filename: Any) -> Any:
@@ -113,6 +122,7 @@ class _Core:
         """None for sampling, which follows the library's seed, and for settings it may refuse."""
         if (
             sample is False
+            and not self._may_change
             and type(add_bos) is type(add_eos) is type(reverse) is bool
             and type(alpha) is float
             and type(nbest_size) is int

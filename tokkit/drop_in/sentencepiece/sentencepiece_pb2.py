@@ -1,0 +1,6 @@
+"""The library's own module, for an import that names it."""
+
+import sys
+from importlib import import_module
+
+sys.modules[__name__] = import_module("sentencepiece.sentencepiece_pb2")
