@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import tokkit
-from support import trained
+from support import gguf_files, trained
 from support.model_folders import bare_folder, spm_bytes, whole_folder, write
 from tokkit import plugin
 from tokkit.cli.app import run
@@ -237,3 +237,31 @@ def test_advice_on_the_chat_template(plain, template, name, shown):
     advice = advice_on(plain, bos_token="<s>", chat_template=template)
     assert list(advice) == ([name] if name else [])
     assert shown in advice.get(name, "")
+
+
+def test_a_versioned_model_beside_the_plain_one_is_a_copy(tmp_path):
+    trained("bpe").save(tmp_path / "tokenizer.model")
+    trained("unigram").save(tmp_path / "tokenizer.model.v3")
+    assert statuses(tokkit.audit(tmp_path))["tokenizer.model.v3"] == "fail"
+
+
+def test_a_model_with_code_of_its_own_is_still_held_to_its_owner(gpt2):
+    for name in "vocab.json", "merges.txt":
+        (gpt2 / name).unlink()
+    config = {"tokenizer_class": "Own", "auto_map": {"AutoTokenizer": ["own.Own", None]}}
+    report = tokkit.audit(write(gpt2, tokenizer_config=config))
+    assert statuses(report) == {"tokenizer.json": "pass", "AutoTokenizer": "unsupported"}
+    assert report.ok
+
+
+def test_auto_tokenizer_is_not_asked_for_a_gguf(tmp_path):
+    gguf_files.write(tmp_path / "m.gguf", gguf_files.byte_level())
+    write(tmp_path, config={"model_type": "gpt2"}, tokenizer_config={})
+    assert "AutoTokenizer" not in str(tokkit.audit(tmp_path))
+
+
+def test_a_folder_with_no_settings_need_not_open_in_auto_tokenizer(tmp_path):
+    trained("bpe").save(tmp_path / "own.model")
+    report = tokkit.audit(tmp_path)
+    assert statuses(report)["AutoTokenizer"] == "unsupported"
+    assert report.ok

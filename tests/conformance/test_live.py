@@ -157,3 +157,21 @@ def test_a_special_token_that_one_object_lacks_is_found(tmp_path):
 def test_refusals(call, message):
     with pytest.raises(tokkit.TokkitError, match=message):
         call()
+
+
+def test_the_drop_ins_own_objects():
+    pytest.importorskip("tiktoken")
+    from tokkit.drop_in import sentencepiece as spm
+    from tokkit.drop_in import tiktoken
+
+    ours = spm.SentencePieceProcessor(model_proto=processor().serialized_model_proto())
+    bert = trained("wordpiece")
+    bare = tokkit.Tokenizer(replace(bert.spec, template=plugin.Template()))
+    pairs = (
+        (ours, processor()),
+        (encoding(tiktoken.Encoding), encoding()),
+        (bert.as_tiktoken(), bare),
+    )
+    for given, original in pairs:
+        assert tokkit.diff(given, original).ok
+        assert tokkit.diff(tokkit.load(given), original).ok

@@ -5,7 +5,10 @@ import pytest
 import support
 import tokkit
 from support import published
-from tokkit.plugin import named_splits
+from tokkit.plugin import (
+    WordCounts,
+    named_splits,
+)
 from tokkit.text.patterns import KNOWN
 
 
@@ -29,3 +32,10 @@ def test_deepseek_cuts_numbers_and_ideographs_first():
 def test_an_unknown_name_is_refused():
     with pytest.raises(tokkit.ConfigError, match="deepseek"):
         tokkit.train("bbpe", ["a"], vocab_size=256, split="deepsek")
+
+
+@pytest.mark.parametrize("name", [*KNOWN, "deepseek"])
+def test_recorded_counts_need_no_option(tmp_path, name):
+    WordCounts.from_texts("bbpe", ["It's 1234 漢字"] * 2, split=name).save(tmp_path / "a.counts")
+    tok = tokkit.train("bbpe", WordCounts.load(tmp_path / "a.counts"), vocab_size=258)
+    assert tok.spec.splitters[:-1] == named_splits(name)

@@ -14,6 +14,7 @@ from support import published
 from support.documents import bpe
 from support.model_folders import bare_folder, spm_bytes, write
 from tokkit import ConfigError, FormatError
+from tokkit.conformance.auditing.copies import open_copies
 
 VOCAB = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\n"
 
@@ -166,3 +167,11 @@ def test_todays_layouts_are_fetched_whole(hub, files):
     published.put(hub.remote, {**files(), "params.json": b"{}", "consolidated.safetensors": b"?"})
     assert tokkit.load("hf://org/name").spec == tokkit.load(hub.remote).spec
     assert hub.fetched() == files().keys()
+
+
+def test_only_an_audit_fetches_the_versioned_model_too(hub):
+    for name in "tokenizer.model", "tokenizer.model.v3":
+        (hub.remote / name).write_bytes(spm_bytes("Llama"))
+    tokkit.load("hf://org/name")
+    assert hub.fetched() == {"tokenizer.model"}
+    assert "tokenizer.model.v3" in [copy.name for copy in open_copies("hf://org/name").copies]

@@ -135,3 +135,11 @@ def test_a_command_fetches_a_head_too(hub, tmp_path):
     hub.put("m.gguf")
     assert run(["convert", "hf://org/name", str(tmp_path / "out.tokkit")]) == 0
     assert tokkit.load(tmp_path / "out.tokkit").encode("ab") == [256]
+
+
+def test_an_audit_compares_the_heads(hub):
+    hub.put("small-Q8_0.gguf")
+    hub.put("large-Q8_0.gguf", byte_level(pre="qwen2"))
+    report = tokkit.audit("hf://org/name")
+    assert {cause.stage for cause in report.differences} >= {"normalizer"}
+    assert max(end for _, end in hub.ranges) <= 1 << 20

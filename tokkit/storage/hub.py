@@ -46,6 +46,11 @@ class Repository:
         """Fetch what the named file needs beside it."""
         self._download(self._patterns([*SETTINGS_FILES, *format.companions(self.path.name)]))
 
+    def fetch(self, names: Iterable[str]) -> None:
+        """Fetch those of these files that the folder has."""
+        if held := [glob.escape(name) for name in names if name in (self._sizes or ())]:
+            self._download(self._patterns(held))
+
     def holds(self, format: Format) -> bool:
         """Whether the folder has a file that is named as this format's are."""
         return bool(self._names(format, False) or self._names(format, True))

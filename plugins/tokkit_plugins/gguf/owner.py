@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from tokkit import UnsupportedError
-from tokkit.plugin import Owner
+from tokkit.plugin import Owner, missing_extra
 from tokkit_plugins.gguf.header import MAGIC, STRING, Header
 from tokkit_plugins.gguf.tokens import stripping_mask
 
 
-def open_in_llama_cpp(path: Path, header: Header) -> Owner | None:
+def open_in_llama_cpp(path: Path, header: Header) -> Owner:
     if find_spec("llama_cpp") is None:
-        return None
+        raise missing_extra("Running llama.cpp", "llama-cpp")
     library = f"llama-cpp-python {version('llama-cpp-python')}"
     process = _Process(library, _vocabulary_file(path, header))
     process.encode_batch([])

@@ -165,8 +165,11 @@ def _open_folder(folder: Path) -> Live:
                 str(folder.absolute()), trust_remote_code=False, local_files_only=True
             )
     except Exception as error:  # each class fails in its own way
+        if "trust_remote_code=True" in str(error):
+            raise UnsupportedError("It needs code of the model's own, which is not run.") from None
         reason = str(error).strip().partition("\n")[0]
-        raise FormatError(f"It raises {type(error).__name__}: {reason}") from None
+        kind = UnsupportedError if isinstance(error, ImportError) else FormatError
+        raise kind(f"It raises {type(error).__name__}: {reason}") from None
     try:
         return _LiveTransformers(tokenizer)
     except UnsupportedError as error:

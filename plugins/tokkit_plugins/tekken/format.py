@@ -47,7 +47,7 @@ class TekkenFormat(Format):
         try:
             from mistral_common.tokens.tokenizers.tekken import Tekkenizer
         except ImportError:
-            return None
+            raise UnsupportedError("It needs mistral-common: pip install mistral-common") from None
         library = Tekkenizer.from_file(request.path)
         return Owner(
             library=f"mistral-common {version('mistral-common')}",

@@ -39,7 +39,7 @@ from tokkit.plugin import (
 )
 from tokkit_plugins.tiktoken.backend import encode
 from tokkit_plugins.tiktoken.encoding import Encoding, encoding_of, missing_bytes
-from tokkit_plugins.tiktoken.names import named_encoding
+from tokkit_plugins.tiktoken.names import named_encoding, parts_of
 from tokkit_plugins.tiktoken.published import KIMI, Published, published_as
 
 _EMPTY_TOKEN = "="  # as Whisper's rank file ends
@@ -133,9 +133,10 @@ class TiktokenFormat(Format):
             f"{binascii.b2a_base64(data, newline=False).decode() or _EMPTY_TOKEN} {rank}\n"
             for data, rank in encoding.ranks.items()
         ]
-        split = tiktoken_split(encoding.pattern)
-        name, special = split.pattern.name, [*encoding.added_tokens.items()]
-        reread = _build(_model(encoding.ranks), (split,), special, request.path)
+        name, reread = (
+            tiktoken_split(encoding.pattern).pattern.name,
+            spec_of(encoding, request.path),
+        )
         options: dict[str, Any] = {"split": name} if name else {"split_pattern": encoding.pattern}
         if encoding.added_tokens:
             options["special_tokens"] = encoding.added_tokens
@@ -150,30 +151,38 @@ class TiktokenFormat(Format):
 
     def open_with_owner(self, request: ReadRequest) -> Owner | None:
         from importlib.metadata import version
-        from unittest.mock import patch
+        from importlib.util import find_spec
 
-        try:
-            from tiktoken.load import load_tiktoken_bpe
-        except ImportError:
+        if find_spec("tiktoken") is None or len(request.options.splits()) > 1:  # it runs one regex
             return None
-        options = request.options
-        splits, special = options.splits(), dict(options.special_tokens)
-        if len(splits) > 1:  # tiktoken runs one regex
-            return None
-        if not splits:
-            _, regex, added = encoding_of(self.read(request))
-            special = dict(added)
+        if request.address is None:
+            encoding = self._in_tiktoken(request)
         else:
-            regex = options.split_pattern or splits[0].pattern.source
-        # Otherwise tiktoken keeps a copy of the file, and serves it for that path ever after.
-        with patch.dict("os.environ", TIKTOKEN_CACHE_DIR=""):
-            ranks = load_tiktoken_bpe(str(request.path))
-        encoding, allowed = Encoding(ranks, regex, special).open(), set(special)
+            encoding = named_encoding(request.address)
+        allowed = encoding.special_tokens_set
         return Owner(
             library=f"tiktoken {version('tiktoken')}",
             encode_batch=lambda texts: [encode(encoding, text, allowed) for text in texts],
             matches_special=True,
         )
+
+    def _in_tiktoken(self, request: ReadRequest) -> Any:
+        from unittest.mock import patch
+
+        from tiktoken.load import load_tiktoken_bpe
+
+        options = request.options
+        if splits := options.splits():
+            regex, special = (
+                options.split_pattern or splits[0].pattern.source,
+                options.special_tokens,
+            )
+        else:
+            _, regex, special = encoding_of(self.read(request))
+        # Otherwise tiktoken keeps a copy of the file, and serves it for that path ever after.
+        with patch.dict("os.environ", TIKTOKEN_CACHE_DIR=""):
+            ranks = load_tiktoken_bpe(str(request.path))
+        return Encoding(ranks, regex, dict(special)).open()
 
 
 def _model(ranks: Mapping[bytes, int]) -> RankBpe:
@@ -205,12 +214,17 @@ def _by_name(name: str, options: RankOptions) -> Spec:
         raise LoadOptionError(
             f"{source} has a regex of its own. Leave out split and split_pattern."
         )
-    ranks, regex, own = named_encoding(name)
+    ranks, regex, own = parts_of(named_encoding(name))
     added = [token for token in options.special_tokens if token not in own.items()]
     for content, token in added:
         if content in own or token in own.values():
             raise LoadOptionError(f"{source} already has {content!r} or the id {token}.")
-    return _build(_model(ranks), (tiktoken_split(regex),), [*own.items(), *added], source)
+    return spec_of(Encoding(ranks, regex, {**own, **dict(added)}), source)
+
+
+def spec_of(encoding: Encoding, source: object) -> Spec:
+    ranks, regex, special = encoding
+    return _build(_model(ranks), (tiktoken_split(regex),), [*special.items()], source)
 
 
 def _as_published(model: RankBpe, published: Published, path: Path) -> Spec:

@@ -1,42 +1,36 @@
-"""A `tiktoken.Encoding`, run as it is."""
+"""A `tiktoken.Encoding`, or what `as_tiktoken()` gives in its place, run as it is."""
 
 import sys
-import tempfile
-import warnings
-from base64 import b64encode
+from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from tokkit import DifferenceWarning, load
-from tokkit.plugin import DecodeRequest, EncodeRequest, Live, fork_guard
+from tokkit import Spec, UnsupportedError
+from tokkit.plugin import DecodeRequest, EncodeRequest, Live, Template, fork_guard
+from tokkit_plugins.tiktoken.encoding import missing_bytes
+from tokkit_plugins.tiktoken.format import spec_of
+from tokkit_plugins.tiktoken.names import parts_of
 
 
 def adopt(given: object) -> Live | None:
-    known = getattr(sys.modules.get("tiktoken"), "Encoding", ())
-    return _LiveEncoding(given) if isinstance(given, known) else None
+    ours = getattr(sys.modules.get("tokkit.drop_in.tiktoken"), "TiktokenEncoding", ())
+    if isinstance(given, ours):
+        spec = replace(vars(given)["_tok"].spec, template=Template())
+        return _LiveEncoding(given, spec, "tokkit")
+    if not isinstance(given, getattr(sys.modules.get("tiktoken"), "Encoding", ())):
+        return None
+    parts = parts_of(given)
+    if missing := missing_bytes(parts.ranks):
+        raise UnsupportedError(f"This encoding has no token for the byte 0x{missing[0]:02X}.")
+    return _LiveEncoding(given, spec_of(parts, "this encoding"), "tiktoken")
 
 
 class _LiveEncoding(Live):
     name = "tiktoken.Encoding"
-    implementation = "tiktoken"
 
-    def __init__(self, encoding: Any) -> None:
-        self.version = version("tiktoken")
-        self._encoding = encoding
-        parts = vars(encoding)  # tiktoken's README reads these too, to extend an encoding
-        # Of two spellings of one id, as in o200k_harmony, a spec holds the first.
-        names = {id: name for name, id in reversed(parts["_special_tokens"].items())}
-        if lost := parts["_special_tokens"].keys() - names.values():
-            message = f"{min(lost)} shares its id with another token, so tokkit reads it as text."
-            warnings.warn(message, DifferenceWarning, stacklevel=2)
-        special = tuple((name, id) for id, name in names.items())
-        options = {"split_pattern": parts["_pat_str"], "special_tokens": special}
-        ranks = parts["_mergeable_ranks"].items()
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "live.tiktoken")
-            path.write_bytes(b"".join(b"%s %d\n" % (b64encode(k) or b"=", v) for k, v in ranks))
-            self.spec = load(path, backend="reference", **options).spec
+    def __init__(self, encoding: Any, spec: Spec, library: str) -> None:
+        self.implementation, self.version = library, version(library)
+        self._encoding, self.spec = encoding, spec
 
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
         options = {"allowed_special": set(request.allowed_special), "disallowed_special": ()}

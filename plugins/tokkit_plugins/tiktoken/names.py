@@ -1,14 +1,15 @@
 """`tiktoken://NAME`: an encoding from tiktoken's own registry and cache."""
 
 import warnings
+from typing import Any
 
 from tokkit import ConfigError, DifferenceWarning, FormatError
 from tokkit.plugin import fork_guard, missing_extra
 from tokkit_plugins.tiktoken.encoding import Encoding
 
 
-def named_encoding(name: str) -> Encoding:
-    """The encoding of that name, or that of the model of that name."""
+def named_encoding(name: str) -> Any:
+    """The `tiktoken.Encoding` of that name, or that of the model of that name."""
     try:
         import tiktoken
     except ImportError:
@@ -23,27 +24,27 @@ def named_encoding(name: str) -> Encoding:
         ) from None
     try:
         with fork_guard:
-            found = tiktoken.get_encoding(chosen)
+            return tiktoken.get_encoding(chosen)
     except (ImportError, OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise FormatError(
             f"tiktoken could not fetch {chosen} ({cause}). Offline, "
             "set TIKTOKEN_CACHE_DIR to a copy of the cache of a machine that has loaded it."
         ) from None
-    # tiktoken's README gives these attributes as the way to build on an encoding.
-    special = _one_name_each(found._special_tokens, chosen)  # noqa: SLF001
-    return Encoding(found._mergeable_ranks, found._pat_str, special)  # noqa: SLF001
 
 
-def _one_name_each(special: dict[str, int], encoding: str) -> dict[str, int]:
+def parts_of(encoding: Any) -> Encoding:
     """An id keeps its first name. o200k_harmony also lists <|endofprompt|>'s as a reserved one."""
+    parts = vars(encoding)  # tiktoken's README reads these too, to build on an encoding
     names: dict[int, str] = {}
-    for content, id in special.items():
+    for content, id in parts["_special_tokens"].items():
         if names.setdefault(id, content) != content:
             warnings.warn(
-                f"{encoding} gives the id {id} to both {names[id]} and {content}. tokkit keeps "
-                "the first, so the second is plain text even where special tokens are allowed.",
+                f"{encoding.name} gives the id {id} to both {names[id]} and {content}. tokkit "
+                "keeps the first, so the second is plain text even where special tokens are "
+                "allowed.",
                 DifferenceWarning,
-                stacklevel=7,
+                stacklevel=6,
             )
-    return {content: id for id, content in names.items()}
+    special = {content: id for id, content in names.items()}
+    return Encoding(parts["_mergeable_ranks"], parts["_pat_str"], special)

@@ -62,3 +62,9 @@ def test_special_tokens_are_added_to_its_own():
 def test_refusals(address, options, error, cause):
     with pytest.raises(error, match=cause):
         tokkit.load(address, **options)
+
+
+def test_an_audit_runs_the_name_in_tiktoken():
+    report = tokkit.audit("tiktoken://gpt-4o")
+    assert [result.status for result in report.results] == ["pass"]
+    assert "folder" not in str(report)

@@ -177,7 +177,7 @@ def _report(
         advice=tuple(advise(held, found.folder)),
         versions={copy.name: version_of(copy.origin.tokenizer) for copy in held},
         notes=(
-            *(note for run in runs for note in (run.summary, *run.pair.notes)),
+            *dict.fromkeys(note for run in runs for note in (run.summary, *run.pair.notes)),
             *notes,
             *found.notes,
         ),

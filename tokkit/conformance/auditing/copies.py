@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -69,17 +68,24 @@ def open_copies(source: str | os.PathLike[str]) -> Holdings:
         for location in files:
             if location.path not in found.opened:
                 _add_file(found, location, is_alone=is_alone, in_folder=bool(folder))
-        if folder is None:
-            found.notes.append("Only this file was opened. Name its folder to compare the others.")
-        # Given only a model's config, a library may make up an empty tokenizer.
-        elif (folder / CONFIG).is_file() or any(file.format.applies_settings for file in files):
+        if folder and _is_for_loaders(folder, files):
             for backend in registry.items("backend"):
                 for loader in backend.folder_loaders():
                     _add_loaded(found, loader)
+    if folder is None and files[0].address is None:
+        found.notes.append("Only this file was opened. Name its folder to compare the others.")
     with suppress(FormatError):
         if folder and ModelFolder(folder).config.get("auto_map"):
             found.notes.append(f"{CONFIG} names code of the model's own, which was not run.")
     return found
+
+
+def _is_for_loaders(folder: Path, files: list[Location]) -> bool:
+    """Given only a config, or files of weights, a library may make up an empty one."""
+    apart = [file.format for file in files if not file.format.reads_head]
+    if files and not apart:
+        return False
+    return (folder / CONFIG).is_file() or any(format.applies_settings for format in apart)
 
 
 def _find(source: str | os.PathLike[str]) -> tuple[Path | None, list[Location], dict[str, str]]:
@@ -94,7 +100,9 @@ def _find(source: str | os.PathLike[str]) -> tuple[Path | None, list[Location], 
         folder = repository.path
         for format in filter(repository.holds, () if folder.is_file() else formats):
             try:
-                files += _located(*repository.fetch_first([format]))
+                paths = repository.fetch_first([format])[1]
+                repository.fetch(name for path in paths for name in _versions(format, path))
+                files += _located(format, paths)
             except FormatError as error:
                 broken[f"the {format.name} files"] = str(error)
     elif (folder := as_path(source)).is_dir():
@@ -104,8 +112,14 @@ def _find(source: str | os.PathLike[str]) -> tuple[Path | None, list[Location], 
     return None, [locate(source, None)], broken  # one file, or else the usual error
 
 
-def _located(format: Format, paths: Iterable[Path]) -> list[Location]:
-    return [Location(format, path) for path in paths]
+def _located(format: Format, paths: list[Path]) -> list[Location]:
+    versions = [path.with_name(name) for path in paths for name in _versions(format, path)]
+    return [Location(format, path) for path in (*paths, *filter(Path.is_file, versions))]
+
+
+def _versions(format: Format, path: Path) -> list[str]:
+    """Names such as tokenizer.model.v3, which `load` passes over beside tokenizer.model."""
+    return [path.stem + s for s in format.suffixes if s.startswith(f"{path.suffix}.")]
 
 
 def _add_file(found: Holdings, file: Location, *, is_alone: bool, in_folder: bool) -> None:
@@ -158,10 +172,9 @@ def _read(file: Location) -> Spec | str:
 
 def _add_owner(found: Holdings, file: Location, judge: Copy) -> None:
     format, name = file.format, f"{file.path.name} in its own library"
+    request = ReadRequest(path=file.path, options=format.options(), address=file.address)
     try:
-        owner = outcome(
-            format.open_with_owner, ReadRequest(path=file.path, options=format.options())
-        )
+        owner = outcome(format.open_with_owner, request)
     except UnsupportedError as error:
         found.unavailable[name] = str(error)
         return
@@ -169,7 +182,7 @@ def _add_owner(found: Holdings, file: Location, judge: Copy) -> None:
         found.broken[name] = owner.message
     elif owner is None:
         if type(format).open_with_owner is not Format.open_with_owner:
-            found.unavailable[name] = "No library that opens it is installed."
+            found.unavailable[name] = "No library that is installed opens it by itself."
     else:
         known = format.owner_differences(WriteRequest(spec=judge.spec, path=file.path))
         origin = Origin(running(OwnedFile(owner, judge.spec, known)))
@@ -181,10 +194,10 @@ def _add_owner(found: Holdings, file: Location, judge: Copy) -> None:
 def _add_loaded(found: Holdings, loader: FolderLoader) -> None:
     try:
         live = loader.open(found.folder)
-    except UnsupportedError as error:
-        found.unavailable[loader.name] = str(error)
     except TokkitError as error:
-        found.broken[loader.name] = str(error)
+        # A folder with no settings, such as Meta's own for Llama 3, was never meant for it.
+        is_damaged = (found.folder / CONFIG).is_file() and not isinstance(error, UnsupportedError)
+        (found.broken if is_damaged else found.unavailable)[loader.name] = str(error)
     else:
         source = loader.source.replace("{folder}", quoted(str(found.folder)))
         found.copies.append(Copy(loader.name, Origin(running(live), source=source)))
