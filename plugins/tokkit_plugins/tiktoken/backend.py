@@ -4,7 +4,6 @@ import codecs
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
 
 from tokkit import Spec, UnsupportedError
 from tokkit.plugin import (
@@ -17,9 +16,8 @@ from tokkit.plugin import (
     Runner,
     RunRequest,
     Stream,
-    fork_guard,
 )
-from tokkit_plugins.tiktoken.encoding import encoding_of
+from tokkit_plugins.tiktoken.encoding import encode, encoding_of
 
 
 class TiktokenBackend(Backend):
@@ -34,17 +32,6 @@ class TiktokenBackend(Backend):
         from tokkit_plugins.tiktoken.live import adopt
 
         return adopt(given)
-
-
-def encode(encoding: Any, text: str, allowed: set[str]) -> list[int]:
-    try:
-        with fork_guard:
-            return encoding.encode(text, allowed_special=allowed, disallowed_special=())  # type: ignore[no-any-return]
-    except ValueError as error:  # its regex engine gives up on very long runs
-        raise UnsupportedError(
-            f"tiktoken cannot encode a text of {len(text):,} characters ({error}). "
-            "Use the native backend."
-        ) from None
 
 
 class _TiktokenRunner(Runner):

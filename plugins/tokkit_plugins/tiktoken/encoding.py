@@ -11,6 +11,7 @@ from tokkit.plugin import (
     Pattern,
     RankBpe,
     Split,
+    fork_guard,
     missing_extra,
     ranks_from_merges,
     spelled_bytes,
@@ -40,6 +41,17 @@ class Encoding(NamedTuple):
             )
         except ValueError as error:
             raise UnsupportedError(f"tiktoken refuses this tokenizer: {error}.") from None
+
+
+def encode(encoding: Any, text: str, allowed: set[str]) -> list[int]:
+    try:
+        with fork_guard:
+            return encoding.encode(text, allowed_special=allowed, disallowed_special=())  # type: ignore[no-any-return]
+    except ValueError as error:  # its regex engine gives up on very long runs
+        raise UnsupportedError(
+            f"tiktoken cannot encode a text of {len(text):,} characters ({error}). "
+            "Use the native backend."
+        ) from None
 
 
 def missing_bytes(ranks: Mapping[bytes, int]) -> list[int]:

@@ -37,8 +37,7 @@ from tokkit.plugin import (
     spell_bytes,
     tiktoken_split,
 )
-from tokkit_plugins.tiktoken.backend import encode
-from tokkit_plugins.tiktoken.encoding import Encoding, encoding_of, missing_bytes
+from tokkit_plugins.tiktoken.encoding import Encoding, encode, encoding_of, missing_bytes
 from tokkit_plugins.tiktoken.names import named_encoding, parts_of
 from tokkit_plugins.tiktoken.published import KIMI, Published, published_as
 
