@@ -191,7 +191,8 @@ def test_compare_gives_held_out_bits_per_byte_and_says_when_they_are_unfair():
     lossy = {"lower": trained("bbpe", lowercase=True), "few": trained("word", vocab_size=50)}
     comparison = compare({"bytes": trained("bbpe"), **lossy}, {"text": iter(corpus())}, lm=True)
     rest = [text for number, text in enumerate(corpus(), 1) if number % 10]
-    expected = NgramModel(trained("bbpe")).fit(rest).bits_per_byte(corpus()[9::10])
+    model = NgramModel(trained("bbpe"), order=comparison.rows[0].lm_order)
+    expected = model.fit(rest).bits_per_byte(corpus()[9::10])
     assert comparison.rows[0].bits_per_byte == expected
     first, second = comparison.notes
     assert "lower" in first and "normalizing" in first

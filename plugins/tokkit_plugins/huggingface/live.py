@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from tokkit import FormatError, InputError, Spec, TokkitError, UnsupportedError, load
-from tokkit.plugin import DecodeRequest, EncodeRequest, FolderLoader, Live, Match, fork_guard
+from tokkit.plugin import (
+    DecodeRequest,
+    EncodeRequest,
+    FolderLoader,
+    Live,
+    Match,
+    ModelFolder,
+    fork_guard,
+)
 from tokkit_plugins.huggingface import library
 from tokkit_plugins.huggingface.generations import OLD
 from tokkit_plugins.huggingface.read.file import read_document
@@ -165,7 +173,7 @@ def _open_folder(folder: Path) -> Live:
                 str(folder.absolute()), trust_remote_code=False, local_files_only=True
             )
     except Exception as error:  # each class fails in its own way
-        if "trust_remote_code=True" in str(error):
+        if isinstance(error, ValueError) and ModelFolder(folder).config.get("auto_map"):
             raise UnsupportedError("It needs code of the model's own, which is not run.") from None
         reason = str(error).strip().partition("\n")[0]
         kind = UnsupportedError if isinstance(error, ImportError) else FormatError
