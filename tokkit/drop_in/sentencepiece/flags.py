@@ -37,7 +37,7 @@ _stderr_lock = Lock()
 
 
 def parse_flags(command: str) -> dict[str, str]:
-    """Flags as the library reads them: parted by single spaces. Of two with one name, the first counts."""
+    """Flags are parted by single spaces. Of two with one name, the first counts."""
     flags: dict[str, str] = {}
     for flag in command.split(" "):
         name, _, value = flag.removeprefix("--").partition("=")
