@@ -70,18 +70,24 @@ class PythonFinder final : public Finder {
  public:
   explicit PythonFinder(nb::callable find_all) : find_all_(std::move(find_all)) {}
 
-  void find_all(Text text, Array<Range>& matches, Scratch&) const override {
+  void find_all(Text text, const TakeMatches& take, Scratch&) const override {
+    take(matches_in(text));
+  }
+
+ private:
+  std::vector<Range> matches_in(Text text) const {
     const std::vector<std::size_t> starts = char_starts(text);
     const GilHeld gil;
+    std::vector<Range> matches;
     std::size_t done = 0;
     for (const nb::handle match : call_python(find_all_, to_str(text.view()))) {
       const auto [start, end] = nb::cast<std::pair<std::size_t, std::size_t>>(match);
       if (start < done || end < start) throw std::runtime_error("Matches are out of order.");
-      matches.push({starts.at(start), starts.at(done = end)});
+      matches.push_back({starts.at(start), starts.at(done = end)});
     }
+    return matches;
   }
 
- private:
   nb::callable find_all_;
 };
 

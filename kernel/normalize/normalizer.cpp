@@ -83,24 +83,22 @@ class Replace final : public Normalizer {
 
   Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
     if (!text.size) return text;
-    const auto matches = scratch.ranges.borrow();
-    matches->clear();
-    finder_->find_all(text, *matches, scratch);
-    if (!text.spans) {  // as where `\s+` becomes a space, most matches may change nothing
-      const auto stays = [&](Range match) {
-        return match.end - match.begin == 1 && replacement_.size() == 1 &&
-               text.data[match.begin] == bytes_of(replacement_)[0];
-      };
-      matches->end_at(std::remove_if(matches->begin(), matches->end(), stays));
-    }
-    if (matches->empty()) return text;
+    // As where `\s+` becomes a space, most matches may change nothing.
+    const bool may_stay = !text.spans && replacement_.size() == 1;
+    const Byte same = bytes_of(replacement_)[0];
+    bool is_changed = false;
     std::size_t done = 0;
-    for (const Range match : *matches) {
-      out.append(text.slice(done, match.begin));
-      out.append(replacement_, text.span_before(match.end));
-      done = match.end;
-      scratch.pace.step(4);
-    }
+    const auto take = [&](Matches matches) {
+      for (const Range match : matches) {
+        if (may_stay && match.end - match.begin == 1 && text.data[match.begin] == same) continue;
+        out.append(text.slice(done, match.begin));
+        out.append(replacement_, text.span_before(match.end));
+        done = match.end, is_changed = true;
+        scratch.pace.step(4);
+      }
+    };
+    finder_->find_all(text, std::ref(take), scratch);
+    if (!is_changed) return text;
     out.append(text.slice(done, text.size));
     return out.text();
   }

@@ -209,10 +209,15 @@ class AutomatonFinder final : public Finder {
  public:
   explicit AutomatonFinder(const AutomatonTables& tables) : automaton_(tables) {}
 
-  void find_all(Text text, Array<Range>& matches, Scratch& scratch) const override {
+  void find_all(Text text, const TakeMatches& take, Scratch& scratch) const override {
     const Range whole{0, text.size};
+    const auto matches = scratch.ranges.borrow();
+    matches->clear();
     with_masks([&]<class Masks>(Masks) {
-      Search<Masks>(automaton_, text, matches, scratch).run({&whole, 1}, [] {});
+      Search<Masks>(automaton_, text, *matches, scratch).run({&whole, 1}, [&] {
+        take(*matches);
+        matches->clear();
+      });
     });
   }
 

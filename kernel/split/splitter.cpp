@@ -13,17 +13,12 @@ class Split final : public Splitter {
 
   void split(Text text, Words words, WordSink& sink, Scratch& scratch) const override {
     WordWriter writer(text, sink, scratch.pace);
-    const auto matches = scratch.ranges.borrow();
-    for (const Range word : words) {
-      matches->clear();
-      finder_->find_all(text[word], *matches, scratch);
-      cut(word, *matches, writer);
-    }
+    for (const Range word : words) cut(text, word, writer, scratch);
     writer.flush();
   }
 
  private:
-  void cut(Range word, const Array<Range>& matches, WordWriter& writer) const {
+  void cut(Text text, Range word, WordWriter& writer, Scratch& scratch) const {
     Range open{word.begin, word.begin};
     bool previous = false;
     const auto add_part = [&](std::size_t end, bool is_delimiter) {
@@ -34,10 +29,13 @@ class Split final : public Splitter {
       open.end = end;
       previous = is_delimiter;
     };
-    for (const Range match : matches) {
-      if (open.end < word.begin + match.begin) add_part(word.begin + match.begin, invert_);
-      add_part(word.begin + match.end, !invert_);
-    }
+    const auto take = [&](Matches matches) {
+      for (const Range match : matches) {
+        if (open.end < word.begin + match.begin) add_part(word.begin + match.begin, invert_);
+        add_part(word.begin + match.end, !invert_);
+      }
+    };
+    finder_->find_all(text[word], std::ref(take), scratch);
     if (open.end < word.end) add_part(word.end, invert_);
     writer.add(open.begin, open.end);
   }

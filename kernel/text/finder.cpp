@@ -9,12 +9,16 @@ class LiteralFinder final : public Finder {
     if (literal_.empty()) throw std::invalid_argument("empty literal");
   }
 
-  void find_all(Text text, Array<Range>& matches, Scratch& scratch) const override {
+  void find_all(Text text, const TakeMatches& take, Scratch& scratch) const override {
     const std::string_view view = text.view();
+    Range block[256];
+    std::size_t count = 0;
     for (std::size_t at = 0; (at = view.find(literal_, at)) != view.npos; at += literal_.size()) {
-      matches.push({at, at + literal_.size()});
+      block[count++] = {at, at + literal_.size()};
+      if (count == std::size(block)) take({block, std::exchange(count, 0)});
       scratch.pace.step(literal_.size());
     }
+    if (count) take({block, count});
   }
 
  private:

@@ -1,6 +1,8 @@
 // What a stage searches for. Python twin: stages/pattern.py.
 #pragma once
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "text/char_classes.hpp"
@@ -8,11 +10,15 @@
 
 namespace tokkit {
 
+using Matches = std::span<const Range>;
+// Make it from `std::ref` of a lambda, which allocates nothing.
+using TakeMatches = std::function<void(Matches)>;
+
 class Finder {
  public:
   virtual ~Finder() = default;
-  // Appends the matches, left to right.
-  virtual void find_all(Text text, Array<Range>& matches, Scratch& scratch) const = 0;
+  // Hands over the matches from left to right, some at a time: a list of all could dwarf the text.
+  virtual void find_all(Text text, const TakeMatches& take, Scratch& scratch) const = 0;
 };
 
 using FinderPtr = std::shared_ptr<Finder>;
