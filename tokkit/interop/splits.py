@@ -4,17 +4,10 @@ from tokkit.errors import ConfigError, unknown_name
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.splitters import Split
 from tokkit.text.patterns import KNOWN
+from tokkit.text.patterns.known import DEEPSEEK_CHAIN
 
-# Each pattern of a chain cuts the words of the one before. Spelled as in the model's own file.
-_CHAINS = {
-    "deepseek": (
-        r"\p{N}{1,3}",
-        "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
-        r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|"""
-        "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|"
-        r"\s+(?!\S)|\s+",
-    ),
-}
+# Each pattern of a chain cuts the words of the one before.
+_CHAINS = {"deepseek": DEEPSEEK_CHAIN}
 SPLIT_NAMES = (*KNOWN, *_CHAINS)
 
 

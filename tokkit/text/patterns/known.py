@@ -82,13 +82,14 @@ _ROWS: dict[str, tuple[Part, ...]] = {
 
 KNOWN = {name: "|".join(part[0] for part in row) for name, row in _ROWS.items()}
 
-# DeepSeek V3 runs these in turn, each isolated.
+# DeepSeek V3 runs these in turn, each isolated. They are spelled as in its own file.
 DEEPSEEK_HAN = ((0x3040, 0x30FF), (0x4E00, 0x9FA5))
 DEEPSEEK_CHAIN = (
     r"\p{N}{1,3}",
     "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
-    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
-    r"| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|"""
+    "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|"
+    r"\s+(?!\S)|\s+",
 )
 
 # Recognised without parsing, which keeps loading quick.
@@ -127,6 +128,8 @@ def is_deepseek_chain(chain: Sequence[tuple[str, str]], version: int) -> bool:
     """Whether the (pattern, dialect) pairs match as DEEPSEEK_CHAIN does."""
     if len(chain) != len(DEEPSEEK_CHAIN):
         return False
+    if list(chain) == [(known, "oniguruma") for known in DEEPSEEK_CHAIN]:
+        return True  # without parsing, which keeps loading quick
     from tokkit.text.patterns.parser import parse
 
     return all(
