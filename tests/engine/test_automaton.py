@@ -2,6 +2,8 @@
 
 import os
 import random
+import subprocess
+import sys
 import warnings
 from itertools import product
 
@@ -22,6 +24,7 @@ from support.pattern_cases import (
 from support.peer_normalizers import IS_1, run_normalizer
 from tokkit.engine.native.pipeline import compile_pipeline, stages_in_python
 from tokkit.engine.native.scanners import leading_scanner
+from tokkit.interop.splits import named_splits
 from tokkit.stages import splitters as s
 from tokkit.stages.bpe import RankBpe
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
@@ -134,9 +137,57 @@ def test_text_that_takes_a_backtracking_engine_hours(source, words):
     assert len(pipeline.words("a" * 10**6)) == words
 
 
+@pytest.mark.parametrize(
+    "source", [r"(?<=^|\s)#\w*", r"(?<!^|a|\n)#", r"(?<=\b|#)a", r"(?<!\A|$)", r"(?<=a|b|#)."]
+)
+def test_a_look_behind_may_choose_among_anchors_and_characters(source):
+    rng, stage = random.Random(0), Replace(Pattern(source, "oniguruma"), "§")
+    assert not stages_in_python([stage], ())
+    pipeline = compile_pipeline([stage], ())
+    texts = ["".join(rng.choices("ab# \n", k=rng.randint(1, 6))) for _ in range(CASES)]
+    assert_same_words([stage], (), texts)
+    if not IS_1:
+        peer = normalizers.Replace(Regex(source), "§").normalize_str
+        assert [pipeline.words(text) for text in texts] == [[peer(text)] for text in texts]
+
+
+@pytest.mark.parametrize("dialect", ["literal", "fancy"])
+def test_matches_come_in_several_blocks(dialect, each_path):
+    pattern, texts = Pattern("a", dialect), ["a" * 256, "a" * 257, "aab" * 1500]
+    for replacement in ("a", "é", ""):
+        assert_same_words([Replace(pattern, replacement)], (), [text + "b" for text in texts])
+    for cut in CUTS:
+        assert_same_words((), [s.Split(pattern, *cut)], texts)
+
+
+MEMORY = """
+import re
+from pathlib import Path
+from tokkit.engine.native.pipeline import compile_pipeline
+from tokkit.stages.normalizers import Replace
+from tokkit.stages.pattern import Pattern
+from tokkit.stages.splitters import Split
+
+text = " " * 8_000_000
+for pattern in (Pattern(" "), Pattern(" ", "fancy")):
+    assert compile_pipeline([Replace(pattern, "")], ()).words(text) == []
+    assert compile_pipeline((), [Split(pattern, "removed")]).words(text) == []
+print(re.search(r"VmHWM:\\s+(\\d+)", Path("/proc/self/status").read_text())[1])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_does_not_grow_with_the_matches():
+    def peak_megabytes(program):
+        return int(subprocess.check_output([sys.executable, "-c", program])) / 1000
+
+    # A list of the matches would take 128.
+    assert peak_megabytes(MEMORY) - peak_megabytes(MEMORY.replace('" " *', '"" *')) < 64
+
+
 def test_deepseeks_chain_is_one_scanner(each_path):
-    # As its file spells it.
-    sources = [source.replace(r"\r", "\r").replace(r"\n", "\n") for source in DEEPSEEK_CHAIN]
+    assert leading_scanner(named_splits("deepseek"))[1] == 3
+    sources = [source.replace("\r", r"\r").replace("\n", r"\n") for source in DEEPSEEK_CHAIN]
     chain = [s.Split(Pattern(source, "oniguruma")) for source in sources]
     assert leading_scanner(chain)[1] == 3
     assert leading_scanner([*chain[:2], s.Split(chain[2].pattern, "contiguous")]) is None
@@ -178,6 +229,7 @@ def test_a_known_pattern_stays_in_the_kernel_when_it_is_changed(name):
     ("source", "reason"),
     [
         (r"(a)\1", "backreference"),
+        (r"(.)\1{2,}", "backreference"),
         ("(?<=ab)a", "looks behind"),
         ("(?:a*b*)+c", "can match nothing"),
         ("(?:ab){3000}", "unroll"),

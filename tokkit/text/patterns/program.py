@@ -33,7 +33,10 @@ class Step(NamedTuple):
 
 class Program:
     def __init__(self, root: tree.Node) -> None:
-        self.alphabet = Alphabet(n.ranges for n in tree.walk(root) if isinstance(n, tree.Chars))
+        nodes = list(tree.walk(root))
+        if any(isinstance(node, tree.Backreference) for node in nodes):
+            raise NoAutomatonError("it has a backreference")
+        self.alphabet = Alphabet(node.ranges for node in nodes if isinstance(node, tree.Chars))
         self.steps = [Step(Kind.ACCEPT)]
         self.start = self._add_node(root, ACCEPT)
         self.reads = {at: step for at, step in enumerate(self.steps) if step.kind is Kind.READ}
@@ -96,10 +99,12 @@ class Program:
             case tree.Look(body, behind=False, negated=negated):
                 ahead = self._add_node(body, ACCEPT)
                 return self._add(Step(Kind.AHEAD, then, ahead, negated=negated))
-            case tree.Look(body, negated=negated):
-                symbols = frozenset().union(*map(self._symbols, tree.alternatives(body)))
+            case tree.Look(tree.Chars() as chars, negated=negated):
+                symbols = self._symbols(chars)
                 return self._add(Step(Kind.BEHIND, then, symbols=symbols, negated=negated))
-        raise NoAutomatonError("it has a backreference")
+            case tree.Look(body, negated=negated):
+                return self._add_node(tree.Look(_as_assertions(body), negated=negated), then)
+        raise AssertionError(node)
 
     def _add_repeat(self, node: tree.Repeat, then: int) -> int:
         def fork(again: int) -> Step:
@@ -120,7 +125,22 @@ class Program:
             first = self._add_node(node.body, first)
         return first
 
-    def _symbols(self, node: tree.Node) -> frozenset[int]:
-        if not isinstance(node, tree.Chars):
-            raise NoAutomatonError("it looks behind at other than one character")
+    def _symbols(self, node: tree.Chars) -> frozenset[int]:
         return self.alphabet.symbols_of[node.ranges]
+
+
+def _as_assertions(behind: tree.Node) -> tree.Node:
+    r"""A look-behind's body, such as `^|\s`, as tests that read nothing: `^|(?<=\s)`."""
+    if isinstance(behind, tree.Chars):
+        return tree.Look(behind, behind=True)
+    if isinstance(behind, tree.Choice):
+        return tree.choice(map(_as_assertions, behind.parts))
+    if not _reads_nothing(behind):
+        raise NoAutomatonError("it looks behind at other than one character or an anchor")
+    return behind
+
+
+def _reads_nothing(node: tree.Node) -> bool:
+    if isinstance(node, tree.Chars | tree.Look):
+        return isinstance(node, tree.Look)
+    return all(map(_reads_nothing, tree.children(node)))
