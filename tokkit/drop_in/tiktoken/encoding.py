@@ -112,8 +112,8 @@ class Encoding(tiktoken.Encoding):
     @cached_property
     def _twin(self) -> _Twin | None:
         split, names = known_name(self._pat_str, "fancy"), sorted(self._special)
-        # Any other pattern would run in Python. Between two special tokens of which one starts
-        # the other, tiktoken picks by hash order.
+        # The twin's split is given by name. Between two special tokens of which one starts the
+        # other, tiktoken picks by hash order.
         if not split or "" in names or any(b.startswith(a) for a, b in pairwise(names)):
             return None
         ranks = b"".join(
