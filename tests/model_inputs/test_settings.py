@@ -160,6 +160,43 @@ def test_wrong_flags_are_refused_before_training(train, capsys, flags, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        'parity_bpe --mix mix.toml --set ratios={"a":1,"b":2}',
+        "parity_bpe --mix mix.toml --parallel mix.toml",
+        "bbpe a.txt " + " ".join(f"--whole-token=<{number}>" for number in range(100)),
+    ],
+    ids=["ratios", "parallel", "whole tokens"],
+)
+def test_no_option_puts_off_the_refusal(train, capsys, tmp_path, line):
+    (tmp_path / "mix.toml").write_text('groups.a.paths = "a.txt"\ngroups.b.paths = "a.txt"')
+    assert train(f"{line} --vocab-size 900000 -o t.tokkit --role pad_token=<pad>") == 2
+    assert "'<pad>', which is not" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "lost"),
+    [
+        ("bbpe a.txt -o t.json", "bos_token, "),
+        ("bbpe a.txt -o t.tiktoken", "chat template"),
+        ("bpe a.txt -o t.model", "chat template"),
+        ("parity_bpe --mix mix.toml --parallel mix.toml -o t.json", "chat template"),
+    ],
+)
+def test_a_setting_that_the_format_would_drop_is_refused(train, capsys, tmp_path, line, lost):
+    (tmp_path / "mix.toml").write_text('groups.a.paths = "a.txt"\ngroups.b.paths = "a.txt"')
+    assert train(f"{line} --vocab-size 900000") == 2
+    assert lost in capsys.readouterr().err.partition("has no place for the")[2]
+
+
+def test_a_sentencepiece_model_has_a_place_for_bos_but_none_for_pairs(train):
+    flags = ["--special-token=<B>", "--role=bos_token=<B>", "--template=<B> $A", "-o", "t.model"]
+    assert run(["train", "bpe", "a.txt", "--vocab-size=900", *flags]) == 0
+    assert tokkit.load("t.model").spec.roles["bos_token"] == "<B>"
+    assert run(["train", "bpe", "a.txt", "--vocab-size=900", *flags, "--pair-template=$B $A"]) == 2
+
+
 def test_a_run_is_kept_if_its_settings_could_not_be_tried_first(train, capsys, monkeypatch):
     monkeypatch.setattr("tokkit.cli.trained_output._miniature", lambda *arguments: None)
     assert train("bbpe a.txt --vocab-size 400 -o t.json --role pad_token=<pad>") == 2

@@ -92,6 +92,20 @@ def test_counts_train_with_no_option_given(algorithm, options, tmp_path):
     assert run(WordCounts.load(tmp_path / "a.counts")) == run(MARKED, **options)
 
 
+def test_counts_take_all_for_the_tokens_that_they_cut():
+    counts = WordCounts.from_texts("bbpe", MARKED, whole_tokens=[TAB], allowed_special=[END])
+    made, expected = (tokkit.train("bbpe", x, vocab_size=400, **BOTH) for x in (counts, MARKED))
+    assert made.spec == expected.spec
+
+
+def test_the_groups_of_a_mix_count_a_separator_as_one_token():
+    events, mix = [], tokkit.corpus.Mix({"all": MARKED})
+    tok = tokkit.train("bbpe", mix, vocab_size=400, progress=events.append, **BOTH)
+    tokens = sum(map(len, tok.encode_batch(MARKED, allowed_special="all")))
+    group = events[-1].summary.groups["all"]
+    assert group.bytes_per_token == group.bytes / tokens
+
+
 def test_the_stored_sample_of_counts():
     counts = WordCounts.load(support.FIXTURES / "formats" / "words-2.counts")
     assert (dict(counts), counts.added_tokens) == ({"a": 2, "b": 1}, 2)
@@ -103,6 +117,8 @@ def test_the_stored_sample_of_counts():
     )
     with pytest.raises(ConfigError, match="Add it to special_tokens"):
         tokkit.train("word", counts)
+    with pytest.raises(ConfigError, match="leave allowed_special out"):
+        tokkit.train("word", counts, special_tokens=[END], allowed_special="all")
 
 
 @pytest.mark.parametrize("option", [{"whole_tokens": [TAB]}, {"allowed_special": "all"}])

@@ -7,12 +7,13 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import tokkit
 from tokkit.cli.paths import add_companions
 from tokkit.contracts.format import WriteRequest, Written
-from tokkit.errors import TokkitError, UnsupportedError
+from tokkit.errors import ConfigError, TokkitError, UnsupportedError
 from tokkit.storage import writing
 from tokkit.support.bundled import fixture_path
 
@@ -20,6 +21,7 @@ _OWN_FORMAT = "tokkit"
 _MINIATURE_WORDS = 1000
 _MINIATURE_IDS = 320  # room for 256 bytes, the letters and some pieces
 _MINIATURE_MERGES = 20
+_TOKEN_LISTS = ("special_tokens", "whole_tokens")
 
 
 def check_trained_output(
@@ -36,11 +38,45 @@ def check_trained_output(
     knows what it can hold, so it is shown a miniature with the same settings.
     """
     format, target, is_folder = writing.destination(output, name)
-    if (finishing or format.name != _OWN_FORMAT) and (spec := _miniature(algorithm, settings)):
-        with warnings.catch_warnings(action="ignore"):  # the real run gives them
-            spec = tokkit.Tokenizer(spec).with_settings(**finishing or {}).spec
-        written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
-        add_companions(written.files, target)
+    if not finishing and format.name == _OWN_FORMAT:
+        return
+    finishing = finishing or {}
+    spec = alike = _miniature(algorithm, settings)
+    if finishing and not spec:  # an option may need the real texts, but these need only the tokens
+        spec = _miniature(algorithm, {name: settings.get(name, ()) for name in _TOKEN_LISTS})
+    if not spec:
+        return
+    with warnings.catch_warnings(action="ignore"):  # the real run gives them
+        spec = tokkit.Tokenizer(spec).with_settings(**finishing).spec
+        if alike:
+            written = format.write(WriteRequest(spec=spec, path=target, is_folder=is_folder))
+            add_companions(written.files, target)
+        if finishing and (again := _read_back(spec, format.name, "" if is_folder else target.name)):
+            _require_kept(finishing, spec, again, target)
+
+
+def _read_back(spec: tokkit.Spec, format: str, file_name: str) -> tokkit.Spec | None:
+    with TemporaryDirectory() as folder, suppress(TokkitError):
+        written = writing.save(spec, path := Path(folder, file_name), format)
+        return tokkit.load(path, format=format, **written.load_options or {}).spec
+    return None
+
+
+def _require_kept(
+    finishing: Mapping[str, Any], spec: tokkit.Spec, again: tokkit.Spec, target: Path
+) -> None:
+    """A format warns of a template that it drops, but not of these."""
+    roles = finishing.get("roles", {})
+    lost = [role for role, token in roles.items() if token and again.roles.get(role) != token]
+    if "pair_template" in finishing and again.template.pair != spec.template.pair:
+        lost.append("pair template")
+    if "chat_template" in finishing and not again.metadata.get("chat_template"):
+        lost.append("chat template")
+    if lost:
+        raise ConfigError(
+            f"{target.name} has no place for the {', '.join(lost)}. Write a .tokkit file, or a "
+            "folder with --format huggingface."
+        )
 
 
 def _miniature(algorithm: str, settings: Mapping[str, Any]) -> tokkit.Spec | None:
@@ -51,7 +87,7 @@ def _miniature(algorithm: str, settings: Mapping[str, Any]) -> tokkit.Spec | Non
     small.pop("min_frequency", None)
     if small.get("merges"):
         small["merges"] = min(small["merges"], _MINIATURE_MERGES)
-    for size in _MINIATURE_IDS + len(small.get("special_tokens", ())), None:
+    for size in _MINIATURE_IDS + sum(len(small.get(name, ())) for name in _TOKEN_LISTS), None:
         with suppress(TokkitError), warnings.catch_warnings(action="ignore"):
             return tokkit.train(algorithm, texts, vocab_size=size, **small).spec
     return None

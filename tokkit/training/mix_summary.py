@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tokkit.contracts.algorithm import TrainRequest
 from tokkit.support.progress import GroupSummary, Summary
 from tokkit.tokenizer import Tokenizer
 from tokkit.training.mix import Mix
@@ -43,12 +44,19 @@ class WatchedMix(Mix):
             self._samples[group].add(text)
             yield group, text
 
-    def summary(self, tokenizer: Tokenizer, reported: Summary | None, threads: int) -> Summary:
+    def summary(
+        self, tokenizer: Tokenizer, reported: Summary | None, request: TrainRequest
+    ) -> Summary:
         """The trainer's summary with the groups added. If it gave none, one from the samples."""
         total = sum(sample.bytes for sample in self._samples.values())
         groups, all_tokens = {}, 0.0
         for group, sample in self._samples.items():
-            tokens = len(tokenizer.encode_flat(sample.kept, threads=threads)[0])
+            ids, _ = tokenizer.encode_flat(
+                sample.kept,
+                allowed_special=request.options.allowed_special,
+                threads=request.threads,
+            )
+            tokens = len(ids)
             all_tokens += tokens * sample.bytes / max(sample.kept_bytes, 1)
             groups[group] = GroupSummary(
                 texts=sample.texts,

@@ -136,6 +136,17 @@ def with_recorded_options(
     return {**given, **next(fitting, {})}
 
 
+def unrecorded_options(algorithm: Algorithm, given: Mapping[str, Any]) -> list[str]:
+    """Those that are not defaults, yet leave the words as they are, so that counts lose them."""
+    options, names = parse_options(algorithm, given), []
+    for name in options.to_json(defaults=False):
+        with suppress(ConfigError):  # the others cannot do without it
+            without = parse_options(algorithm, {k: v for k, v in given.items() if k != name})
+            if pipeline_of(algorithm, without) == pipeline_of(algorithm, options):
+                names.append(name)
+    return names
+
+
 def _values(hint: Any, recorded: WordPipeline) -> list[Any]:
     """What an option of this type may have been. A string may name a split, or spell one."""
     if hint is bool:

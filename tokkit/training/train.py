@@ -39,10 +39,11 @@ def train(
     trainer: Algorithm = registry.get("algorithm", algorithm)
     engine: Backend = registry.get("backend", backend)
     arguments.require_texts(texts)
-    if isinstance(texts, WordCounts):
-        options = with_recorded_options(trainer, options, texts.pipeline)
     special_tokens = arguments.token_list(special_tokens, "special_tokens")
     options = with_special_named(trainer, options, special_tokens)
+    if isinstance(texts, WordCounts):
+        recorded = with_recorded_options(trainer, options, texts.pipeline)
+        options = with_special_named(trainer, recorded, special_tokens)
     chosen = parse_options(trainer, options)
     if isinstance(texts, WordCounts):
         texts.require_pipeline(pipeline_of(trainer, chosen))
@@ -74,7 +75,7 @@ def _train_and_measure_groups(request: TrainRequest, mix: WatchedMix, engine: Ba
             request.progress(event)
 
     tokenizer = _train(replace(request, texts=mix, progress=listen), engine)
-    summary = mix.summary(tokenizer, reported, request.threads)
+    summary = mix.summary(tokenizer, reported, request)
     request.progress(Progress("Done", 1, 1, summary=summary))
     return tokenizer
 

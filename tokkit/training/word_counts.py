@@ -140,6 +140,8 @@ class WordCounts(Mapping[str, int]):
                 hint = " The option that differs is escape_marker."
             if BEFORE_SPACE_RUNS in set(self.pipeline.splitters) ^ set(wanted.splitters):
                 hint += " Only without sentencepiece_rules do bpe and unigram count runs of spaces."
+            if self.pipeline.allowed_special not in ((), wanted.allowed_special):
+                hint += " To train on these counts, leave allowed_special out: they record it."
             raise ConfigError(
                 f"These words were counted with another pipeline ({ours}) than is needed here "
                 f"({theirs}). Count again, with the same algorithm and options throughout.{hint}"
