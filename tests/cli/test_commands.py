@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -231,3 +232,14 @@ def test_counts_add_up_and_train_as_the_text_does(cli, tmp_path):
 def test_printable_escapes_only_what_can_steer_a_terminal():
     assert printable("a\x1b[2J\r\n\u202e\x9b") == r"a\x1b[2J\r\n\u202e\x9b"
     assert printable("한 👩‍💻\t\n", keep="\t\n") == "한 👩‍💻\t\n"
+
+
+@pytest.mark.parametrize(("algorithm", "lost"), [("bpe", "split_digits"), ("bbpe", None)])
+def test_count_names_the_options_that_counts_lose(tmp_path, capsys, algorithm, lost):
+    (tmp_path / "a.txt").write_text("In 1999")
+    flags = ["--set=split_digits=true", "--set=lowercase=true", "--set=min_frequency=1"]
+    assert (
+        run(["count", algorithm, str(tmp_path / "a.txt"), *flags, f"-o{tmp_path / 'a.counts'}"])
+        == 0
+    )
+    assert re.findall(r"do not record (.*?)\.", capsys.readouterr().err) == ([lost] if lost else [])

@@ -69,6 +69,13 @@ def test_a_sweep_measures_on_texts_that_it_did_not_train_on():
         assert row.tokens == len(tok.encode_flat(held_out)[0])
 
 
+def test_a_sweep_does_not_measure_the_spelling_of_separators():
+    tokens = {"special_tokens": ["<|end|>"], "allowed_special": "all"}
+    marked = sweep("bbpe", [f"{text}<|end|>" for text in corpus()], [400], **tokens).rows[0]
+    plain = sweep("bbpe", corpus(), [400], **tokens).rows[0]
+    assert (marked.bytes, marked.tokens) == (plain.bytes, plain.tokens)
+
+
 def test_close_sizes_do_not_print_over_each_other():
     page = sweep("bbpe", corpus(), [300, 1000, 1010]).to_html()
     assert page.count("<circle") == 3

@@ -52,3 +52,11 @@ def test_loading_under_another_analyser_warns(tok, tmp_path):
     path.write_text(json.dumps(data))
     with pytest.warns(tokkit.DifferenceWarning, match=r"made with kiwipiepy 0\.1\.0"):
         tokkit.load(path)
+
+
+def test_check_does_not_take_a_shared_span_for_dropped_text(tok):
+    report = tokkit.check(tok, formats=[])
+    assert "A splitter drops a character" in str(report)
+    assert "(dropped, 1 text)" in str(report) and "U+2800" in str(
+        report
+    )  # Kiwi reads it as a space

@@ -7,7 +7,7 @@ from typer import Option
 
 from tokkit.cli import options
 from tokkit.cli.mixing import MixFile, files_or_mix
-from tokkit.cli.output import print_json, say
+from tokkit.cli.output import note, print_json, say
 from tokkit.cli.paths import Writes
 from tokkit.contracts.registry import registry
 from tokkit.corpus.counting import count_corpus
@@ -15,6 +15,7 @@ from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import ConfigError, InputError
 from tokkit.support.progress import listening
 from tokkit.training.mix import Mix
+from tokkit.training.options import unrecorded_options
 from tokkit.training.word_counts import WordCounts
 
 
@@ -42,7 +43,8 @@ def command(
     bars_wanted, threads = chosen.pop("progress", True), chosen.pop("threads", threads)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
     corpus = files_or_mix(files, mix, reading, engine=engine)
-    if mix and registry.get("algorithm", algorithm).uses_groups:
+    trainer = registry.get("algorithm", algorithm)
+    if mix and trainer.uses_groups:
         raise ConfigError(f"Counts lose the groups that {algorithm} needs. Train on the mix.")
     with listening(bars_wanted) as bars:
         if isinstance(corpus, Mix):
@@ -54,6 +56,8 @@ def command(
     if not counts:
         raise InputError("The corpus is empty: there is no word to count.")
     counts.save(output)
+    if lost := ", ".join(unrecorded_options(trainer, chosen)):
+        note(f"warning: The counts do not record {lost}. Give the same --set to `tokkit train`.")
     if as_json:
         print_json(
             {

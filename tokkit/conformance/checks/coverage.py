@@ -45,6 +45,9 @@ class NothingDropped(Check):
                 continue
             words = split(stretch, encoder.spec.splitters)
             kept = {span for word in words for span in word.spans}
+            # A word that is spelled anew, such as a morpheme, has one span for all its characters.
+            inside = {at for span in kept for at in range(*span)}
+            kept |= {(a, b) for a, b in stretch.spans if a < b and inside.issuperset(range(a, b))}
             characters = zip(stretch.text, stretch.spans, strict=True)
             if any(span not in kept and char not in WHITESPACE + "▁" for char, span in characters):
                 cause = "A splitter drops a character, and no token stands for it."

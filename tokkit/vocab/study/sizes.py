@@ -10,6 +10,7 @@ from typing import Any
 from tokkit.contracts.registry import registry
 from tokkit.engine.reference import ReferenceBackend
 from tokkit.errors import ConfigError, InputError
+from tokkit.stages.characters import longest_of
 from tokkit.support import arguments
 from tokkit.support.progress import Listener
 from tokkit.text.display import render_page
@@ -108,7 +109,9 @@ def sweep(
         for size in in_order
     ]
     named = {f"{algorithm}-{size}": tok for size, tok in zip(in_order, tokenizers, strict=True)}
-    return Sweep(tuple(tokenizers), compare(named, {"held-out": held_out}).rows)
+    separators = longest_of(chosen.allowed_special)  # or their spelling would be measured as text
+    parts = (part for text in held_out for part in separators.split(text))
+    return Sweep(tuple(tokenizers), compare(named, {"held-out": parts}).rows)
 
 
 def _hold_out(texts: Iterable[str], held_out: list[str]) -> Iterator[tuple[str, str]]:
