@@ -25,7 +25,7 @@ def command(
     from tokkit.vocab.study.explanation import explain
 
     explanation = explain(
-        stored.open(source, "reference"),
+        stored.open(source),
         text,
         add_special_tokens=add_special_tokens,
         allowed_special=options.allowed_special(allowed_special),
