@@ -14,6 +14,7 @@ void bind_unigram(nanobind::module_& module);
 void bind_train(nanobind::module_& module);
 void bind_parity(nanobind::module_& module);
 void bind_sampling(nanobind::module_& module);
+void bind_reading(nanobind::module_& module);
 }  // namespace tokkit
 
 NB_MODULE(_kernel, module) {
@@ -32,4 +33,5 @@ NB_MODULE(_kernel, module) {
   tokkit::bind_train(module);
   tokkit::bind_parity(module);
   tokkit::bind_sampling(module);
+  tokkit::bind_reading(module);
 }

@@ -12,11 +12,14 @@ import sys
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest import mock
 
 import support
 import tokkit
 from tokkit.cli.app import run
+from tokkit.corpus.packs import folder, packing
 from tokkit.corpus.readers import sources
+from tokkit.corpus.readers.parts import Part
 from tokkit.corpus.workers import ray
 from tokkit.plugin import Normalizer
 
@@ -104,8 +107,39 @@ def a_cluster_counts_and_trains_alike():
     assert content("ray") == content("here")
 
 
+def a_killed_driver_resumes():
+    support.trained("bbpe", vocab_size=400).save("t.tokkit")
+    line = "pack t.tokkit corpus.txt --shard-size 2000 -o"
+    tokkit_ok(f"{line} here")
+    with ray.ray_workers(None, 2):
+        address = sys.modules["ray"].get_runtime_context().gcs_address
+        code = "import sys, ray_scenarios as s; s.die_at_the_third_shard(sys.argv[1])"
+        doomed = f"{line} ray {RAY} --ray-address {address}"
+        assert subprocess.run([sys.executable, "-c", code, doomed]).returncode == -signal.SIGKILL
+        kept = Path("ray/00001.ids.npy").stat()
+        # The workers do all the reading, on the Ray that this program has joined.
+        with mock.patch.object(Part, "batches", None), mock.patch.object(Part, "checksums", None):
+            tokkit.corpus.pack(
+                tokkit.load("t.tokkit"), "corpus.txt", "ray", shard_size=2000, engine="ray"
+            )
+        assert sys.modules["ray"].is_initialized()
+    assert content("ray") == content("here")
+    assert Path("ray/00001.ids.npy").stat().st_mtime_ns == kept.st_mtime_ns
+
+
+def die_at_the_third_shard(line):
+    def admit(path, staged, shard, number, real=folder.admit):
+        if number == 2:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return real(path, staged, shard, number)
+
+    use_small_tasks()
+    folder.admit = admit
+    tokkit_ok(line)
+
+
 def use_small_tasks():
-    sources.BLOCK_BYTES, ray.TASK_BYTES = 700, 1500
+    sources.BLOCK_BYTES, ray.TASK_BYTES, packing.SMALLEST_PART = 700, 1500, 1
 
 
 def main():

@@ -135,7 +135,7 @@ def stop_after_two_shards(monkeypatch):
     record = pack_folder.record
 
     def full_disk(folder, shard):
-        if shard.ids.name.startswith("00002"):
+        if "00002.ids" in repr(shard):
             with (folder / "unfinished.jsonl").open("a") as journal:
                 journal.write('{"texts": 1')
             raise OSError(28, "No space left on device")
@@ -240,7 +240,7 @@ def test_version_1_opens_and_a_newer_one_is_refused(tmp_path):
     manifest = tmp_path / "old/manifest.json"
     text = manifest.read_text()
     for changed, cause in [
-        (text.replace('"tokkit_packed": 1', '"tokkit_packed": 2'), "newer tokkit"),
+        (text.replace('"tokkit_packed": 1', '"tokkit_packed": 3'), "newer tokkit"),
         (text.replace("00000.ids", "../00000.ids"), "damaged"),
         (text[:-20], "cut short"),
     ]:

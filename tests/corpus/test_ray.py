@@ -24,7 +24,12 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--k
 @pytest.mark.ray
 @pytest.mark.skipif(not find_spec("ray"), reason="Ray is not installed")
 @pytest.mark.parametrize(
-    "scenario", ["local_ray_survives_a_killed_worker", "a_cluster_counts_and_trains_alike"]
+    "scenario",
+    [
+        "local_ray_survives_a_killed_worker",
+        "a_cluster_counts_and_trains_alike",
+        "a_killed_driver_resumes",
+    ],
 )
 def test_on_a_real_ray(scenario, tmp_path):
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
@@ -59,7 +64,7 @@ def test_without_ray_the_extra_is_named(monkeypatch, tmp_path, capsys):
     [(None, "h:1"), ("local", ""), ("", ""), ("local://", ""), ("auto", "local")],
 )
 def test_every_address_that_starts_a_local_ray_is_guarded(monkeypatch, address, variable):
-    ray = mock.MagicMock()
+    ray = mock.MagicMock(is_initialized=lambda: False)
     for name in ("ray", "ray._private", "ray._private.node"):
         monkeypatch.setitem(sys.modules, name, attrgetter(name)(SimpleNamespace(ray=ray)))
     monkeypatch.setenv("RAY_ADDRESS", variable)

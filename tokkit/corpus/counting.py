@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tokkit.contracts.registry import registry
+from tokkit.corpus.readers.batches import Chunk, chunk_of, texts_in
 from tokkit.corpus.readers.lines import COUNTS_MARK
 from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.readers.sources import Source
-from tokkit.corpus.workers.jobs import Chunk, chunk_of, texts_in
 from tokkit.corpus.workers.pool import Engine
 from tokkit.errors import ConfigError, InputError
 from tokkit.support.progress import Listener

@@ -1,5 +1,6 @@
 """`tokkit pack`: a corpus as shards of ids, ready to train a model on."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,8 +8,11 @@ from typer import Argument, Option
 
 from tokkit.cli import options
 from tokkit.cli.output import print_json, say
-from tokkit.cli.paths import Arguments, Reads, Writes, text_files
+from tokkit.cli.paths import Arguments, Reads, Writes, add_companions, text_files
+from tokkit.corpus.packs.pack import SHARD_SIZE
+from tokkit.corpus.packs.packed import open_packed
 from tokkit.corpus.workers.pool import Engine
+from tokkit.support.arguments import one_of
 from tokkit.support.progress import listening
 
 
@@ -33,8 +37,12 @@ def command(
         str | None, Option(metavar="TOKEN", help="A token to put after each text, such as </s>.")
     ] = None,
     shard_size: Annotated[
-        int, Option(metavar="N", help="A shard ends with the text that brings it to N ids.")
-    ] = 1 << 25,
+        int, Option(metavar="N", help="A shard ends at N ids, or after 4 N bytes of input.")
+    ] = SHARD_SIZE,
+    export: Annotated[
+        str | None,
+        Option(metavar="FORMAT", help="Also write DIR.bin: megatron (with DIR.idx) or bin."),
+    ] = None,
     add_special_tokens: options.AddSpecialTokens = False,
     allowed_special: options.AllowedSpecial = None,
     *,
@@ -46,13 +54,18 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Encode a corpus into .npy shards. Run it again to resume."""
-    from tokkit.corpus.packs.packing import pack
+    from tokkit.corpus.packs.export import FORMATS
+    from tokkit.corpus.packs.packing import pack_corpus
 
+    prefix = Path(f"{os.path.abspath(output)}.bin")
+    if export is not None:
+        one_of(export, "export", FORMATS)
+        add_companions([prefix, prefix.with_suffix(".idx")], output)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
     corpus = reading.corpus(files)
     tokenizer = loading.open(source)
     with listening(True) as bars:
-        manifest = pack(
+        manifest = pack_corpus(
             tokenizer,
             corpus,
             output,
@@ -63,8 +76,11 @@ def command(
             allowed_special=options.allowed_special(allowed_special),
             progress=bars,
         )
+    exported = open_packed(output).export(prefix, format=export) if export else []
     if as_json:
         print_json(manifest.to_json())
     else:
         facts = f"{manifest.texts:,} texts, {manifest.tokens:,} tokens as {manifest.plan.dtype}"
         say(f"Packed {output}: {facts}; shards: {len(manifest.shards):,}.")
+        if exported:
+            say(f"Wrote {' and '.join(map(str, exported))}.")

@@ -2,15 +2,19 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from tokkit.corpus.packs.manifest import (
     JOURNAL,
     MANIFEST,
+    Checksums,
+    File,
     Manifest,
     Plan,
     Shard,
@@ -20,6 +24,7 @@ from tokkit.corpus.packs.manifest import (
 from tokkit.errors import ConfigError, TokkitError
 from tokkit.records import field_types
 from tokkit.support.files import writable, write_files
+from tokkit.support.temporary import temporary
 
 
 @contextmanager
@@ -55,13 +60,19 @@ def earlier_run(folder: Path) -> Manifest | None:
     return None
 
 
-def sound_shards(folder: Path, earlier: Manifest, plan: Plan) -> tuple[Shard, ...]:
-    """The shards to keep: those before the first damaged one. Another plan is refused."""
-    fix = "Pack into another folder, or delete this one."
-    if earlier.plan != plan:
-        raise ConfigError(f"{folder} was packed {_difference(earlier.plan, plan)}. {fix}")
-    if any(file.sha256 is None for file in plan.inputs):
-        raise ConfigError(f"{folder} was packed from a pipe, which cannot be resumed. {fix}")
+def require_same_plan(folder: Path, before: Plan, now: Plan) -> None:
+    if before != now:
+        raise refusal(folder, _difference(before, now))
+    if any(file.bytes is None for file in now.inputs):
+        raise refusal(folder, "from a pipe, which cannot be resumed")
+
+
+def refusal(folder: Path, how: str) -> ConfigError:
+    return ConfigError(f"{folder} was packed {how}. Pack into another folder, or delete this one.")
+
+
+def sound_shards(folder: Path, earlier: Manifest) -> tuple[Shard, ...]:
+    """The shards to keep: those before the first damaged one."""
     return tuple(takewhile(lambda s: not s.damaged_file(folder, checksum=True), earlier.shards))
 
 
@@ -85,9 +96,30 @@ def begin(folder: Path, manifest: Manifest) -> None:
     finished.unlink(missing_ok=True)
 
 
-def record(folder: Path, shard: Shard) -> None:
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """Where this run's shards are written. A worker that outlives its run can harm no other."""
+    with temporary(folder.absolute() / f".{os.urandom(6).hex()}.tokkit-tmp") as path:
+        path.mkdir()
+        yield path
+
+
+def admit(folder: Path, staged: Path, shard: Shard, number: int) -> Shard:
+    """Give a finished shard its place in the folder, and in the journal."""
+
+    def moved(file: File, kind: str) -> File:
+        name = f"{number:05}.{kind}.npy"
+        shutil.move(staged / file.name, writable(folder / name))
+        return replace(file, name=name)
+
+    shard = replace(shard, ids=moved(shard.ids, "ids"), starts=moved(shard.starts, "starts"))
+    record(folder, shard)
+    return shard
+
+
+def record(folder: Path, entry: Shard | Checksums) -> None:
     with (folder / JOURNAL).open("ab") as journal:
-        journal.write(journal_line(shard.to_json()))
+        journal.write(journal_line(entry.to_json()))
 
 
 def finish(folder: Path, manifest: Manifest) -> None:
@@ -98,4 +130,7 @@ def finish(folder: Path, manifest: Manifest) -> None:
 def tidy(folder: Path) -> None:
     """Remove the journal, and whatever a killed run left half written."""
     for path in [*folder.glob("*.npy.partial"), *folder.glob(".*.tokkit-tmp"), folder / JOURNAL]:
-        path.unlink(missing_ok=True)
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)

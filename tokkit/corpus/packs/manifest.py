@@ -10,17 +10,20 @@ from tokkit.errors import ConfigError, FormatError
 from tokkit.records import Record
 from tokkit.support.files import check_version
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 """Written last. A folder without it is not whole."""
 JOURNAL = "unfinished.jsonl"
-"""While packing: the plan on the first line, then a line for each finished shard."""
+"""While packing: the manifest so far, then a line for each part and each finished shard."""
 _MARK = "tokkit_packed"
 
 
 @dataclass(frozen=True, kw_only=True)
 class File(Record):
-    """A file's name without its folder, its size and its checksum. A pipe has only a name."""
+    """A file's name without its folder, its size and, for a shard, its checksum.
+
+    A pipe has only a name.
+    """
 
     name: str
     bytes: int | None = None
@@ -49,10 +52,19 @@ class Plan(Record):
     allowed_special: tuple[str, ...]
     backend: str
     shard_size: int
+    part_bytes: int | None
+    """How much input is one unit of work. None for all of it, as in version 1."""
     field: str | None
     encoding: str | None
     whole_file: bool
     inputs: tuple[File, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checksums(Record):
+    """Those of one part of the input: one for each of its files, or for its range of a file."""
+
+    sha256: tuple[str | None, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +75,7 @@ class Shard(Record):
     tokens: int
     ids: File
     starts: File
+    part: int = 0
 
     def damaged_file(self, folder: Path, *, checksum: bool) -> File | None:
         files = (self.ids, self.starts)
@@ -72,6 +85,7 @@ class Shard(Record):
 @dataclass(frozen=True)
 class Manifest:
     plan: Plan
+    parts: tuple[Checksums, ...]
     shards: tuple[Shard, ...]
 
     @property
@@ -84,12 +98,15 @@ class Manifest:
 
     def to_json(self) -> dict[str, Any]:
         shards = [shard.to_json() for shard in self.shards]
+        parts = [part.to_json() for part in self.parts]
         counts = {"texts": self.texts, "tokens": self.tokens}
-        return {_MARK: VERSION, **counts, **self.plan.to_json(), "shards": shards}
+        plan = self.plan.to_json() | {
+            "inputs": [f.to_json(defaults=False) for f in self.plan.inputs]
+        }
+        return {_MARK: VERSION, **counts, **plan, "parts": parts, "shards": shards}
 
     def to_journal(self) -> bytes:
-        lines = [Manifest(self.plan, ()).to_json(), *(shard.to_json() for shard in self.shards)]
-        return b"".join(map(journal_line, lines))
+        return journal_line(self.to_json())
 
 
 def journal_line(value: object) -> bytes:
@@ -102,9 +119,12 @@ def read_manifest(path: Path) -> Manifest:
         data = path.read_bytes()
         if path.name == MANIFEST:
             return _from_json(json.loads(data), path)
-        plan, *lines = data.split(b"\n")[:-1]  # a kill or a full disk can cut the last line
-        shards = tuple(Shard.from_json(json.loads(line)) for line in lines)
-        return Manifest(_from_json(json.loads(plan), path).plan, shards)
+        # A kill or a full disk can cut the last line.
+        first, *lines = map(json.loads, data.split(b"\n")[:-1])
+        start = _from_json(first, path)
+        parts = (Checksums.from_json(line) for line in lines if "sha256" in line)
+        shards = (Shard.from_json(line) for line in lines if "sha256" not in line)
+        return Manifest(start.plan, (*start.parts, *parts), (*start.shards, *shards))
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror}.") from None
     except FormatError:
@@ -116,10 +136,14 @@ def read_manifest(path: Path) -> Manifest:
 def _from_json(data: Any, path: Path) -> Manifest:
     if not isinstance(data, dict) or _MARK not in data:
         raise FormatError(f"{path} was not written by `tokkit pack`.")
-    check_version(path, data.pop(_MARK), VERSION)
+    check_version(path, version := data.pop(_MARK), VERSION)
+    if version == 1:  # all the input was one part
+        checksums = [dict.pop(file, "sha256") for file in data["inputs"]]
+        data |= {"part_bytes": None, "parts": [{"sha256": checksums}]}
+    parts = tuple(map(Checksums.from_json, data.pop("parts")))
     counts = data.pop("texts"), data.pop("tokens")
     shards = tuple(map(Shard.from_json, data.pop("shards")))
-    manifest = Manifest(Plan.from_json(data), shards)
+    manifest = Manifest(Plan.from_json(data), parts, shards)
     if counts != (manifest.texts, manifest.tokens):
         raise ValueError("the shards do not add up")
     return manifest

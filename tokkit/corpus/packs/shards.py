@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokkit.corpus.packs.manifest import File, Plan, Shard, sha256_of
-from tokkit.support.files import writable
-from tokkit.support.temporary import temporary
 
-PARTIAL = ".partial"
 Rows = tuple[NDArray[Any], NDArray[np.int64]]
 """Ids, and where each text starts in them, with the end last."""
 
 
 def write_shards(
-    batches: Iterable[Rows], folder: Path, plan: Plan, first: int
+    batches: Iterable[Rows], folder: Path, plan: Plan, part: int
 ) -> Generator[Shard, None, None]:
-    """Yield each shard once it is on disk, numbered from `first`.
+    """Yield each shard once it is on disk, under a name that no other attempt has.
 
     A shard ends with the text that fills it, so its content does not depend on the batches.
     """
@@ -29,26 +26,27 @@ def write_shards(
     try:
         for ids, starts in batches:
             while len(starts) > 1:
-                writer = writer or _ShardWriter(folder, first, plan.dtype)
+                writer = writer or _ShardWriter(folder, part, plan.dtype)
                 full_at = int(starts[0]) + plan.shard_size - writer.ids.length
                 end = min(int(starts.searchsorted(full_at)), len(starts) - 1)
                 writer.add(ids, starts[: end + 1])
                 starts = starts[end:]
                 if writer.ids.length >= plan.shard_size:
                     yield writer.finish()
-                    writer, first = None, first + 1
+                    writer = None
         if writer:
             yield writer.finish()
     finally:
         if writer:
-            writer.ids.discard()
-            writer.starts.discard()
+            writer.ids.close()
+            writer.starts.close()
 
 
 class _ShardWriter:
-    def __init__(self, folder: Path, number: int, dtype: str) -> None:
-        self.ids = _ArrayFile(folder / f"{number:05}.ids.npy", dtype)
-        self.starts = _ArrayFile(folder / f"{number:05}.starts.npy", "int64")
+    def __init__(self, folder: Path, part: int, dtype: str) -> None:
+        self._part, name = part, os.urandom(8).hex()
+        self.ids = _ArrayFile(folder / f"{name}.ids.npy", dtype)
+        self.starts = _ArrayFile(folder / f"{name}.starts.npy", "int64")
         self.starts.add(np.zeros(1, np.int64))
 
     def add(self, ids: NDArray[Any], starts: NDArray[np.int64]) -> None:
@@ -57,18 +55,17 @@ class _ShardWriter:
 
     def finish(self) -> Shard:
         texts, tokens = self.starts.length - 1, self.ids.length
-        return Shard(texts=texts, tokens=tokens, ids=self.ids.finish(), starts=self.starts.finish())
+        ids, starts = self.ids.finish(), self.starts.finish()
+        return Shard(texts=texts, tokens=tokens, ids=ids, starts=starts, part=self._part)
 
 
 class _ArrayFile:
-    """A .npy file of one dimension that grows, and takes its name only when it is whole."""
+    """A .npy file of one dimension that grows."""
 
     def __init__(self, path: Path, dtype: str) -> None:
-        self.length = 0
-        self._name, self._path, self._cleanup = path.name, writable(path), ExitStack()
-        self._partial = self._cleanup.enter_context(temporary(Path(f"{self._path}{PARTIAL}")))
+        self.length, self._path = 0, path
         self._dtype = np.dtype(dtype).newbyteorder("<")
-        self._file = self._partial.open("wb")
+        self._file = path.open("xb")
         self._write_header()
 
     def add(self, values: NDArray[Any]) -> None:
@@ -82,14 +79,11 @@ class _ArrayFile:
         self._file.flush()
         os.fsync(self._file.fileno())
         self._file.close()
-        self._partial.replace(self._path)
-        self._cleanup.close()
-        return File(name=self._name, bytes=size, sha256=sha256_of(self._path))
+        return File(name=self._path.name, bytes=size, sha256=sha256_of(self._path))
 
-    def discard(self) -> None:
+    def close(self) -> None:
         with suppress(OSError):  # a full disk refuses the last flush too
             self._file.close()
-        self._cleanup.close()
 
     def _write_header(self) -> None:
         header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self.length,)}

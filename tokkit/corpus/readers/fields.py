@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tokkit.errors import Argument, InputError, InputWarning, Message
@@ -33,6 +33,9 @@ class Tally:
     def add(self, what: str, place: str, count: int = 1) -> None:
         self._counts[what] += count
         self._first.setdefault(what, place)
+
+    def __iter__(self) -> Iterator[tuple[str, str, int]]:
+        return ((what, self._first[what], count) for what, count in self._counts.items())
 
     def warn(self) -> None:
         for what, count in self._counts.items():

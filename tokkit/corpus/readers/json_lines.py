@@ -7,7 +7,7 @@ from itertools import chain
 
 from tokkit.corpus.readers.fields import Wanted
 from tokkit.corpus.readers.json_arrays import array_records
-from tokkit.corpus.readers.lines import decoded, row_lines
+from tokkit.corpus.readers.lines import Lines, decoded, row_blocks
 from tokkit.corpus.readers.records import Record
 from tokkit.corpus.readers.sources import BLOCK_BYTES
 from tokkit.errors import InputError
@@ -17,20 +17,25 @@ _NOT_IN_LINES = re.compile(rb"\s*(\[|\{[ \t]*[\r\n])")
 
 def json_records(utf8: Iterator[bytes], wanted: Wanted) -> Iterator[Record]:
     """The objects of JSON Lines or of a JSON array, as the start of the file shows."""
+    in_lines, utf8 = is_in_lines(utf8)
+    if in_lines:
+        return line_records(row_blocks(utf8, wanted.name), wanted)
+    return array_records(decoded(utf8, wanted.name), wanted)
+
+
+def is_in_lines(utf8: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
+    """Whether the file is JSON Lines, and its content with none used up."""
     start = b""
     for block in utf8:
         start += block
         if len(start.strip()) > 1 or len(start) > BLOCK_BYTES:
             break
-    utf8 = chain([start], utf8)
-    if _NOT_IN_LINES.match(start):
-        return array_records(decoded(utf8, wanted.name), wanted)
-    return _line_records(row_lines(utf8, wanted.name), wanted)
+    return not _NOT_IN_LINES.match(start), chain([start], utf8)
 
 
-def _line_records(lines: Iterable[str], wanted: Wanted) -> Iterator[Record]:
+def line_records(blocks: Iterable[Lines], wanted: Wanted) -> Iterator[Record]:
     parse = json.JSONDecoder(strict=False).decode  # a typed tab in a string is just a tab
-    for number, line in enumerate(lines, 1):
+    for number, line in chain.from_iterable(enumerate(b.split(), b.first) for b in blocks):
         try:
             record = parse(line.lstrip("\ufeff"))  # files that were joined keep their marks
         except (ValueError, RecursionError) as error:

@@ -3,11 +3,11 @@
 import codecs
 import io
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tokkit.corpus.readers.archives import peek
+from tokkit.engine.native.buffers import count_lines
 from tokkit.errors import Argument, ConfigError, InputError, Message
 from tokkit.support import limits
 from tokkit.support.arguments import too_long
@@ -16,7 +16,6 @@ COUNTS_MARK = b'{"tokkit_word_counts"'
 LFS_MARK = b"version https://git-lfs"
 LFS_POINTER = "is a Git LFS pointer, not the file. Run `git lfs pull`."
 
-_SLICE_BYTES = 1 << 14
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _RETURNS_AND_FEED = re.compile(rb"\r(?<!\r\r)\r*+\n")  # tries each run of CRs once
 _FIRST_LINE_BYTES = 1 << 20
@@ -81,12 +80,16 @@ def read_lines(
 
 
 def row_lines(utf8: Iterator[bytes], name: str) -> Iterator[str]:
+    for lines in row_blocks(utf8, name):
+        yield from lines.split()
+
+
+def row_blocks(utf8: Iterator[bytes], name: str) -> Iterator[Lines]:
     """The lines of a table or of JSON Lines. If the first ends in CR alone, any may."""
     start, utf8 = peek(utf8, _FIRST_LINE_BYTES)
     if _ENDS_IN_RETURN.match(start):
         utf8 = map(str.encode, decoded(utf8, name))
-    for lines in split_lines(utf8, name):
-        yield from lines.split()
+    yield from split_lines(utf8, name, bytes_will_do=True)
 
 
 def decoded(utf8: Iterable[bytes], name: str) -> Iterator[str]:
@@ -105,9 +108,9 @@ def decoded(utf8: Iterable[bytes], name: str) -> Iterator[str]:
 
 
 def split_lines(
-    utf8: Iterable[bytes], name: str, *, bytes_will_do: bool = False
+    utf8: Iterable[bytes], name: str, *, bytes_will_do: bool = False, first: int = 1
 ) -> Iterator[Lines]:
-    number = 1
+    number, doubles_returns = first, False
     for data in _whole_lines(utf8):
         if data is None:
             raise too_long(f"{name}, line {number},")
@@ -116,12 +119,12 @@ def split_lines(
         data = _with_line_feeds(data, doubles_returns)
         if not data.endswith(b"\n"):
             data += b"\n"
-        text = None
-        if not (bytes_will_do and len(data) <= limits.MAX_TEXT_CHARACTERS and _decodes(data)):
+        text, count = None, count_lines(data)
+        if not (bytes_will_do and len(data) <= limits.MAX_TEXT_CHARACTERS and count):
             text = _decode(data, name, number)
             if len(text) > limits.MAX_TEXT_CHARACTERS < text.find("\n"):
                 raise too_long(f"{name}, line {number},")
-        count = len(data) - len(data.replace(b"\n", b""))  # quicker than count, as it uses memchr
+        assert count  # or decoding would have failed
         lines = Lines(number, count, data, text)
         number += lines.count
         yield lines
@@ -178,16 +181,6 @@ def _characters(data: bytes) -> int:
     return len(data if data.isascii() else data.translate(None, _CONTINUATION_BYTES))
 
 
-def _decodes(data: bytes) -> bool:
-    """In slices: large strings of every size, dropped at once, slowly fragment the heap."""
-    slices = (data[at : at + _SLICE_BYTES] for at in range(0, len(data), _SLICE_BYTES))
-    try:
-        deque(codecs.iterdecode(slices, "utf-8"), maxlen=0)
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
 def _decode(data: bytes, name: str, first_line: int) -> str:
     try:
         return data.decode()
@@ -206,13 +199,13 @@ def as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterato
     start, blocks = peek(iter(blocks), len(codecs.BOM_UTF32))
     if problem := _misread(start, encoding):
         raise InputError(f"{name} ", problem)
-    if encoding is not None and not _is_utf8(encoding):
+    if encoding is not None and not is_utf8(encoding):
         blocks = _recoded(blocks, name, encoding)
     yield next(filter(None, blocks), b"").removeprefix(codecs.BOM_UTF8)
     yield from blocks
 
 
-def _is_utf8(encoding: str) -> bool:
+def is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
 
@@ -222,7 +215,7 @@ def _misread(start: bytes, encoding: str | None) -> str | None:
         if start.startswith(mark, offset):
             return problem
     if encoding is not None:
-        if start.startswith(codecs.BOM_UTF8) and not _is_utf8(encoding):
+        if start.startswith(codecs.BOM_UTF8) and not is_utf8(encoding):
             cause = f"starts with UTF-8's byte order mark, so is not {encoding}."
             return Message(cause, " Drop ", _ENCODING, ".")
         is_wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))

@@ -1,15 +1,17 @@
 """Reads Parquet and Arrow, a few rows at a time."""
 
 import os
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
+from tokkit.corpus.readers.batches import Batch, joined_column, record_batches
 from tokkit.corpus.readers.fields import Wanted
 from tokkit.corpus.readers.records import Record, first_step
 from tokkit.corpus.readers.sources import BLOCK_BYTES
 from tokkit.errors import InputError, missing_extra
+
+Item = TypeVar("Item")
 
 _BATCH_ROWS = 256
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
@@ -17,23 +19,46 @@ _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 def columnar_records(path: Path, wanted: Wanted, *, is_arrow: bool) -> Iterator[Record]:
     """Each row, with only the columns that the fields start in."""
+    return _read(path, wanted, is_arrow, lambda rows, records: records)
+
+
+def columnar_batches(path: Path, wanted: Wanted, *, is_arrow: bool) -> Iterator[Batch]:
+    def batches(rows: Any, records: Iterator[Record]) -> Iterable[Batch]:
+        joined = joined_column(rows, wanted.fields[0])
+        return [joined] if joined else record_batches(records, wanted)
+
+    return _read(path, wanted, is_arrow, batches)
+
+
+def _read(
+    path: Path,
+    wanted: Wanted,
+    is_arrow: bool,
+    take: Callable[[Any, Iterator[Record]], Iterable[Item]],
+) -> Iterator[Item]:
+    """What `take` makes of each record batch, or of its records, which are made on demand."""
     try:
         import pyarrow
     except ImportError:
-        raise missing_extra(f"Reading {path}", "parquet") from None
-    numbers = count(1)
+        raise missing_extra(f"Reading {wanted.name}", "parquet") from None
+    first = 1
     try:
         with path.open("rb") as stream:
             for batch in (_arrow_batches if is_arrow else _parquet_batches)(stream, wanted):
-                for record in batch.to_pylist():
-                    yield wanted.place(next(numbers), "row"), record
+                yield from take(batch, _records(batch, first, wanted))
+                first += len(batch)
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, EOFError, ValueError, OverflowError) as error:
         kind = "Arrow" if is_arrow else "Parquet"
         raise InputError(
-            f"Cannot read {path}: it is cut short, damaged or not {kind} ({error})."
+            f"Cannot read {wanted.name}: it is cut short, damaged or not {kind} ({error})."
         ) from None
+
+
+def _records(rows: Any, first: int, wanted: Wanted) -> Iterator[Record]:
+    for number, record in enumerate(rows.to_pylist(), first):
+        yield wanted.place(number, "row"), record
 
 
 def _parquet_batches(stream: BinaryIO, wanted: Wanted) -> Iterator[Any]:

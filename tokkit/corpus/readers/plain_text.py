@@ -3,6 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
 
 from tokkit.corpus.readers.fields import FIELD, MARKS_DROPPED, MARKS_KEPT, WHOLE_FILE, Tally
@@ -17,28 +18,46 @@ _INNER_MARK = re.compile(BOM_UTF8 + b"[^\n]")
 _RETURNS_IN_ONE_LINE = re.compile(rb"\r[^\r\n]++\r")
 
 
+@dataclass
+class Returns:
+    """The carriage returns of a file that stay in its texts."""
+
+    count: int = 0
+    crowded: str | None = None
+    """The first line with several, such as a file that was joined on."""
+
+    def report(self, source: Source, lines: int, tally: Tally) -> None:
+        if self.crowded or self.count >= lines > 0:
+            what = "Carriage returns kept as text, since one alone ends no line"
+            tally.add(what, self.crowded or f"{source}, line 1", self.count)
+
+
 def plain_lines(source: Source, blocks: Iterator[Lines], tally: Tally) -> Iterator[Lines]:
-    start = f"{source}, line 1"
-    lines = returns = 0
-    crowded = None  # the first line with several returns, such as a file that was joined on
-    for block in _unless_ended_by_returns(blocks, source):
+    lines, returns = 0, Returns()
+    for block in tidy_lines(source, _unless_ended_by_returns(blocks, source), tally, returns):
+        lines += block.count
+        yield block
+    returns.report(source, lines, tally)
+
+
+def tidy_lines(
+    source: Source, blocks: Iterator[Lines], tally: Tally, returns: Returns
+) -> Iterator[Lines]:
+    """The lines of a file, or of a range of it, without the marks that are no part of a text."""
+    for block in blocks:
         if block.first == 1 and (doubt := _other_format(source, block.data)):
             what = f"Files read as plain text that {doubt} (pass "
-            tally.add(Message(what, FIELD, " to parse them)"), start)
-        lines += block.count
+            tally.add(Message(what, FIELD, " to parse them)"), f"{source}, line 1")
         if b"\r" in block.data:  # a search for one byte is far quicker than a count
             block = block._replace(data=without_last_returns(block.data), text=None)
-            returns += block.data.count(b"\r")
-            if not crowded and (found := _RETURNS_IN_ONE_LINE.search(block.data)):
-                crowded = _place(source, block, found.start())
+            returns.count += block.data.count(b"\r")
+            if not returns.crowded and (found := _RETURNS_IN_ONE_LINE.search(block.data)):
+                returns.crowded = _place(source, block, found.start())
         if BOM_UTF8[:1] in block.data and BOM_UTF8 in block.data:
             block = _without_marks(block, source, tally)
             if marks := [mark.start() for mark in _INNER_MARK.finditer(block.data)]:
                 tally.add(MARKS_KEPT, _place(source, block, marks[0]), len(marks))
         yield block
-    if crowded or returns >= lines > 0:
-        what = "Carriage returns kept as text, since one alone ends no line"
-        tally.add(what, crowded or start, returns)
 
 
 def _unless_ended_by_returns(blocks: Iterator[Lines], source: Source) -> Iterator[Lines]:

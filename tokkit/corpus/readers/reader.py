@@ -5,21 +5,22 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import chain
 
+from tokkit.corpus.readers.batches import Batch, json_batches, texts_of
 from tokkit.corpus.readers.fields import DEFAULT_FIELD, FIELD, LABEL, WHOLE_FILE, Row, Tally, Wanted
 from tokkit.corpus.readers.headerless import numbered_header
-from tokkit.corpus.readers.json_lines import json_records
+from tokkit.corpus.readers.json_lines import is_in_lines, json_records
 from tokkit.corpus.readers.lines import (
     LFS_MARK,
     LFS_POINTER,
-    Lines,
     as_utf8,
     check_encoding,
     decoded,
     read_whole,
+    row_blocks,
     row_lines,
     split_lines,
 )
-from tokkit.corpus.readers.parquet import columnar_records
+from tokkit.corpus.readers.parquet import columnar_batches, columnar_records
 from tokkit.corpus.readers.plain_text import plain_lines
 from tokkit.corpus.readers.records import record_rows
 from tokkit.corpus.readers.sources import Paths, Source, find_sources
@@ -29,9 +30,6 @@ from tokkit.corpus.readers.workbooks import workbook_rows
 from tokkit.errors import Argument, ConfigError, InputError, Message
 from tokkit.support import arguments
 from tokkit.support.progress import Listener, Progress, ignore_progress
-
-Batch = Lines | list[str]
-"""Up to about a megabyte of texts. Plain lines stay in one piece until someone needs them apart."""
 
 _HEAD_CHARACTERS = 1 << 20
 _JSON_START = re.compile(r'\s*(\{|\[\s*\{\s*")')
@@ -52,10 +50,6 @@ def read_texts(
     `encoding` says otherwise. With `whole_file`, each file is one text, whatever its name.
     """
     return Corpus(paths, field=field, encoding=encoding, whole_file=whole_file).texts()
-
-
-def texts_of(batch: Batch) -> list[str]:
-    return batch.split() if isinstance(batch, Lines) else batch
 
 
 class Corpus:
@@ -93,9 +87,17 @@ class Corpus:
         return chain.from_iterable(map(texts_of, self.batches(progress)))
 
     def batches(
-        self, progress: Listener = ignore_progress, *, bytes_will_do: bool = False
+        self,
+        progress: Listener = ignore_progress,
+        *,
+        bytes_will_do: bool = False,
+        tally: Tally | None = None,
     ) -> Iterator[Batch]:
-        tally = Tally()
+        """The texts. With a `tally`, the warnings are left to the caller."""
+        if tally is None:
+            yield from self.batches(progress, bytes_will_do=bytes_will_do, tally=(tally := Tally()))
+            tally.warn()
+            return
         files = self._blocks(progress)
         if self.whole_file:
             yield from arguments.batches(read_whole(b, str(s), self.encoding) for s, b in files)
@@ -108,8 +110,7 @@ class Corpus:
                 lines = split_lines(utf8, wanted.name, bytes_will_do=bytes_will_do)
                 yield from plain_lines(source, lines, tally)
             else:
-                yield from arguments.batches(row[0] for row in _rows(source, format, utf8, wanted))
-        tally.warn()
+                yield from _batches(source, format, utf8, wanted)
 
     def labelled(self, label: str) -> Iterator[Row]:
         """Each text, and the field `label` of its row. A number comes as a string."""
@@ -185,16 +186,31 @@ def _start(utf8: Iterator[bytes], name: str) -> tuple[str, Iterator[bytes]]:
     return text, chain(seen, utf8)
 
 
+def _batches(source: Source, format: str, utf8: Iterator[bytes], wanted: Wanted) -> Iterator[Batch]:
+    if format == "json":
+        in_lines, utf8 = is_in_lines(utf8)
+        if in_lines:
+            return json_batches(row_blocks(utf8, wanted.name), wanted)
+    if format in ("parquet", "arrow") and source.path:
+        _refuse_pointer(source)
+        return columnar_batches(source.path, wanted, is_arrow=format == "arrow")
+    return arguments.batches(row[0] for row in _rows(source, format, utf8, wanted))
+
+
 def _rows(source: Source, format: str, utf8: Iterator[bytes], wanted: Wanted) -> Iterator[Row]:
     if format == "json":
         return record_rows(json_records(utf8, wanted), wanted)
     if format in ("csv", "tsv") or source.path is None:
         return table_rows(row_lines(utf8, wanted.name), wanted, is_tsv=format == "tsv")
-    if source.size and next(source.blocks(), b"").startswith(LFS_MARK):
-        raise InputError(f"{source} {LFS_POINTER}")
+    _refuse_pointer(source)
     if format == "xlsx":
         return workbook_rows(source.path, wanted)
     return record_rows(columnar_records(source.path, wanted, is_arrow=format == "arrow"), wanted)
+
+
+def _refuse_pointer(source: Source) -> None:
+    if source.size and next(source.blocks(), b"").startswith(LFS_MARK):
+        raise InputError(f"{source} {LFS_POINTER}")
 
 
 def _megabytes(size: int) -> int:

@@ -45,14 +45,19 @@ class Source:
     def blocks(self, on_read: Callable[[int], None] = lambda done: None) -> Iterator[bytes]:
         """The content, decompressed. `on_read` hears how many bytes of the file have gone by."""
         suffix = self.path.suffix.lower() if self.path else ""
-        return archives.unpacked(self._stored(on_read), str(self), suffix, BLOCK_BYTES)
+        return archives.unpacked(self.stored(on_read=on_read), str(self), suffix, BLOCK_BYTES)
 
-    def _stored(self, on_read: Callable[[int], None]) -> Iterator[bytes]:
-        done = 0
+    def stored(
+        self, *, on_read: Callable[[int], None] = lambda done: None, within: range | None = None
+    ) -> Iterator[bytes]:
+        """The bytes as they are on disk, or a range of them."""
+        done, wanted = 0, len(within) if within else sys.maxsize
         try:
             with self._open() as file:
+                if within:
+                    file.seek(within.start)
                 # `read1` gives what a pipe has now, so a line is answered when it is typed.
-                while block := file.read1(BLOCK_BYTES):
+                while block := file.read1(min(BLOCK_BYTES, wanted - done)):
                     done += len(block)
                     on_read(done)
                     yield block

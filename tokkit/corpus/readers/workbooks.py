@@ -38,11 +38,11 @@ def workbook_rows(path: Path, wanted: Wanted) -> Iterator[Row]:
     except (TokkitError, MemoryError, Warning):
         raise
     except ImportError:
-        raise missing_extra(f"Reading {path}", "xlsx") from None
+        raise missing_extra(f"Reading {wanted.name}", "xlsx") from None
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
         raise InputError(
-            f"Cannot read {path}: it is cut short, damaged, locked with a password or not an "
-            f"xlsx workbook ({error})."
+            f"Cannot read {wanted.name}: it is cut short, damaged, locked with a password or not "
+            f"an xlsx workbook ({error})."
         ) from None
 
 

@@ -1,21 +1,39 @@
-"""What threads and Ray share: a job, and the chunks of text that it is given."""
+"""What threads and Ray share: a job, and the chunks of text or the tasks that it is given."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
-from tokkit.corpus.readers.lines import Lines
-from tokkit.corpus.readers.reader import Batch
+from tokkit.corpus.readers.batches import Chunk
+from tokkit.corpus.readers.parts import Part
 
-Chunk = bytes | list[str]
-"""Texts on their way to a worker: UTF-8 lines, each ended by a line feed, or strings."""
 Result = TypeVar("Result")
+Task = TypeVar("Task")
 Job = Callable[[list[Chunk]], Result]
 
 
-class Workers(Protocol):
+class Mapper(Protocol):
     def map(self, job: Job[Result], chunks: Iterable[Chunk]) -> Generator[Result, None, None]:
         """The result of `job` for each run of consecutive chunks, in order."""
+
+
+class Workers(Mapper, Protocol):
+    def cores(self) -> int: ...
+
+    def takes(self, part: Part, usual: int, total: int) -> bool:
+        """Whether a worker should read `part`, given the bytes of a usual part and of all."""
+
+    def each(
+        self, job: Callable[[Task, Mapper], Result], tasks: Sequence[Task]
+    ) -> Generator[Result, None, None]:
+        """The result of each task, in order. `job` reads for itself, and may use the mapper."""
+
+
+class Inline:
+    """Maps in the calling thread."""
+
+    def map(self, job: Job[Result], chunks: Iterable[Chunk]) -> Generator[Result, None, None]:
+        return (job([chunk]) for chunk in chunks)
 
 
 def ahead(started: Iterable[Any], window: Callable[[], int]) -> Iterator[Any]:
@@ -29,14 +47,6 @@ def ahead(started: Iterable[Any], window: Callable[[], int]) -> Iterator[Any]:
         yield waiting.popleft()
 
 
-def chunk_of(batch: Batch) -> Chunk:
-    return batch.data if isinstance(batch, Lines) else batch
-
-
 def size_of(chunk: Chunk) -> int:
     """About its length in bytes. Each text counts for one more, so empty ones add up too."""
     return len(chunk) + (0 if isinstance(chunk, bytes) else sum(map(len, chunk)))
-
-
-def texts_in(chunk: Chunk) -> list[str]:
-    return chunk.decode().split("\n")[:-1] if isinstance(chunk, bytes) else chunk

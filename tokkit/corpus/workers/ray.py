@@ -4,16 +4,19 @@ import logging
 import os
 import pickle
 import socket
-from collections.abc import Generator, Iterable, Iterator
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from tokkit.corpus.workers.jobs import Chunk, Job, Result, ahead, size_of
-from tokkit.errors import TokkitError, missing_extra
+from tokkit.corpus.readers.batches import Chunk
+from tokkit.corpus.readers.parts import Part
+from tokkit.corpus.workers.jobs import Inline, Job, Mapper, Result, Task, ahead, size_of
+from tokkit.errors import Argument, ConfigError, TokkitError, missing_extra
 from tokkit.support.arguments import batches
 
-TASK_BYTES = 16 << 20
+TASK_BYTES = 8 << 20
 """Text for one task: enough that Ray's own cost for a task is small beside it."""
 _RETRIES = 5
 _SMALLEST_STORE = 80 << 20
@@ -30,6 +33,12 @@ _jobs: dict[bytes, Any] = {}
 @contextmanager
 def ray_workers(address: str | None, cpus: int) -> Iterator["_RayWorkers"]:
     """Join the cluster at `address`, or start a local Ray with `cpus` workers."""
+    running = sys.modules.get("ray")
+    if running and running.is_initialized():  # the calling program's own, which stays up
+        if address not in (None, "auto"):
+            raise ConfigError("This program has joined Ray. Drop ", Argument("ray_address"), ".")
+        yield _RayWorkers(running)
+        return
     address = _cluster(address)
     with mock.patch.dict(os.environ, _LOCAL_SETTINGS if address is None else {}):
         try:
@@ -84,16 +93,35 @@ def _knock(address: str) -> None:
 class _RayWorkers:
     def __init__(self, ray: Any) -> None:
         self._ray = ray
+        self._task = ray.remote(max_retries=_RETRIES)(_run)  # it is rerun if its worker dies
+        self._stored: dict[int, tuple[object, bytes, Any]] = {}
+
+    def cores(self) -> int:
+        return int(self._ray.cluster_resources().get("CPU", 1))  # a cluster may grow
+
+    def takes(self, part: Part, usual: int, total: int) -> bool:
+        # One worker would be slower at most of the corpus than all of them, fed from here.
+        return not part.has_pipe and part.size <= max(2 * usual, total // 4)
+
+    def each(
+        self, job: Callable[[Task, Mapper], Result], tasks: Sequence[Task]
+    ) -> Generator[Result, None, None]:
+        return self._results(self._start(job, task, Inline()) for task in tasks)
 
     def map(self, job: Job[Result], chunks: Iterable[Chunk]) -> Generator[Result, None, None]:
+        groups = batches(chunks, TASK_BYTES, size_of)
+        return self._results(self._start(job, group) for group in groups)
+
+    def _start(self, job: object, *arguments: object) -> Any:
+        if id(job) not in self._stored:
+            self._stored[id(job)] = job, os.urandom(8), self._ray.put(pickle.dumps(job))
+        _, key, stored = self._stored[id(job)]
+        return self._task.remote(key, stored, *arguments)
+
+    def _results(self, started: Iterable[Any]) -> Generator[Any, None, None]:
         ray = self._ray
-        task = ray.remote(max_retries=_RETRIES)(_run)  # Ray reruns the tasks of a worker that dies
-        key, stored = os.urandom(8), ray.put(pickle.dumps(job))
-        started = (
-            task.remote(key, stored, group) for group in batches(chunks, TASK_BYTES, size_of)
-        )
         try:
-            for reference in ahead(started, self._window):
+            for reference in ahead(started, lambda: 2 * self.cores()):
                 yield ray.get(reference)
         except ray.exceptions.RayError as error:
             cause = getattr(error, "cause", error)
@@ -104,15 +132,12 @@ class _RayWorkers:
                 "and the same plugins."
             ) from None
 
-    def _window(self) -> int:
-        return 2 * int(self._ray.cluster_resources().get("CPU", 1))  # a cluster may grow
 
-
-def _run(key: bytes, job: bytes, chunks: list[Chunk]) -> Any:
+def _run(key: bytes, job: bytes, *arguments: object) -> Any:
     if key not in _jobs:  # a tokenizer is built once for each worker, not for each task
         _jobs.clear()
         _jobs[key] = pickle.loads(job)
-    return _jobs[key](chunks)
+    return _jobs[key](*arguments)
 
 
 def _last_line(error: BaseException) -> str:

@@ -1,0 +1,88 @@
+"""The kernel's reading of whole blocks, held to Python's own UTF-8 and JSON decoders."""
+
+import itertools
+import json
+import random
+
+import pytest
+
+from tokkit.corpus.readers.batches import Joined, joined_column, texts_in
+from tokkit.engine.native.buffers import count_lines, json_texts
+from tokkit.support.kernel import kernel
+
+EDGES = b"\n\x7f\x80\x8f\x90\x9f\xa0\xbf\xc1\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5"
+PIECES = [*'"\\{}[],: \t\r0-.eE+u/nx\0é', "\\u", "d83d", "\\ude00", "null", "NaN", '"text":']
+
+
+@pytest.fixture(params=[True, False], ids=["vectors", "portable"], autouse=True)
+def vectors(request):
+    kernel.allow_vectors(request.param)
+    yield
+    kernel.allow_vectors(True)
+
+
+def test_utf8_is_judged_as_python_does():
+    rng = random.Random(0)
+    for sequence in itertools.product(EDGES, EDGES, b"a\x80\xbf\xc2", b"a\x80\xe0"):
+        for size in range(1, 5):
+            data = b"a" * rng.randrange(59, 66) + bytes(sequence[:size]) + rng.choice([b"", b"\n"])
+            is_valid = data.decode(errors="ignore").encode() == data
+            assert count_lines(data) == (data.count(b"\n") if is_valid else None), data
+    assert count_lines(b"") == 0
+
+
+def random_line(rng):
+    text = "".join(rng.choices('ab "\\/\n\t\b\f\r\0é한😀\ufeff', k=rng.choice([0, 3, 30])))
+    other = rng.choice([1, -0.5e-7, None, True, [], {}, [1, {"text": "inner"}], "x" * 70])
+    items = [("text", text + "y" * rng.choice([0, 63, 130])), ("other", other)]
+    return json.dumps(dict(rng.sample(items, 2)), ensure_ascii=rng.random() < 0.5)
+
+
+def test_a_block_of_json_is_read_as_python_does_or_not_at_all():
+    rng, parse, taken = random.Random(0), json.JSONDecoder(strict=False).decode, 0
+    for _ in range(6000):
+        lines = [random_line(rng) for _ in range(2)]
+        is_spoiled = rng.random() < 0.9
+        if is_spoiled:
+            which = rng.randrange(2)
+            at = rng.randrange(len(line := lines[which]) + 1)
+            lines[which] = line[:at] + rng.choice([*PIECES, ""]) + line[at + rng.randrange(3) :]
+        texts = json_texts("".join(f"{line}\n" for line in lines).encode(), "text")
+        assert texts or is_spoiled, lines
+        if texts:
+            assert texts_in(texts) == [parse(line)["text"] for line in lines], lines
+            taken += is_spoiled
+    assert 1000 < taken < 5000
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        '{"Text": "a"}',
+        '{"text": null}',
+        '{"text": "a", "text": "b"}',
+        r'{"text": "a", "t\u0065xt": "b"}',
+        r'{"text": "\ud83d"}',
+        r'{"text": "\ude00\ud83d"}',
+        '{"text": "a\n"}',
+        '{"text": "a"} {"text": "b"}',
+        '{"text": "a", "n": 01}',
+        '{"text": "a", "n": %s}' % ("1" * 5000),
+        '{"text": "a", "n": %s}' % ("[" * 5000 + "]" * 5000),
+    ],
+    ids=lambda line: line[:40],
+)
+def test_an_unusual_line_is_left_to_python(line):
+    assert json_texts(f"{line}\n".encode(), "text") is None
+
+
+def test_only_a_column_of_valid_strings_stays_a_buffer():
+    pyarrow = pytest.importorskip("pyarrow")
+
+    def joined(column):
+        return joined_column(pyarrow.record_batch({"text": column}).slice(1), "text")
+
+    assert joined(["left out", "a\nb", "", "é"]) == Joined(3, b"a\nb\xff\xff\xc3\xa9\xff")
+    halves = pyarrow.array([b"", b"\xc3", b"\xa9"]).view(pyarrow.string())
+    assert joined(halves) is joined(["a", "b", None]) is joined([1, 2]) is None

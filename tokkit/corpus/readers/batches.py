@@ -1,0 +1,79 @@
+"""The forms in which texts leave a reader. Only the unusual ones need a string for each."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tokkit.corpus.readers.fields import Wanted
+from tokkit.corpus.readers.json_lines import line_records
+from tokkit.corpus.readers.lines import Lines
+from tokkit.corpus.readers.records import Record, record_rows
+from tokkit.engine.native.buffers import TEXT_END, count_lines, json_texts
+from tokkit.support import arguments, limits
+
+
+class Joined(NamedTuple):
+    """Texts as valid UTF-8, each ended by `TEXT_END`."""
+
+    count: int  # type: ignore[assignment]
+    data: bytes
+
+    def split(self) -> list[str]:
+        return texts_in(self.data)
+
+
+Batch = Lines | Joined | list[str]
+"""Up to about a megabyte of texts. They stay in one piece until someone needs them apart."""
+Chunk = bytes | list[str]
+"""Texts on their way to a worker: the data of `Lines` or `Joined`, or strings."""
+
+
+def texts_of(batch: Batch) -> list[str]:
+    return batch if isinstance(batch, list) else batch.split()
+
+
+def chunk_of(batch: Batch) -> Chunk:
+    return batch if isinstance(batch, list) else batch.data
+
+
+def texts_in(chunk: Chunk) -> list[str]:
+    if isinstance(chunk, list):
+        return chunk
+    if chunk.endswith(TEXT_END):
+        return list(map(bytes.decode, chunk.split(TEXT_END)[:-1]))
+    return chunk.decode().split("\n")[:-1]
+
+
+def record_batches(records: Iterable[Record], wanted: Wanted) -> Iterator[Batch]:
+    return arguments.batches(row[0] for row in record_rows(records, wanted))
+
+
+def json_batches(blocks: Iterable[Lines], wanted: Wanted) -> Iterator[Batch]:
+    for block in blocks:
+        is_short = len(block.data) <= limits.MAX_TEXT_CHARACTERS
+        if is_short and (texts := json_texts(block.data, wanted.fields[0])):
+            yield Joined(block.count, texts)
+        else:
+            yield from record_batches(line_records([block], wanted), wanted)
+
+
+def joined_column(rows: Any, field: str) -> Joined | None:
+    """The texts of an Arrow record batch, if `field` is a column of nothing but valid strings."""
+    import pyarrow
+    from pyarrow import compute
+
+    if rows.schema.names != [field] or not len(rows):
+        return None
+    column = rows.column(0)
+    if column.type not in (pyarrow.string(), pyarrow.large_string()) or column.null_count:
+        return None
+    texts = column.cast(pyarrow.large_binary())
+
+    def ended_by(end: bytes) -> bytes:
+        nothing, between = (pyarrow.scalar(value, texts.type) for value in (b"", end))
+        ended = compute.binary_join_element_wise(texts, nothing, between)
+        return bytes(ended.buffers()[2][: ended.total_values_length])
+
+    lines = ended_by(b"\n")
+    if len(lines) > limits.MAX_TEXT_CHARACTERS or count_lines(lines) is None:
+        return None
+    return Joined(len(rows), ended_by(TEXT_END))
