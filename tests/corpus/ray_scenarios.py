@@ -17,10 +17,11 @@ from unittest import mock
 import support
 import tokkit
 from tokkit.cli.app import run
+from tokkit.corpus import counting
 from tokkit.corpus.packs import folder, packing
 from tokkit.corpus.readers import sources
 from tokkit.corpus.readers.parts import Part
-from tokkit.corpus.workers import ray
+from tokkit.corpus.workers import ray, sharing
 from tokkit.plugin import Normalizer
 
 LOOPBACK = {"0100007F", "0" * 16 + "FFFF0000" + "0100007F", "0" * 24 + "01000000"}
@@ -122,9 +123,15 @@ def a_killed_driver_resumes():
             tokkit.corpus.pack(
                 tokkit.load("t.tokkit"), "corpus.txt", "ray", shard_size=2000, engine="ray"
             )
-        assert sys.modules["ray"].is_initialized()
-    assert content("ray") == content("here")
+        # As for workers with no shared file system.
+        with mock.patch.object(sharing, "_Attempt", lambda job: hand_back):
+            tokkit_ok(f"{line} fed --engine ray")
+    assert content("ray") == content("fed") == content("here")
     assert Path("ray/00001.ids.npy").stat().st_mtime_ns == kept.st_mtime_ns
+
+
+def hand_back(task, mapper):
+    return None
 
 
 def die_at_the_third_shard(line):
@@ -139,7 +146,8 @@ def die_at_the_third_shard(line):
 
 
 def use_small_tasks():
-    sources.BLOCK_BYTES, ray.TASK_BYTES, packing.SMALLEST_PART = 700, 1500, 1
+    sources.BLOCK_BYTES, ray.TASK_BYTES = 700, 1500
+    packing.SMALLEST_PART = counting.SMALLEST_PART = 1
 
 
 def main():

@@ -1,7 +1,7 @@
 """Word counts of a corpus whose files hold texts, counts made earlier, or both."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
@@ -10,13 +10,18 @@ from typing import Any
 from tokkit.contracts.registry import registry
 from tokkit.corpus.readers.batches import Chunk, chunk_of, texts_in
 from tokkit.corpus.readers.lines import COUNTS_MARK
+from tokkit.corpus.readers.parts import divide, spans_of
 from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.readers.sources import Source
 from tokkit.corpus.workers.pool import Engine
+from tokkit.corpus.workers.sharing import Reading, over_parts
 from tokkit.errors import ConfigError, InputError
 from tokkit.support.progress import Listener
 from tokkit.training.options import with_recorded_options
 from tokkit.training.word_counts import WordCounts, read_pipeline
+
+SMALLEST_PART = 8 << 20
+_PARTS_A_CORE = 2
 
 
 def holds_counts(source: Source) -> bool:
@@ -55,9 +60,16 @@ class _Count:
     algorithm: str
     options: Mapping[str, Any]
 
-    def __call__(self, chunks: list[Chunk]) -> WordCounts:
+    def __call__(self, chunks: Iterable[Chunk]) -> WordCounts:
         texts = chain.from_iterable(map(texts_in, chunks))
         return WordCounts.from_texts(self.algorithm, texts, threads=1, **self.options)
+
+    def read(self, reading: Reading) -> Iterator[WordCounts]:
+        chunks = map(chunk_of, reading.part.batches(reading.notes, reading.progress))
+        if reading.is_by_worker:
+            yield self(chunks)
+        else:
+            yield from reading.mapper.map(self, chunks)
 
 
 def _parts(
@@ -67,9 +79,16 @@ def _parts(
         for are_counts, sources in groupby(corpus.sources, holds_counts):
             if are_counts:
                 yield from (_load(source, like) for source in sources)
-            else:
+            elif engine.name == "local":
                 batches = corpus.part(sources).batches(progress)
                 yield from workers.map(job, map(chunk_of, batches))
+            else:
+                # Few and large parts, so that workers do most of the adding up.
+                spans = spans_of(corpus.part(sources))
+                size = sum(span.size or 0 for span in spans) // (_PARTS_A_CORE * workers.cores())
+                size = max(size, SMALLEST_PART)
+                parts = divide(corpus, spans, size)
+                yield from over_parts(job.read, parts, size, workers, progress)
 
 
 def _load(source: Source, like: WordCounts) -> WordCounts:

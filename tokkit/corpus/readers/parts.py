@@ -185,6 +185,7 @@ def _ranges(span: Span, corpus: Corpus, most: int) -> list[Span]:
         return [span]
     with suppress(OSError, InputError), span.path.open("rb") as file:  # the reader will say why
         start = next(span.blocks(), b"")
+        next(as_utf8([start], span.name, corpus.encoding))  # it must be text
         is_stored_as_is = start and file.read(len(start)) == start
         if is_stored_as_is and _FIRST_LINES[format].fullmatch(_rest_of_line(file, 0)):
             cuts = _cuts(file, span.size, -(-span.size // most))

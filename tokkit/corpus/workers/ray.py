@@ -97,7 +97,7 @@ class _RayWorkers:
         self._stored: dict[int, tuple[object, bytes, Any]] = {}
 
     def cores(self) -> int:
-        return int(self._ray.cluster_resources().get("CPU", 1))  # a cluster may grow
+        return max(int(self._ray.cluster_resources().get("CPU", 1)), 1)  # a cluster may grow
 
     def takes(self, part: Part, usual: int, total: int) -> bool:
         # One worker would be slower at most of the corpus than all of them, fed from here.
