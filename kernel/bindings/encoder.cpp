@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "bindings/results.hpp"
+#include "support/parallel.hpp"
 
 namespace tokkit {
 namespace {
@@ -17,18 +18,21 @@ constexpr std::size_t kHugeText = 1 << 18;
 struct Workspace : Worker {
   Array<Id> ids;
   Array<Token> tokens;
-  std::vector<Origin> origins;
+  RecentWords recent;
 };
 
 class PythonEncoder {
  public:
   // `refuse(text)` raises the error for text that the model cannot spell.
+  // `find_cuts(text)` says where a text of `long_length` or more may be cut.
   PythonEncoder(Encoder encoder, bool calls_python, Results results, nb::callable refuse,
-                std::size_t max_length)
+                nb::callable find_cuts, std::size_t long_length, std::size_t max_length)
       : encoder_(std::move(encoder)),
         calls_python_(calls_python),
         results_(std::move(results)),
         refuse_(std::move(refuse)),
+        find_cuts_(std::move(find_cuts)),
+        long_length_(long_length),
         max_length_(max_length) {}
   PythonEncoder(const PythonEncoder&) = delete;
 
@@ -52,24 +56,31 @@ class PythonEncoder {
                      : Results::match_list(workspace->tokens);
   }
 
-  // What `result` makes of the text's tokens, without the template.
-  template <auto result, class... Arguments>
-  auto trace(nb::handle text, Arguments... arguments) {
-    const Input input = input_of(text.ptr());
-    Borrowed workspace(*this, input.length);
-    workspace->tokens.clear();
-    workspace->origins.clear();
-    run(input.length,
-        [&] { encoder_.trace(input, workspace->tokens, workspace->origins, *workspace); });
-    return (results_.*result)({workspace->tokens, workspace->origins}, arguments...);
+  // Without the template.
+  Traces trace(nb::handle texts, std::size_t threads) {
+    const Texts held(texts);
+    const std::span<const Input> inputs = held.inputs();
+    Traces traces(results_, inputs.size());
+    share(inputs, threads, [&](const auto& tasks, const auto& workers) {
+      run_tasks(tasks.size() - 1, workers.size(), SignalPoll(),
+                [&](std::size_t task, std::size_t worker, const Poll& poll) {
+                  auto& own = static_cast<Workspace&>(*workers[worker]);
+                  own.scratch.pace = Pace(std::ref(poll));
+                  for (std::size_t row = tasks[task]; row < tasks[task + 1]; ++row) {
+                    Trace& trace = traces[row];
+                    encoder_.trace(inputs[row], trace.tokens, trace.origins, own.recent, own);
+                  }
+                });
+    });
+    return traces;
   }
 
   nb::list encode_batch(nb::handle texts, bool with_template, std::size_t threads) {
-    return results_.id_lists(encode_all(Texts(texts).inputs(), with_template, threads));
+    return results_.id_lists(encode_in_parts(Texts(texts), with_template, threads));
   }
 
   nb::tuple encode_flat(nb::handle texts, bool with_template, std::size_t threads) {
-    return Results::arrays(encode_all(Texts(texts).inputs(), with_template, threads));
+    return Results::arrays(encode_in_parts(Texts(texts), with_template, threads));
   }
 
   // `data` is valid UTF-8, in which a line feed ends each text.
@@ -120,7 +131,9 @@ class PythonEncoder {
     }
   }
 
-  Flat encode_all(std::span<const Input> inputs, bool with_template, std::size_t threads) {
+  // Calls `work` with the first input of each task, and a worker for each thread.
+  template <class Work>
+  void share(std::span<const Input> inputs, std::size_t threads, Work work) {
     std::size_t length = 0, longest = 0;
     for (const Input& input : inputs)
       length += input.length, longest = std::max(longest, input.length);
@@ -130,17 +143,50 @@ class PythonEncoder {
     while (workers.size() < std::min(calls_python_ ? 1 : threads, tasks.size() - 1)) {
       workers.push_back(&*workspaces.emplace_back(*this, longest));
     }
+    run(length + inputs.size(), [&] { work(tasks, workers); });
+  }
+
+  Flat encode_all(std::span<const Input> inputs, bool with_template, std::size_t threads) {
     Flat flat;
-    run(length + inputs.size(),
-        [&] { flat = encoder_.encode_all(inputs, tasks, with_template, workers, SignalPoll()); });
+    share(inputs, threads, [&](const auto& tasks, const auto& workers) {
+      flat = encoder_.encode_all(inputs, tasks, with_template, workers, SignalPoll());
+    });
     return flat;
+  }
+
+  Flat encode_in_parts(const Texts& texts, bool with_template, std::size_t threads) {
+    const std::span<const Input> inputs = texts.inputs();
+    const auto is_long = [&](const Input& input) {
+      return input.length >= long_length_ && input.length <= max_length_;
+    };
+    if (std::ranges::none_of(inputs, is_long) || (with_template && !encoder_.holds_text_once())) {
+      return encode_all(inputs, with_template, threads);
+    }
+    Array<Input> parts;
+    for (std::size_t row = 0; row < inputs.size(); ++row) {
+      parts.push(inputs[row]);
+      if (!is_long(inputs[row])) continue;
+      for (const nb::handle cut : call_python(find_cuts_, texts[row])) {
+        const std::size_t at = nb::cast<std::size_t>(cut), left = inputs[row].length - at;
+        parts.back().length -= left, parts.back().goes_on = true;
+        parts.push(inputs[row].slice(at - 1, inputs[row].length));
+        parts.back().has_lead_in = true;
+      }
+    }
+    try {
+      return encode_all(parts, with_template, threads);
+    } catch (const nb::python_error& error) {
+      // A model with no unknown token may refuse a lead-in, which is no word of the text.
+      if (!error.matches(PyExc_ValueError)) throw;
+    }
+    return encode_all(inputs, with_template, threads);
   }
 
   Encoder encoder_;
   bool calls_python_;
   Results results_;
-  nb::callable refuse_;
-  std::size_t max_length_;
+  nb::callable refuse_, find_cuts_;
+  std::size_t long_length_, max_length_;
   std::vector<std::unique_ptr<Workspace>> free_workspaces_;
 };
 
@@ -152,24 +198,28 @@ void bind_encoder(nb::module_& module) {
                          ModelPtr model, bool model_calls_python, std::vector<Id> single,
                          std::shared_ptr<Pieces> trimmed, bool keep_prefix_space, Id unknown_run,
                          nb::tuple pieces, nb::type_object token_type, nb::callable refuse,
-                         std::size_t max_length) {
+                         nb::callable find_cuts, std::size_t long_length, std::size_t max_length) {
     const bool calls_python = model_calls_python || pipeline->calls_python();
     Encoder encoder(pipeline, spelled, model, {single, trimmed, keep_prefix_space, unknown_run});
-    new (self) PythonEncoder(encoder, calls_python, {pieces, token_type}, refuse, max_length);
+    new (self) PythonEncoder(encoder, calls_python, {pieces, token_type}, refuse, find_cuts,
+                             long_length, max_length);
   };
+  nb::class_<Traces>(module, "Traces")
+      .def("ids", &Traces::get<&Results::ids>)
+      .def("offsets", &Traces::get<&Results::offsets>)
+      .def("untrimmed_offsets", &Traces::get<&Results::untrimmed_offsets>)
+      .def("word_ids", &Traces::get<&Results::word_ids>)
+      .def("spellings", &Traces::get<&Results::spellings>)
+      .def("encoding_state", &Traces::get<&Results::encoding_state, bool>);
   nb::class_<PythonEncoder>(module, "Encoder")
       .def("__init__", create, "pipeline"_a, "spelled"_a, "model"_a, "model_calls_python"_a,
            "single"_a, "trimmed"_a.none(), "keep_prefix_space"_a, "unknown_run"_a, "pieces"_a,
-           "token_type"_a, "refuse"_a, "max_length"_a)
+           "token_type"_a, "refuse"_a, "find_cuts"_a, "long_length"_a, "max_length"_a)
       .def("encode", [](PythonEncoder& self, nb::handle text) { return self.encode(text, false); })
       .def("encode_in_template",
            [](PythonEncoder& self, nb::handle text) { return self.encode(text, true); })
       .def("segment", &PythonEncoder::segment)
-      .def("offsets", &PythonEncoder::trace<&Results::offsets>)
-      .def("untrimmed_offsets", &PythonEncoder::trace<&Results::untrimmed_offsets>)
-      .def("word_ids", &PythonEncoder::trace<&Results::word_ids>)
-      .def("spellings", &PythonEncoder::trace<&Results::spellings>)
-      .def("encoding_state", &PythonEncoder::trace<&Results::encoding_state, bool>)
+      .def("trace", &PythonEncoder::trace, nb::keep_alive<0, 1>())
       .def("encode_batch", &PythonEncoder::encode_batch)
       .def("encode_flat", &PythonEncoder::encode_flat)
       .def("encode_lines", &PythonEncoder::encode_lines);

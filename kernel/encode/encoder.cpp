@@ -49,8 +49,8 @@ Span trim(Span span, std::string_view spelling, bool keeps_one_space) {
 class Encoder::TokenSink final : public PipelineSink {
  public:
   TokenSink(const Encoder& encoder, Array<Token>& tokens, Scratch& scratch,
-            std::vector<Origin>* origins = nullptr)
-      : encoder_(encoder), tokens_(tokens), scratch_(scratch), origins_(origins) {}
+            std::vector<Origin>* origins = nullptr, RecentWords* recent = nullptr)
+      : encoder_(encoder), tokens_(tokens), scratch_(scratch), origins_(origins), recent_(recent) {}
 
   void take_added(Id id, Text text) override {
     add(id, text.span(0, text.size), text.view());
@@ -70,7 +70,8 @@ class Encoder::TokenSink final : public PipelineSink {
     for (const Range range : words) {
       const Text word = text[range];
       matches_.clear();
-      encoder_.model_->tokenize(word, matches_, scratch_);
+      recent_ ? recent_->tokenize(*encoder_.model_, word, matches_, scratch_)
+              : encoder_.model_->tokenize(word, matches_, scratch_);
       for (const auto [id, begin, end] : matches_) {
         const bool by_piece = pieces && id < pieces->size() && id != encoder_.template_.unknown_run;
         add(id, word.span(begin, end),
@@ -96,6 +97,7 @@ class Encoder::TokenSink final : public PipelineSink {
   Array<Token>& tokens_;
   Scratch& scratch_;
   std::vector<Origin>* origins_;
+  RecentWords* recent_;
   Array<Match> matches_;
   std::uint32_t word_ = 0;
   bool is_first_ = true;
@@ -109,18 +111,37 @@ Encoder::Encoder(std::shared_ptr<Pipeline> pipeline, bool spelled, ModelPtr mode
 
 void Encoder::encode(std::span<const Input> inputs, bool with_template, Array<Id>& ids,
                      std::int64_t* starts, Worker& worker) const {
-  const bool is_plain = !with_template || template_.single == std::vector{kNoId};
-  WordQueue queue(*model_, spelling_ != nullptr, ids, worker);
+  static constexpr Id kPlain[] = {kNoId};
+  const std::span<const Id> parts =
+      with_template ? std::span(template_.single) : std::span<const Id>(kPlain);
+  const auto own = std::ranges::find(parts, kNoId);
+  const bool has_text_once = !with_template || holds_text_once();
+  WordQueue queue(*model_, spelling_ != nullptr, ids, starts, worker);
+  const auto write = [&](const Input& text) { pipeline_->run(text, false, queue, worker.scratch); };
+  const auto write_final = [&](const Input& text) { write(text), queue.flush(); };
   for (std::size_t row = 0; row < inputs.size(); ++row) {
     if (row + 2 < inputs.size()) prefetch_start(inputs[row + 2]);
-    queue.mark(starts[row]);
-    const auto write = [&] { pipeline_->run(inputs[row], false, queue, worker.scratch); };
-    if (is_plain) {
-      write();
-    } else {
+    const Input& input = inputs[row];
+    queue.mark();
+    if (!has_text_once) {
       queue.flush();
-      apply_template(template_.single, ids, [&] { write(), queue.flush(); });
+      apply_template(parts, ids, [&] { write_final(input); });
+      continue;
     }
+    if (input.has_lead_in) {
+      queue.flush();
+      const std::size_t start = ids.size();
+      write_final(input.slice(0, 1));
+      const std::size_t dropped = ids.size() - start;
+      ids.resize(start);
+      write_final(input);
+      if (dropped) ids.end_at(std::copy(&ids[start + dropped], ids.end(), &ids[start]));
+    } else {
+      for (const Id id : std::span(parts.begin(), own)) queue.take_added(id, {});
+      write(input);
+    }
+    if (input.goes_on) continue;
+    for (const Id id : std::span(own + 1, parts.end())) queue.take_added(id, {});
   }
   queue.flush();
 }
@@ -133,8 +154,8 @@ void Encoder::segment(const Input& input, bool with_template, Array<Token>& toke
 }
 
 void Encoder::trace(const Input& input, Array<Token>& tokens, std::vector<Origin>& origins,
-                    Worker& worker) const {
-  TokenSink sink(*this, tokens, worker.scratch, &origins);
+                    RecentWords& recent, Worker& worker) const {
+  TokenSink sink(*this, tokens, worker.scratch, &origins, &recent);
   pipeline_->run(input, true, sink, worker.scratch);
 }
 

@@ -18,7 +18,8 @@ def test_the_sample_of_version_1(tmp_path):
         *[("▁the", 3), ("▁cat\u2028", 1), ("▁고양이", 1), ('▁"cat"\n', 1)]
     ]
     assert (words.texts, words.bytes) == (2, 34)
-    assert words == WordCounts.from_texts("bpe", SAMPLE_TEXTS, escape_marker=False)
+    options = {"escape_marker": False, "sentencepiece_rules": True}
+    assert words == WordCounts.from_texts("bpe", SAMPLE_TEXTS, **options)
     words.save(tmp_path / "again.counts")
     assert (tmp_path / "again.counts").read_bytes() == SAMPLE.read_bytes()
 
@@ -32,7 +33,7 @@ def test_a_bom_and_crlf_change_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: data.replace(b'counts": 1', b'counts": 2'), "newer tokkit"),
+        (lambda data: data.replace(b'counts": 1', b'counts": 3'), "newer tokkit"),
         (lambda data: data[:-4], "cut short"),
         (lambda data: data[: data.rindex(b"[")], "3 of its 4 words"),
         (lambda data: data[:40], "cut short"),

@@ -14,6 +14,7 @@ from tokkit.stages.base import Decoder, Normalizer, Splitter
 from tokkit.stages.decoders import ByteFallbackDecoder, Join, ReplaceDecoder, StripDecoder
 from tokkit.stages.normalizers import Lowercase, Prepend, UnicodeForm
 from tokkit.stages.pattern import Pattern
+from tokkit.stages.space_runs import BEFORE_SPACE_RUNS
 from tokkit.stages.splitters import Metaspace, Split
 from tokkit.stages.typed_marker import ESCAPE_MARKER, RESTORE_MARKER
 from tokkit.support.limits import MAX_VOCAB_SIZE
@@ -30,6 +31,8 @@ class MarkedSpaceOptions(Options):
     character_coverage: float = 0.9995
     split_digits: bool = False
     escape_marker: bool = True
+    sentencepiece_rules: bool = False
+    """As by that library's defaults, no piece holds two spaces, and a modifier letter is a sign."""
 
     def validate(self) -> None:
         super().validate()
@@ -68,9 +71,13 @@ def marked_spaces(
     The first `▁` comes from `Prepend`, which adds one even before a space, as sentencepiece does.
     """
     escapes = not isinstance(options, MarkedSpaceOptions) or options.escape_marker
+    keeps_runs = isinstance(options, MarkedSpaceOptions) and not options.sentencepiece_rules
     return (
         (*([ESCAPE_MARKER] if escapes else []), *chosen_normalizers(options), Prepend("▁")),
-        (Metaspace(prepend="never"),),
+        (
+            Metaspace(prepend="never", cut=not keeps_runs),
+            *([BEFORE_SPACE_RUNS] if keeps_runs else []),
+        ),
         (
             ReplaceDecoder(Pattern("▁"), " "),
             *([ByteFallbackDecoder()] if byte_fallback else []),
@@ -96,7 +103,7 @@ def pipeline_of(algorithm: Algorithm, options: Options) -> WordPipeline:
         raise UnsupportedError(
             f"The {algorithm.name} algorithm does not train on word counts. Give it the texts."
         )
-    return pipeline
+    return pipeline.cutting_tokens(options)
 
 
 def with_recorded_options(
@@ -106,13 +113,15 @@ def with_recorded_options(
 
     If there are none, `given` alone: the counts are then refused where they are used.
     """
+    tokens = {"whole_tokens": recorded.whole_tokens, "allowed_special": recorded.allowed_special}
+    given = {name: held for name, held in tokens.items() if held} | dict(given)
     usual = pipeline_of(algorithm, parse_options(algorithm, given))
     if usual == recorded:
         return dict(given)
 
     def pipeline_with(more: Mapping[str, Any]) -> WordPipeline | None:
         with suppress(ConfigError):  # these options do not go together
-            return algorithm.pipeline(parse_options(algorithm, {**given, **more}))
+            return pipeline_of(algorithm, parse_options(algorithm, {**given, **more}))
         return None
 
     choices = []
