@@ -19,6 +19,7 @@ from tokkit.support.arguments import batches
 TASK_BYTES = 8 << 20
 """Text for one task: enough that Ray's own cost for a task is small beside it."""
 _RETRIES = 5
+_KEPT_JOBS = 2  # tasks that read for themselves, and tasks that are fed, may alternate
 _SMALLEST_STORE = 80 << 20
 _LOCAL_SETTINGS = {
     # Despite its name it works on Linux too. Ray then binds to loopback, and does not look for
@@ -135,7 +136,8 @@ class _RayWorkers:
 
 def _run(key: bytes, job: bytes, *arguments: object) -> Any:
     if key not in _jobs:  # a tokenizer is built once for each worker, not for each task
-        _jobs.clear()
+        if len(_jobs) >= _KEPT_JOBS:
+            del _jobs[next(iter(_jobs))]
         _jobs[key] = pickle.loads(job)
     return _jobs[key](*arguments)
 
