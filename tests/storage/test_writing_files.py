@@ -75,7 +75,7 @@ def fsync(descriptor):
 os.fsync = fsync
 """
 SLEEP, DEAF = "time.sleep(600)", "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)"
-IN_SHARD = "os.path.exists('out/00000.ids.npy.partial')"
+IN_SHARD = "__import__('glob').glob('out/.*.tokkit-tmp/*.ids.npy')"
 
 
 @pytest.mark.parametrize(
