@@ -8,7 +8,7 @@ from typer import Option
 from tokkit.cli import options
 from tokkit.cli.chats import read_chats
 from tokkit.cli.output import print_lines, stream_progress, to_json
-from tokkit.corpus.readers.reader import texts_of
+from tokkit.corpus.readers.batches import texts_of
 from tokkit.errors import ConfigError, InputError, UnsupportedError
 from tokkit.support.terminal import printable
 from tokkit.tokenizer import Tokenizer
