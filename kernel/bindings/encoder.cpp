@@ -83,15 +83,9 @@ class PythonEncoder {
     return Results::arrays(encode_in_parts(Texts(texts), with_template, threads));
   }
 
-  // `data` is valid UTF-8, but that its last byte, a line feed or 0xFF, ends each text.
   nb::tuple encode_lines(nb::bytes data, bool with_template, std::size_t threads) {
-    const std::string_view lines = view_of(data);
-    Array<Input> inputs;
-    for (std::size_t at = 0, end; at < lines.size(); at = end + 1) {
-      end = lines.find(lines.back(), at);
-      inputs.push({lines.data() + at, end - at, Input::Width::kUtf8});
-    }
-    return Results::arrays(encode_all(inputs, with_template, threads));
+    const Texts texts(Texts::InBuffers(), nb::make_tuple(data));
+    return Results::arrays(encode_all(texts.inputs(), with_template, threads));
   }
 
  private:

@@ -50,6 +50,20 @@ class Texts {
     }
   }
 
+  // From bytes objects. Each is valid UTF-8, but that its last byte, a line feed or 0xFF, ends
+  // each of its texts.
+  struct InBuffers {};
+  Texts(InBuffers, nb::handle buffers) : kept_(own<nb::tuple>(PySequence_Tuple(buffers.ptr()))) {
+    for (const nb::handle buffer : kept_) {
+      const std::string_view data = view_of(nb::cast<nb::bytes>(buffer));
+      for (std::size_t at = 0, end; at < data.size(); at = end + 1) {
+        end = data.find(data.back(), at);
+        inputs_.push({data.data() + at, end - at, Input::Width::kUtf8});
+      }
+    }
+  }
+
+  // Only of a batch of str.
   nb::handle operator[](std::size_t row) const { return kept_[row]; }
   std::span<const Input> inputs() const { return {inputs_.data(), inputs_.size()}; }
 

@@ -77,9 +77,8 @@ Count count_of_rank(const WordTable& table, std::size_t rank) {
 }
 
 // Counts a batch while this thread calls `read_next`. Returns the batch's bytes, and what was read.
-std::pair<Count, nb::object> add_texts(WordCounter& counter, nb::handle batch,
+std::pair<Count, nb::object> add_batch(WordCounter& counter, const Texts& texts,
                                        const std::vector<Count>& repeats, nb::callable read_next) {
-  const Texts texts(batch);
   if (!repeats.empty() && repeats.size() != texts.inputs().size()) {
     throw nb::value_error("each text needs a count");
   }
@@ -111,6 +110,18 @@ std::pair<Count, nb::object> add_texts(WordCounter& counter, nb::handle batch,
   }
 }
 
+auto add_texts(WordCounter& counter, nb::handle batch, const std::vector<Count>& repeats,
+               nb::callable read_next) {
+  return add_batch(counter, Texts(batch), repeats, read_next);
+}
+
+// Returns the number of texts first.
+auto add_buffers(WordCounter& counter, nb::handle buffers, nb::callable read_next) {
+  const Texts texts(Texts::InBuffers(), buffers);
+  const auto [bytes, next] = add_batch(counter, texts, {}, read_next);
+  return std::tuple(texts.inputs().size(), bytes, next);
+}
+
 void bind_counting(nb::module_& module) {
   nb::class_<WordTable>(module, "WordTable")
       .def("__init__", fill_table)
@@ -125,7 +136,8 @@ void bind_counting(nb::module_& module) {
       .def("batch_characters", &WordCounter::batch_characters)
       .def("added_tokens", &WordCounter::added_tokens)
       .def("take", &WordCounter::take)
-      .def("add", add_texts);
+      .def("add", add_texts)
+      .def("add_buffers", add_buffers);
 }
 
 TieBreak tie_break_named(const std::string& name) {

@@ -6,8 +6,10 @@ import random
 
 import pytest
 
-from tokkit.corpus.readers.batches import Joined, joined_column, texts_in
-from tokkit.engine.native.buffers import count_lines, json_texts
+import tokkit
+from tokkit.corpus import WordCounts
+from tokkit.corpus.readers.batches import Joined, joined_column
+from tokkit.engine.native.buffers import count_lines, json_texts, texts_in
 from tokkit.support.kernel import kernel
 
 EDGES = b"\n\x7f\x80\x8f\x90\x9f\xa0\xbf\xc1\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5"
@@ -86,3 +88,21 @@ def test_only_a_column_of_valid_strings_stays_a_buffer():
     assert joined(["left out", "a\nb", "", "é"]) == Joined(3, b"a\nb\xff\xff\xc3\xa9\xff")
     halves = pyarrow.array([b"", b"\xc3", b"\xa9"]).view(pyarrow.string())
     assert joined(halves) is joined(["a", "b", None]) is joined([1, 2]) is None
+
+
+@pytest.mark.parametrize("skipped", [0, 1])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_files_are_counted_from_buffers_as_their_texts_are(tmp_path, threads, skipped):
+    texts = ["b a", "", "새 단어 🙂", "two\nlines", "a  b "] * 3
+    (tmp_path / "a.txt").write_text("\n".join(texts), "utf-8")
+    (tmp_path / "b.jsonl").write_text("".join(json.dumps({"text": t}) + "\n" for t in texts))
+    (tmp_path / "c.csv").write_text("text\n" + "".join(f'"{t}"\n' for t in texts), "utf-8")
+    stream = tokkit.read_texts(tmp_path)
+    for _ in range(skipped):
+        next(stream)
+    assert stream.is_unread is (not skipped)
+    found = WordCounts.from_texts("bbpe", stream, threads=threads)
+    expected = WordCounts.from_texts("bbpe", [*"\n".join(texts).split("\n"), *texts * 2][skipped:])
+    assert list(found.items()) == list(expected.items())
+    assert (found.texts, found.bytes) == (expected.texts, expected.bytes)
+    assert next(stream, None) is None

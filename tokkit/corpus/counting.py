@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from tokkit.contracts.registry import registry
-from tokkit.corpus.readers.batches import Chunk, chunk_of, texts_in
+from tokkit.corpus.readers.batches import chunk_of
 from tokkit.corpus.readers.lines import COUNTS_MARK
 from tokkit.corpus.readers.parts import divide, spans_of
 from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.readers.sources import Source
 from tokkit.corpus.workers.pool import Engine
 from tokkit.corpus.workers.sharing import Reading, over_parts
+from tokkit.engine.native.buffers import Chunk, ChunkedTexts
 from tokkit.errors import ConfigError, InputError
 from tokkit.support.progress import Listener
 from tokkit.training.options import with_recorded_options
@@ -62,7 +63,7 @@ class _Count:
     options: Mapping[str, Any]
 
     def __call__(self, chunks: Iterable[Chunk]) -> WordCounts:
-        texts = chain.from_iterable(map(texts_in, chunks))
+        texts = ChunkedTexts(iter(chunks))
         return WordCounts.from_texts(self.algorithm, texts, threads=1, **self.options)
 
     def read(self, reading: Reading) -> Iterator[WordCounts]:

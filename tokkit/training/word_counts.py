@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from tokkit.contracts.algorithm import Options, TrainContext, WordPipeline
 from tokkit.contracts.registry import registry
 from tokkit.engine.encoding import Encoder, added_spellings, normalize, split
+from tokkit.engine.native.buffers import ChunkedTexts
 from tokkit.errors import ConfigError, FormatError, InputError, TokkitError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
@@ -290,6 +291,25 @@ def _cuts_tokens(pipeline: WordPipeline) -> bool:
 
 def _count_in_kernel(texts: Texts, pipeline: WordPipeline, context: TrainContext) -> _Counted:
     counter = kernel.WordCounter(_compiled(pipeline), is_byte_level(pipeline), context.threads)
+    if isinstance(texts, ChunkedTexts) and texts.is_unread:
+        read, size = _add_buffers(counter, texts.buffers(), context.progress)
+    else:
+        read, size = _add_strings(counter, texts, context.progress)
+    return counter.take(), {"texts": read, "bytes": size, "added_tokens": counter.added_tokens()}
+
+
+def _add_buffers(counter: Any, buffers: Iterator[bytes], progress: Listener) -> tuple[int, int]:
+    read_next = partial(next, arguments.batches(buffers, counter.batch_characters()), None)
+    read = size = 0
+    batch = read_next()
+    while batch:
+        texts, batch_size, batch = counter.add_buffers(batch, read_next)
+        read, size = read + texts, size + batch_size
+        progress(Progress(_READING, read))
+    return read, size
+
+
+def _add_strings(counter: Any, texts: Texts, progress: Listener) -> tuple[int, int]:
     read_next = partial(kernel.take_texts, iter(texts), counter.batch_characters())
     row = read = size = 0
     batch = read_next()
@@ -304,9 +324,9 @@ def _count_in_kernel(texts: Texts, pipeline: WordPipeline, context: TrainContext
         row += len(batch)
         read += sum(repeats) if repeats else len(batch)
         size += batch_size
-        batch = cast(list[str], following)
-        context.progress(Progress(_READING, row))
-    return counter.take(), {"texts": read, "bytes": size, "added_tokens": counter.added_tokens()}
+        batch = following
+        progress(Progress(_READING, row))
+    return read, size
 
 
 def is_byte_level(pipeline: WordPipeline) -> bool:

@@ -12,9 +12,10 @@ import numpy as np
 from tokkit.contracts.backend import EncodeRequest
 from tokkit.corpus.packs.manifest import Checksums, Plan, Shard
 from tokkit.corpus.packs.shards import Rows, write_shards
-from tokkit.corpus.readers.batches import Batch, Chunk, chunk_of, texts_in, texts_of
+from tokkit.corpus.readers.batches import Batch, chunk_of, texts_of
 from tokkit.corpus.readers.parts import Span
 from tokkit.corpus.workers.sharing import Reading, Unreachable
+from tokkit.engine.native.buffers import Chunk, texts_in
 from tokkit.engine.native.runner import NativeRunner
 from tokkit.errors import TokkitError
 from tokkit.tokenizer import Tokenizer

@@ -7,7 +7,7 @@ from tokkit.corpus.readers.fields import Wanted
 from tokkit.corpus.readers.json_lines import line_records
 from tokkit.corpus.readers.lines import Lines
 from tokkit.corpus.readers.records import Record, record_rows
-from tokkit.engine.native.buffers import TEXT_END, count_lines, json_texts
+from tokkit.engine.native.buffers import TEXT_END, Chunk, count_lines, json_texts, texts_in
 from tokkit.support import arguments, limits
 
 
@@ -23,8 +23,6 @@ class Joined(NamedTuple):
 
 Batch = Lines | Joined | list[str]
 """Up to about a megabyte of texts. They stay in one piece until someone needs them apart."""
-Chunk = bytes | list[str]
-"""Texts on their way to a worker: the data of `Lines` or `Joined`, or strings."""
 
 
 def texts_of(batch: Batch) -> list[str]:
@@ -33,14 +31,6 @@ def texts_of(batch: Batch) -> list[str]:
 
 def chunk_of(batch: Batch) -> Chunk:
     return batch if isinstance(batch, list) else batch.data
-
-
-def texts_in(chunk: Chunk) -> list[str]:
-    if isinstance(chunk, list):
-        return chunk
-    if chunk.endswith(TEXT_END):
-        return list(map(bytes.decode, chunk.split(TEXT_END)[:-1]))
-    return chunk.decode().split("\n")[:-1]
 
 
 def record_batches(records: Iterable[Record], wanted: Wanted) -> Iterator[Batch]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import chain
 
-from tokkit.corpus.readers.batches import Batch, json_batches, texts_of
+from tokkit.corpus.readers.batches import Batch, chunk_of, json_batches
 from tokkit.corpus.readers.fields import DEFAULT_FIELD, FIELD, LABEL, WHOLE_FILE, Row, Tally, Wanted
 from tokkit.corpus.readers.headerless import numbered_header
 from tokkit.corpus.readers.json_lines import is_in_lines, json_records
@@ -27,6 +27,7 @@ from tokkit.corpus.readers.sources import Paths, Source, find_sources
 from tokkit.corpus.readers.suffixes import FORMATS
 from tokkit.corpus.readers.tables import HEADER_LINES, find_header, table_rows
 from tokkit.corpus.readers.workbooks import workbook_rows
+from tokkit.engine.native.buffers import ChunkedTexts
 from tokkit.errors import Argument, ConfigError, InputError, Message
 from tokkit.support import arguments
 from tokkit.support.progress import Listener, Progress, ignore_progress
@@ -84,7 +85,7 @@ class Corpus:
         return self.part(find_sources(paths, whole_file=self.whole_file))
 
     def texts(self, progress: Listener = ignore_progress) -> Iterator[str]:
-        return chain.from_iterable(map(texts_of, self.batches(progress)))
+        return ChunkedTexts(map(chunk_of, self.batches(progress, bytes_will_do=True)))
 
     def batches(
         self,

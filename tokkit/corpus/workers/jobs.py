@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
-from tokkit.corpus.readers.batches import Chunk
 from tokkit.corpus.readers.parts import Part
+from tokkit.engine.native.buffers import Chunk
 
 Result = TypeVar("Result")
 Task = TypeVar("Task")

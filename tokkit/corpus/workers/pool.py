@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from typing import Any
 
-from tokkit.corpus.readers.batches import Chunk
 from tokkit.corpus.readers.parts import Part
 from tokkit.corpus.readers.suffixes import FORMATS
 from tokkit.corpus.workers.jobs import Job, Mapper, Result, Task, Workers, ahead, size_of
+from tokkit.engine.native.buffers import Chunk
 from tokkit.errors import Argument, ConfigError, unknown_name
 from tokkit.support.arguments import thread_count
 

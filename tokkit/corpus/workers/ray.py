@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from tokkit.corpus.readers.batches import Chunk
 from tokkit.corpus.readers.parts import Part
 from tokkit.corpus.workers.jobs import Inline, Job, Mapper, Result, Task, ahead, size_of
+from tokkit.engine.native.buffers import Chunk
 from tokkit.errors import Argument, ConfigError, TokkitError, missing_extra
 from tokkit.support.arguments import batches
 
