@@ -1,5 +1,6 @@
 """Packing in parts gives what one reader of the whole corpus does, whoever reads each part."""
 
+import base64
 import gzip
 import json
 import os
@@ -16,6 +17,7 @@ from tokkit.corpus import open_packed, pack
 from tokkit.corpus.packs import folder as pack_folder
 from tokkit.corpus.packs import packing
 from tokkit.corpus.readers import batches, parts
+from tokkit.corpus.readers.reader import Corpus
 
 PLAIN = b"".join(b"line %d of the text\n" % number for number in range(40))
 JSON = b"".join(b'{"id": %d, "text": "a\\nb %d"}\n' % (number, number) for number in range(30))
@@ -108,6 +110,62 @@ def test_a_resumed_run_has_the_same_files_and_warnings(tokenizer, monkeypatch, s
     assert content("out") == content("whole")
 
 
+def write_parquet(texts):
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    table = pyarrow.table({"id": range(len(texts)), "text": pyarrow.array(texts).view("string")})
+    parquet.write_table(table, "a.parquet", row_group_size=7, compression="none")
+
+
+@pytest.mark.parametrize("odd", [b"plain", None, b"\xff"])
+def test_parquet_is_cut_at_row_groups(tokenizer, odd):
+    write_parquet([*PLAIN.splitlines(), odd, b"last"])
+    files = ["a.parquet", "odd.jsonl", "a.parquet"]
+    corpus = Corpus("a.parquet")
+    cut = [part.spans[0] for part in parts.divide(corpus, parts.spans_of(corpus), 1)]
+    assert [span.row_groups for span in cut] == [range(n, n + 1) for n in range(6)]
+    stored = [b"".join(span.stored(within=span.within)) for span in cut]
+    assert b"".join(stored) == Path("a.parquet").read_bytes()
+    assert all(b"line %d of" % (7 * n + 3) in data for n, data in enumerate(stored))
+    found = outcome(lambda: [i.tolist() for i in pack(tokenizer, files, "out", shard_size=100)])
+    assert found == outcome(lambda: tokenizer.encode_batch(list(tokkit.read_texts(files))))
+
+
+def test_a_nested_column_is_cut_beside_an_encrypted_one(tokenizer):
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    encryption = pytest.importorskip("pyarrow.parquet.encryption")
+
+    class Keys(encryption.KmsClient):
+        def wrap_key(self, key, name):
+            return base64.b64encode(key)
+
+    settings = encryption.EncryptionConfiguration(
+        footer_key="f", column_keys={"k": ["secret"]}, plaintext_footer=True
+    )
+    keys = encryption.CryptoFactory(lambda connection: Keys())
+    locked = keys.file_encryption_properties(encryption.KmsConnectionConfig(), settings)
+    table = pyarrow.table({"secret": ["x", "y"], "Chat": [[{"says": "a"}], [{"says": "b"}]]})
+    parquet.write_table(table, "a.parquet", row_group_size=1, encryption_properties=locked)
+    packed = pack(tokenizer, "a.parquet", "out", shard_size=1, field="chat.says")
+    assert [ids.tolist() for ids in packed] == tokenizer.encode_batch(["a", "b"])
+    assert len(json.loads(content("out")["manifest.json"])["parts"]) == 2
+    with pytest.raises(tokkit.InputError, match="decrypt"):
+        pack(tokenizer, "a.parquet", "other", shard_size=1, field="secret")
+
+
+def test_parquet_resumes_unless_it_changed(tokenizer, monkeypatch):
+    def packed(folder, threads=2):
+        pack(tokenizer, "a.parquet", folder, shard_size=200, threads=threads)
+        return content(folder)
+
+    write_parquet(PLAIN.splitlines())
+    stop_at_shard(monkeypatch, 2, lambda: packed("out"))
+    write_parquet(PLAIN.replace(b"line 3 ", b"LINE 3 ").splitlines())
+    with pytest.raises(tokkit.ConfigError, match=r"a\.parquet has changed"):
+        packed("out")
+    write_parquet(PLAIN.splitlines())
+    assert packed("out") == packed("whole", threads=1)
+
+
 def test_a_change_in_a_later_range_is_refused(tokenizer):
     pack(tokenizer, "crlf.txt", "out", shard_size=50)
     Path("crlf.txt").write_bytes(FILES["crlf.txt"].replace(b"last", b"LAST"))
@@ -151,3 +209,31 @@ def test_the_command_exports_beside_its_folder(tokenizer, capsys):
     assert run([*line, "megatron"]) == 0
     expected = [path.read_bytes() for path in open_packed("v1.2").export("other")]
     assert [Path(name).read_bytes() for name in ("v1.2.bin", "v1.2.idx")] == expected
+
+
+@pytest.mark.parametrize("name", ["out.bin", "out.idx"])
+def test_the_command_replaces_no_file_but_its_own_export(tokenizer, capsys, name):
+    tokenizer.save("t.tokkit")
+    line = ["pack", "t.tokkit", "table.csv", "-o", "out"]
+    Path(name).write_text("mine")
+    assert run([*line, "--export", "megatron"]) == 2 and not Path("out").exists()
+    assert run(line) == 0
+    assert run([*line, "--export", "megatron"]) == 2
+    assert f"{name}, which is no export of out" in capsys.readouterr().err
+    assert Path(name).read_text() == "mine"
+
+
+@pytest.mark.filterwarnings("ignore::tokkit.corpus.InputWarning")
+def test_an_export_inside_the_corpus_is_no_part_of_it(tokenizer):
+    tokenizer.save("t.tokkit")
+    Path("data").mkdir()
+    Path("data/own.bin").write_text("a text")
+    line = ["pack", "t.tokkit", "data", "-o", "data/out", "--export", "megatron"]
+    assert run(line) == run(line) == 0
+    assert list(tokkit.read_texts("data")) == ["a text"]
+
+
+def test_a_sweep_says_that_it_needs_texts(capsys):
+    assert run(["count", "bpe", "table.csv", "-o", "a.counts"]) == 0
+    assert run(["train", "bpe", "a.counts", "--sweep", "40,50"]) == 2
+    assert "without --sweep" in capsys.readouterr().err

@@ -9,9 +9,11 @@ from typer import Argument, Option
 from tokkit.cli import options
 from tokkit.cli.output import print_json, say
 from tokkit.cli.paths import Arguments, Reads, Writes, add_companions, text_files
+from tokkit.corpus.packs.folder import earlier_run
 from tokkit.corpus.packs.pack import SHARD_SIZE
 from tokkit.corpus.packs.packed import open_packed
 from tokkit.corpus.workers.pool import Engine
+from tokkit.errors import ConfigError
 from tokkit.support.arguments import one_of
 from tokkit.support.progress import listening
 
@@ -21,6 +23,18 @@ def _not_packed(value: Any, arguments: Arguments) -> list[Any]:
     folder = arguments["output"].resolve()
     files = text_files(value, arguments)
     return [file for file in files if not isinstance(file, Path) or file.parent.resolve() != folder]
+
+
+def _refuse_others(data: Path, index: Path, folder: Path) -> None:
+    """The user named only the folder, so only what has the size of its export may be replaced."""
+    earlier = earlier_run(folder) if folder.is_dir() else None
+    if earlier and data.exists() and data.stat().st_size / max(earlier.tokens, 1) in (2, 4):
+        return
+    for path in filter(Path.exists, (data, index)):
+        raise ConfigError(
+            f"--export would replace {path}, which is no export of {folder} as it stands. "
+            "Remove it, or pack into a folder of another name."
+        )
 
 
 def command(
@@ -61,6 +75,7 @@ def command(
     if export is not None:
         one_of(export, "export", FORMATS)
         add_companions([prefix, prefix.with_suffix(".idx")], output)
+        _refuse_others(prefix, prefix.with_suffix(".idx"), output)
     workers = Engine(name=engine, ray_address=ray_address, threads=threads)
     corpus = reading.corpus(files)
     tokenizer = loading.open(source)

@@ -89,6 +89,8 @@ def _is_tokkits(file: Path) -> bool:
     companion = f"{file.stem}.model" if file.suffix == ".vocab" else _COMPANIONS.get(file.name)
     if _OWN_NAME.fullmatch(file.name) or (companion and file.with_name(companion).exists()):
         return True
+    if file.suffix in (".bin", ".idx") and (file.parent / file.stem / "00000.ids.npy").exists():
+        return True  # `pack --export` wrote it beside its folder
     if not file.is_file():  # a pipe can be read only once
         return False
     with file.open("rb") as stream:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -22,12 +23,29 @@ def columnar_records(path: Path, wanted: Wanted, *, is_arrow: bool) -> Iterator[
     return _read(path, wanted, is_arrow, lambda rows, records: records)
 
 
-def columnar_batches(path: Path, wanted: Wanted, *, is_arrow: bool) -> Iterator[Batch]:
+def columnar_batches(
+    path: Path, wanted: Wanted, *, is_arrow: bool, row_groups: range | None = None
+) -> Iterator[Batch]:
     def batches(rows: Any, records: Iterator[Record]) -> Iterable[Batch]:
         joined = joined_column(rows, wanted.fields[0])
         return [joined] if joined else record_batches(records, wanted)
 
-    return _read(path, wanted, is_arrow, batches)
+    return _read(path, wanted, is_arrow, batches, row_groups=row_groups)
+
+
+def row_group_starts(path: Path, wanted: Wanted) -> list[int]:
+    """The byte of a Parquet file at which the wanted column starts, in each row group."""
+    with _opened(path, wanted.name, is_arrow=False) as stream:
+        import pyarrow.parquet
+
+        # Asked about an encrypted column, pyarrow ends the process. Reading it only raises.
+        if not (rows := next(_parquet_batches(stream, wanted, None)[1], None)):
+            return []
+        footer, name = pyarrow.parquet.read_metadata(stream), rows.schema.names[0]
+        leaves = [f"{footer.schema.column(at).path}." for at in range(footer.num_columns)]
+        leaf = next(at for at, each in enumerate(leaves) if each.startswith(f"{name}."))
+        chunks = (footer.row_group(group).column(leaf) for group in range(footer.num_row_groups))
+        return [chunk.dictionary_page_offset or chunk.data_page_offset for chunk in chunks]
 
 
 def _read(
@@ -35,24 +53,36 @@ def _read(
     wanted: Wanted,
     is_arrow: bool,
     take: Callable[[Any, Iterator[Record]], Iterable[Item]],
+    *,
+    row_groups: range | None = None,
 ) -> Iterator[Item]:
     """What `take` makes of each record batch, or of its records, which are made on demand."""
+    with _opened(path, wanted.name, is_arrow=is_arrow) as stream:
+        if is_arrow:
+            first, batches = 1, _arrow_batches(stream, wanted)
+        else:
+            first, batches = _parquet_batches(stream, wanted, row_groups)
+        for batch in batches:
+            yield from take(batch, _records(batch, first, wanted))
+            first += len(batch)
+
+
+@contextmanager
+def _opened(path: Path, name: str, *, is_arrow: bool) -> Iterator[BinaryIO]:
+    """The file, with pyarrow's errors put into plain words."""
     try:
         import pyarrow
     except ImportError:
-        raise missing_extra(f"Reading {wanted.name}", "parquet") from None
-    first = 1
+        raise missing_extra(f"Reading {name}", "parquet") from None
     try:
         with path.open("rb") as stream:
-            for batch in (_arrow_batches if is_arrow else _parquet_batches)(stream, wanted):
-                yield from take(batch, _records(batch, first, wanted))
-                first += len(batch)
+            yield stream
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, EOFError, ValueError, OverflowError) as error:
         kind = "Arrow" if is_arrow else "Parquet"
         raise InputError(
-            f"Cannot read {wanted.name}: it is cut short, damaged or not {kind} ({error})."
+            f"Cannot read {name}: it is cut short, damaged or not {kind} ({error})."
         ) from None
 
 
@@ -61,14 +91,19 @@ def _records(rows: Any, first: int, wanted: Wanted) -> Iterator[Record]:
         yield wanted.place(number, "row"), record
 
 
-def _parquet_batches(stream: BinaryIO, wanted: Wanted) -> Iterator[Any]:
+def _parquet_batches(
+    stream: BinaryIO, wanted: Wanted, row_groups: range | None
+) -> tuple[int, Iterator[Any]]:
+    """The number of the first row, and the record batches."""
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(
+    file = pyarrow.parquet.ParquetFile(
         stream, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
-    ) as file:
-        names = _columns(file.schema_arrow.names, wanted)
-        yield from file.iter_batches(_BATCH_ROWS, columns=names, use_threads=False)
+    )
+    names = _columns(file.schema_arrow.names, wanted)
+    groups = row_groups or range(file.num_row_groups)
+    first = 1 + sum(file.metadata.row_group(group).num_rows for group in range(groups.start))
+    return first, file.iter_batches(_BATCH_ROWS, groups, names, use_threads=False)
 
 
 def _arrow_batches(stream: BinaryIO, wanted: Wanted) -> Iterator[Any]:

@@ -13,6 +13,7 @@ from typing import BinaryIO
 from tokkit.corpus.readers.batches import Batch, json_batches
 from tokkit.corpus.readers.fields import DEFAULT_FIELD, Tally, Wanted
 from tokkit.corpus.readers.lines import Lines, as_utf8, is_utf8, split_lines
+from tokkit.corpus.readers.parquet import columnar_batches, row_group_starts
 from tokkit.corpus.readers.plain_text import Returns, tidy_lines
 from tokkit.corpus.readers.reader import Corpus
 from tokkit.corpus.readers.sources import Source
@@ -32,20 +33,21 @@ _FIRST_LINES = {
 
 @dataclass(frozen=True)
 class Span(Source):
-    """A file as it was found, or a range of its lines. It reads alike from any working folder."""
+    """A file as it was found, or a range of it. It reads alike from any working folder."""
 
     name: str
     stamp: tuple[int, int] | None
     """The file's size and time of change. None for a pipe."""
-    lines: range | None = None
-    """The range's bytes."""
+    within: range | None = None
+    """The range's bytes. They are whole lines, unless they are row groups."""
+    row_groups: range | None = None
 
     def __str__(self) -> str:
         return self.name
 
     @property
     def size(self) -> int | None:
-        return len(self.lines) if self.lines else self.stamp and self.stamp[0]
+        return len(self.within) if self.within else self.stamp and self.stamp[0]
 
     def has_changed(self) -> bool:
         return self.stamp != _stamp(self.path)
@@ -54,7 +56,7 @@ class Span(Source):
         if self.stamp is None:
             return None
         digest = hashlib.sha256()
-        for block in self.stored(within=self.lines):
+        for block in self.stored(within=self.within):
             digest.update(block)
         return digest.hexdigest()
 
@@ -94,8 +96,11 @@ class Part:
 
     def batches(self, notes: Notes, progress: Listener) -> Iterator[Batch]:
         span, corpus = self.spans[0], self.settings.part(self.spans)
-        if span.lines is None:
+        if span.within is None:
             return corpus.batches(progress, bytes_will_do=True, tally=notes.tally)
+        wanted = Wanted(span.name, [corpus.field or DEFAULT_FIELD], notes.tally)
+        if span.path and span.row_groups:
+            return columnar_batches(span.path, wanted, is_arrow=False, row_groups=span.row_groups)
 
         def on_read(done: int) -> None:
             progress(Progress(_READING, done // 1_000_000))
@@ -104,13 +109,13 @@ class Part:
             notes.lines += block.count
             return block
 
-        utf8, first = span.stored(on_read=on_read, within=span.lines), self.first_line
-        if span.lines.start == 0:
+        utf8, first = span.stored(on_read=on_read, within=span.within), self.first_line
+        if span.within.start == 0:
             utf8, first = as_utf8(utf8, span.name, corpus.encoding), 1
         blocks = map(counted, split_lines(utf8, span.name, bytes_will_do=True, first=first))
         if span.suffix not in FORMATS:
             return tidy_lines(span, blocks, notes.tally, notes.returns)
-        return json_batches(blocks, Wanted(span.name, [corpus.field or DEFAULT_FIELD], notes.tally))
+        return json_batches(blocks, wanted)
 
 
 class Ledger:
@@ -134,7 +139,8 @@ class Ledger:
     def add(self, part: Part, notes: Notes) -> None:
         span, self._done = part.spans[0], self._done + part.size
         self.progress(Progress(_READING, 0))
-        shift = self._lines + 1 - part.first_line if span.lines and span.lines.start else 0
+        lines = None if span.row_groups else span.within
+        shift = self._lines + 1 - part.first_line if lines and lines.start else 0
 
         def moved(place: str) -> str:
             start, _, line = place.rpartition(" ")
@@ -146,7 +152,7 @@ class Ledger:
         self._returns.count += notes.returns.count
         if notes.returns.crowded and not self._returns.crowded:
             self._returns.crowded = moved(notes.returns.crowded)
-        if span.lines and span.stamp and span.lines.stop == span.stamp[0]:
+        if lines and span.stamp and lines.stop == span.stamp[0]:
             self._returns.report(span, self._lines, self._tally)
             self._returns, self._lines = Returns(), 0
 
@@ -178,19 +184,40 @@ def divide(corpus: Corpus, spans: list[Span], most: int) -> list[Part]:
 
 def _ranges(span: Span, corpus: Corpus, most: int) -> list[Span]:
     format = FORMATS.get(span.suffix)
-    is_lines = format == "json" or (format is None and corpus.field is None)
-    if not is_lines or corpus.whole_file or not is_utf8(corpus.encoding or "utf-8"):
+    if span.path is None or span.size is None or corpus.whole_file:
         return [span]
-    if span.path is None or span.size is None:
+    ranges = -(-span.size // most)
+    if format == "parquet":
+        wanted = Wanted(span.name, [corpus.field or DEFAULT_FIELD], Tally())
+        with suppress(InputError):  # the reader will say why
+            return _by_row_groups(span, row_group_starts(span.path, wanted), span.size, ranges)
+    is_lines = format == "json" or (format is None and corpus.field is None)
+    if not is_lines or not is_utf8(corpus.encoding or "utf-8"):
         return [span]
     with suppress(OSError, InputError), span.path.open("rb") as file:  # the reader will say why
         start = next(span.blocks(), b"")
         next(as_utf8([start], span.name, corpus.encoding))  # it must be text
         is_stored_as_is = start and file.read(len(start)) == start
         if is_stored_as_is and _FIRST_LINES[format].fullmatch(_rest_of_line(file, 0)):
-            cuts = _cuts(file, span.size, -(-span.size // most))
-            return [replace(span, lines=range(*ends)) for ends in pairwise(cuts)]
+            cuts = _cuts(file, span.size, ranges)
+            return [replace(span, within=range(*ends)) for ends in pairwise(cuts)]
     return [span]
+
+
+def _by_row_groups(span: Span, starts: list[int], size: int, ranges: int) -> list[Span]:
+    """Cuts at the first row group of each equal share. The last range has the footer too."""
+    cuts = {0: 0}  # row group -> byte
+    share = 0
+    for group, start in enumerate(starts):
+        if group and start < size and start * ranges // size > share:
+            cuts[group], share = start, start * ranges // size
+    if len(cuts) == 1:
+        return [span]
+    cuts[len(starts)] = size
+    return [
+        replace(span, within=range(cuts[first], cuts[end]), row_groups=range(first, end))
+        for first, end in pairwise(cuts)
+    ]
 
 
 def _cuts(file: BinaryIO, size: int, ranges: int) -> list[int]:
