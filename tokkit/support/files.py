@@ -3,7 +3,7 @@
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -139,8 +139,10 @@ def refuse_read_only(path: Path) -> None:
         )
 
 
-def write_files(files: Mapping[Path, bytes]) -> None:
-    """Write every file aside, then rename each into place, in the order given."""
+def write_files(
+    files: Mapping[Path, bytes | Iterable[bytes]], *, stale: Iterable[Path] = ()
+) -> None:
+    """Write every file aside, remove the `stale`, then rename each into place, in order."""
     names: dict[Path, Path] = {}
     for path in files:
         if (other := names.setdefault(writable(path), path)) != path:
@@ -153,16 +155,18 @@ def write_files(files: Mapping[Path, bytes]) -> None:
                 name = f".{os.urandom(6).hex()}.tokkit-tmp"
                 aside[target] = cleanup.enter_context(temporary(target.with_name(name)))
                 _write_new(aside[target], files[path], like=target)
+            for target in map(writable, stale):
+                target.unlink(missing_ok=True)
             for target in names:
                 aside[target].replace(target)
         except OSError as error:
             raise TokkitError(f"Cannot write {names[target]}: {error.strerror}.") from None
 
 
-def _write_new(path: Path, data: bytes, *, like: Path) -> None:
+def _write_new(path: Path, data: bytes | Iterable[bytes], *, like: Path) -> None:
     with path.open("xb") as file:
         with suppress(OSError):  # there may be no such file, and some file systems have no modes
             path.chmod(stat.S_IMODE(like.stat().st_mode))
-        file.write(data)
+        file.writelines([data] if isinstance(data, bytes) else data)
         file.flush()
         os.fsync(file.fileno())

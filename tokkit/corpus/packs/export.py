@@ -1,11 +1,9 @@
 """Writes a packed corpus as Megatron's .bin and .idx, or as a bare .bin."""
 
 import os
-import stat
 import struct
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +13,7 @@ from numpy.typing import NDArray
 from tokkit.corpus.packs.manifest import Plan
 from tokkit.errors import ConfigError, TokkitError
 from tokkit.support.arguments import one_of
-from tokkit.support.files import as_path, writable
-from tokkit.support.temporary import temporary
+from tokkit.support.files import as_path, write_files
 
 FORMATS = ("megatron", "bin")
 
@@ -41,7 +38,10 @@ def export(
         raise ConfigError(f"{index} would not match a new {data}. Remove it, or change the prefix.")
     else:
         files = {data: _ids(shards, plan.dtype)}
-    _write(files, inputs)
+    for path in files:
+        if os.path.exists(path) and any(map(path.samefile, inputs)):
+            raise ConfigError(f"Cannot write {path}: it is a file of the packed corpus.")
+    write_files(files, stale=files.keys() & {index})  # an old index must never meet new ids
     if format == "bin" and plan.dtype != "uint16":
         message = f"{data} holds {plan.dtype}. Read it so, and not as uint16, as nanoGPT does."
         warnings.warn(message, stacklevel=3)
@@ -83,32 +83,3 @@ def _stored(values: NDArray[Any], dtype: str) -> Content:
     little_endian = np.dtype(dtype).newbyteorder("<")
     for start in range(0, len(values), _PIECE):
         yield values[start : start + _PIECE].astype(little_endian, copy=False).tobytes()
-
-
-def _write(files: Mapping[Path, Content], inputs: Sequence[Path]) -> None:
-    """Write each aside, then rename it. An old index goes first, so it never meets new ids."""
-    targets = {path: writable(path) for path in files}
-    if len(set(targets.values())) < len(targets):
-        raise ConfigError(f"{' and '.join(map(str, files))} are the same file. Remove one.")
-    with ExitStack() as cleanup:
-        aside = {}
-        try:
-            for path, target in targets.items():
-                if target.exists() and any(map(target.samefile, inputs)):
-                    raise ConfigError(f"Cannot write {path}: it is a file of the packed corpus.")
-            for path, target in targets.items():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                name = f".{os.urandom(6).hex()}.tokkit-tmp"
-                aside[path] = cleanup.enter_context(temporary(target.with_name(name)))
-                with aside[path].open("xb") as file:
-                    with suppress(OSError):  # there may be no old file, or no modes
-                        aside[path].chmod(stat.S_IMODE(target.stat().st_mode))
-                    file.writelines(files[path])
-                    file.flush()
-                    os.fsync(file.fileno())
-            for path in list(targets)[1:]:
-                targets[path].unlink(missing_ok=True)
-            for path, target in targets.items():
-                aside[path].replace(target)
-        except OSError as error:
-            raise TokkitError(f"Cannot write {path}: {error.strerror}.") from None
