@@ -41,8 +41,8 @@ _NOT_TEXT = {
     (0, b"7z\xbc\xaf"): "is a 7-Zip archive. Unpack it, and name the folder.",
     (0, b"%PDF-1."): "is a PDF file. Extract its text first.",
     (0, COUNTS_MARK): (
-        "holds word counts, and texts are needed here. Name the corpus itself. Only `count`, and "
-        "`train` without --sweep or --mix, take counts, and not compressed or from a pipe."
+        "holds word counts, and texts are needed here. Name the corpus itself. Only count and "
+        "train take counts: not in a sweep or a mix, and not compressed or from a pipe."
     ),
     (257, b"ustar\x00"): "is a tar archive. Unpack it, and name the folder.",
     (257, b"ustar  \x00"): "is a tar archive. Unpack it, and name the folder.",
