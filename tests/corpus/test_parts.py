@@ -236,4 +236,4 @@ def test_an_export_inside_the_corpus_is_no_part_of_it(tokenizer):
 def test_a_sweep_says_that_it_needs_texts(capsys):
     assert run(["count", "bpe", "table.csv", "-o", "a.counts"]) == 0
     assert run(["train", "bpe", "a.counts", "--sweep", "40,50"]) == 2
-    assert "without --sweep" in capsys.readouterr().err
+    assert "not in a sweep" in capsys.readouterr().err
