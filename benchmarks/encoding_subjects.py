@@ -98,8 +98,6 @@ FALCON = [
     {"type": "Digits", "individual_digits": False},
     split("[0-9][0-9][0-9]"),
 ]
-# DeepSeek's file holds CR and LF themselves, and some peers know a pattern only by its spelling.
-DEEPSEEK = [part.replace(r"\r", "\r").replace(r"\n", "\n") for part in DEEPSEEK_CHAIN]
 XLM = "FacebookAI/xlm-roberta-base"
 
 # A name that ends in -split is that family's pattern over Llama 3's vocabulary.
@@ -112,7 +110,7 @@ SUBJECTS = {
     "llama4": ranks(LLAMA4, KNOWN["o200k"]),
     "tekken": ranks(TEKKEN, KNOWN["tekken"]),
     "kimi": ranks("hf://moonshotai/Kimi-K2-Instruct/tiktoken.model", KNOWN["kimi"]),
-    "deepseek-split": ranks(LLAMA3, *DEEPSEEK),
+    "deepseek-split": ranks(LLAMA3, *DEEPSEEK_CHAIN),
     "qwen35-split": ranks(LLAMA3, KNOWN["qwen35"], normalizer={"type": "NFC"}),
     "clip": published("openai/clip-vit-base-patch32"),
     "bloom-split": ranks(LLAMA3, BLOOM),

@@ -50,17 +50,15 @@ _NOT_TEXT = {
 
 
 class Lines(NamedTuple):
-    """Whole lines, each ended by one line feed, as UTF-8 and as text."""
+    """Whole lines, each ended by one line feed, as valid UTF-8."""
 
     first: int
     """The number of the first line in its file, from 1."""
     count: int  # type: ignore[assignment]
     data: bytes
-    text: str | None
-    """None where the reader was told that the bytes would do. They are valid all the same."""
 
     def split(self) -> list[str]:
-        lines = (self.text or self.data.decode()).split("\n")
+        lines = self.data.decode().split("\n")
         lines.pop()
         return lines
 
@@ -75,11 +73,9 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def read_lines(
-    blocks: Iterable[bytes], name: str, encoding: str | None, *, bytes_will_do: bool = False
-) -> Iterator[Lines]:
+def read_lines(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[Lines]:
     """The lines of a file. LF, CRLF or CR CR LF ends one, and the last needs none."""
-    return split_lines(as_utf8(blocks, name, encoding), name, bytes_will_do=bytes_will_do)
+    return split_lines(as_utf8(blocks, name, encoding), name)
 
 
 def row_lines(utf8: Iterator[bytes], name: str) -> Iterator[str]:
@@ -92,7 +88,7 @@ def row_blocks(utf8: Iterator[bytes], name: str) -> Iterator[Lines]:
     start, utf8 = peek(utf8, _FIRST_LINE_BYTES)
     if _ENDS_IN_RETURN.match(start):
         utf8 = map(str.encode, decoded(utf8, name))
-    yield from split_lines(utf8, name, bytes_will_do=True)
+    yield from split_lines(utf8, name)
 
 
 def decoded(utf8: Iterable[bytes], name: str) -> Iterator[str]:
@@ -110,9 +106,7 @@ def decoded(utf8: Iterable[bytes], name: str) -> Iterator[str]:
         raise _bad_byte(error, name, line + len(before.splitlines()) - 1) from None
 
 
-def split_lines(
-    utf8: Iterable[bytes], name: str, *, bytes_will_do: bool = False, first: int = 1
-) -> Iterator[Lines]:
+def split_lines(utf8: Iterable[bytes], name: str, *, first: int = 1) -> Iterator[Lines]:
     number, doubles_returns = first, False
     for data in _whole_lines(utf8):
         if data is None:
@@ -122,13 +116,13 @@ def split_lines(
         data = _with_line_feeds(data, doubles_returns)
         if not data.endswith(b"\n"):
             data += b"\n"
-        text, count = None, count_lines(data)
-        if not (bytes_will_do and len(data) <= limits.MAX_TEXT_CHARACTERS and count):
+        count = count_lines(data)
+        if not count or len(data) > limits.MAX_TEXT_CHARACTERS:
             text = _decode(data, name, number)
             if len(text) > limits.MAX_TEXT_CHARACTERS < text.find("\n"):
                 raise too_long(f"{name}, line {number},")
         assert count  # or decoding would have failed
-        lines = Lines(number, count, data, text)
+        lines = Lines(number, count, data)
         number += lines.count
         yield lines
 

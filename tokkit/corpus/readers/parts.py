@@ -97,7 +97,7 @@ class Part:
     def batches(self, notes: Notes, progress: Listener) -> Iterator[Batch]:
         span, corpus = self.spans[0], self.settings.part(self.spans)
         if span.within is None:
-            return corpus.batches(progress, bytes_will_do=True, tally=notes.tally)
+            return corpus.batches(progress, tally=notes.tally)
         wanted = Wanted(span.name, [corpus.field or DEFAULT_FIELD], notes.tally)
         if span.path and span.row_groups:
             return columnar_batches(span.path, wanted, is_arrow=False, row_groups=span.row_groups)
@@ -112,7 +112,7 @@ class Part:
         utf8, first = span.stored(on_read=on_read, within=span.within), self.first_line
         if span.within.start == 0:
             utf8, first = as_utf8(utf8, span.name, corpus.encoding), 1
-        blocks = map(counted, split_lines(utf8, span.name, bytes_will_do=True, first=first))
+        blocks = map(counted, split_lines(utf8, span.name, first=first))
         if span.suffix not in FORMATS:
             return tidy_lines(span, blocks, notes.tally, notes.returns)
         return json_batches(blocks, wanted)

@@ -49,7 +49,7 @@ def tidy_lines(
             what = f"Files read as plain text that {doubt} (pass "
             tally.add(Message(what, FIELD, " to parse them)"), f"{source}, line 1")
         if b"\r" in block.data:  # a search for one byte is far quicker than a count
-            block = block._replace(data=without_last_returns(block.data), text=None)
+            block = block._replace(data=without_last_returns(block.data))
             returns.count += block.data.count(b"\r")
             if not returns.crowded and (found := _RETURNS_IN_ONE_LINE.search(block.data)):
                 returns.crowded = _place(source, block, found.start())
@@ -92,7 +92,7 @@ def _without_marks(block: Lines, source: Source, tally: Tally) -> Lines:
         return block
     data, count = _LEADING_MARKS.subn(b"", block.data)
     tally.add(MARKS_DROPPED, _place(source, block, first.start()), count)
-    return block._replace(data=data, text=None)
+    return block._replace(data=data)
 
 
 def _place(source: Source, block: Lines, offset: int) -> str:

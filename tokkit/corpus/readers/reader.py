@@ -85,18 +85,14 @@ class Corpus:
         return self.part(find_sources(paths, whole_file=self.whole_file))
 
     def texts(self, progress: Listener = ignore_progress) -> Iterator[str]:
-        return ChunkedTexts(map(chunk_of, self.batches(progress, bytes_will_do=True)))
+        return ChunkedTexts(map(chunk_of, self.batches(progress)))
 
     def batches(
-        self,
-        progress: Listener = ignore_progress,
-        *,
-        bytes_will_do: bool = False,
-        tally: Tally | None = None,
+        self, progress: Listener = ignore_progress, *, tally: Tally | None = None
     ) -> Iterator[Batch]:
         """The texts. With a `tally`, the warnings are left to the caller."""
         if tally is None:
-            yield from self.batches(progress, bytes_will_do=bytes_will_do, tally=(tally := Tally()))
+            yield from self.batches(progress, tally=(tally := Tally()))
             tally.warn()
             return
         files = self._blocks(progress)
@@ -108,7 +104,7 @@ class Corpus:
             utf8 = as_utf8(blocks, wanted.name, self.encoding)
             format, utf8 = _format(source, utf8, self.field, self._plain_is_fine, FIELD)
             if format is None:
-                lines = split_lines(utf8, wanted.name, bytes_will_do=bytes_will_do)
+                lines = split_lines(utf8, wanted.name)
                 yield from plain_lines(source, lines, tally)
             else:
                 yield from _batches(source, format, utf8, wanted)
