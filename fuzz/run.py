@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FOUND = ROOT / "build" / "fuzz"
 TARGETS = (
     *("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt"),
-    *("gguf", "tekken", "charsmap", "pattern"),
+    *("gguf", "tekken", "charsmap", "pattern", "json-lines"),
 )
 LIMITS = ["-timeout=30", "-rss_limit_mb=1024", "-max_len=32768"]
 
@@ -36,6 +36,14 @@ def harness(target: str, folder: Path) -> tuple[list[bytes], Callable[[bytes], o
         sources = [*cases.PUBLISHED.values(), *(cases.random_pattern(rng) for _ in range(50))]
         seeds = [f"{chr(at)}{source}\0aab's 1234 ß\n가" for at, source in enumerate(sources)]
         return [seed.encode() for seed in seeds], cases.exercise
+    if target == "json-lines":
+        from support.json_lines import kernel_takes, random_line
+
+        rng = random.Random(0)
+        seeds = [f"\0{random_line(rng)}" for _ in range(50)]
+        return [seed.encode() for seed in seeds], lambda data: kernel_takes(
+            data[1:].decode(errors="ignore").split("\n")
+        )
     if target == "charsmap":
         return [b"\0" + damage.CHARSMAP], lambda data: damage.exercise_charsmap(data[1:])
     slots = [(sample, name) for sample in damage.samples(target) for name in sample.files]

@@ -25,6 +25,8 @@ target_link_libraries(_kernel PRIVATE Threads::Threads)
 if(NOT MSVC)
   # A fused multiply-add would round differently from the Python twins.
   target_compile_options(_kernel PRIVATE -Wall -Wextra -ffp-contract=off)
+  # A square root that may set errno cannot use vector instructions.
+  set_source_files_properties(stats/glove.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 else()
   target_compile_options(_kernel PRIVATE /utf-8)
 endif()

@@ -20,7 +20,7 @@ def tokkit_stages() -> list[type[Stage]]:
         value
         for module in walk_packages(stages.__path__, f"{stages.__name__}.")
         for value in vars(import_module(module.name)).values()
-        if isinstance(value, type) and issubclass(value, Stage) and "kind" in vars(value)
+        if isinstance(value, type) and "kind" in vars(value) and issubclass(value, Stage)
     ]
 
 

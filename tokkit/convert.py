@@ -32,17 +32,23 @@ class Comparison:
     """The original's ids against those of one reader of the written files."""
 
     reader: str
+    """Who read the files: tokkit, or the library that owns the format."""
     add_special_tokens: bool = False
+    """Whether the template was applied."""
     allowed_special: frozenset[str] = frozenset()
+    """The special tokens that were allowed to match."""
     texts: int = 0
+    """How many texts were compared."""
     known: Counter[str] = field(default_factory=Counter)
     """For each known difference, how many texts it explains."""
     failed: int = 0
+    """How many differ in a way that no known difference explains."""
     examples: list[Mismatch] = field(default_factory=list)
     """The shortest of the texts that failed."""
 
     @property
     def equal(self) -> int:
+        """How many have the same ids."""
         return self.texts - self.failed - self.known.total()
 
 
@@ -51,12 +57,15 @@ class Conversion:
     """What `convert` did."""
 
     format: str
+    """The name of the format that was written."""
     files: Sequence[Path]
     """The main one last."""
     load_options: Mapping[str, Any]
     """What `tokkit.load` must be told, because the files do not hold it."""
     differences: Sequence[Difference]
+    """The known ways in which the files depart from the original."""
     comparisons: Sequence[Comparison]
+    """One for each reader and setting that was tried."""
     owner: str | None
     """The library that owns the format, or None if none is installed that opens it."""
 

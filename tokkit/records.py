@@ -171,6 +171,8 @@ def _to_json(value: Any, defaults: bool) -> Any:
     if isinstance(value, tuple):
         if set(map(type, value)) <= {str, int, float, types.NoneType}:
             return list(value)
+        if set(map(type, value)) == {tuple} and set(map(type, chain.from_iterable(value))) == {str}:
+            return list(map(list, value))  # merges
         return [_to_json(item, defaults) for item in value]
     return value
 

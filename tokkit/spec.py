@@ -13,6 +13,7 @@ from tokkit.stages.expansion import check_growth
 from tokkit.stages.splitters import ByteLevel
 from tokkit.stages.template import Template
 from tokkit.support.caching import cached_property
+from tokkit.support.collector import collector_paused
 from tokkit.support.limits import MAX_STAGES, MAX_UNUSED_IDS
 from tokkit.text import unicode
 
@@ -45,13 +46,20 @@ class Spec:
     """
 
     model: Model
+    """Turns each word into ids."""
     _: KW_ONLY
     added_tokens: tuple[AddedToken, ...] = ()
+    """Cut out of the text before the model sees it. They are kept in order of id."""
     normalizers: tuple[Normalizer, ...] = ()
+    """Rewrite the text between added tokens, in order."""
     splitters: tuple[Splitter, ...] = ()
+    """Cut the normalized text into words, in order."""
     template: Template = field(default_factory=Template)
+    """What `add_special_tokens=True` puts around a text's ids."""
     decoders: tuple[Decoder, ...] = ()
+    """Turn pieces back into text, in order."""
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Settings that change no id of `encode`. The fingerprint leaves them out."""
 
     def __post_init__(self) -> None:
         for name, base in {**STAGE_LISTS, "added_tokens": AddedToken}.items():
@@ -157,13 +165,14 @@ class Spec:
         )
 
     @cached_property
+    @collector_paused()  # each merge becomes a list
     def fingerprint(self) -> str:
         """A hash of all but the metadata, the same in every release."""
         import hashlib
 
         data = self.to_json(defaults=False)
         data = {key: value for key, value in data.items() if value and key != "metadata"}
-        canonical = json.dumps(data, sort_keys=True, separators=(",", ":"))
+        canonical = json.dumps(data, sort_keys=True, separators=(",", ":"), check_circular=False)
         return "v1-" + hashlib.sha256(canonical.encode()).hexdigest()
 
     def to_json(self, *, defaults: bool = True) -> dict[str, Any]:

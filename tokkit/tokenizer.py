@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
@@ -17,12 +18,10 @@ from tokkit.contracts.backend import (
 )
 from tokkit.contracts.difference import warn_of
 from tokkit.contracts.registry import registry
-from tokkit.engine.adding_tokens import with_tokens
 from tokkit.engine.streaming import TextStream, checked_ids
 from tokkit.errors import ConfigError
 from tokkit.records import FrozenDict
 from tokkit.spec import AllowedSpecial, Spec
-from tokkit.storage import writing
 from tokkit.storage.reading import locate, read_spec
 from tokkit.support import arguments
 from tokkit.support.caching import cached_property
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _MAX_KEPT_ENCODERS = 32
+_LONG_TO_COUNT = 1 << 12  # from here on, a list of ids costs more than a request
 
 
 class Tokenizer:
@@ -93,10 +93,12 @@ class Tokenizer:
 
     @property
     def spec(self) -> Spec:
+        """The tokenizer as data: its stages, vocabulary and metadata."""
         return self._spec
 
     @property
     def backend(self) -> str:
+        """The name of the backend that runs it."""
         return self._backend.name
 
     @property
@@ -127,6 +129,7 @@ class Tokenizer:
 
     @property
     def special_tokens(self) -> Mapping[str, int]:
+        """The id of each special token."""
         return self._spec.special_tokens
 
     @cached_property
@@ -145,6 +148,8 @@ class Tokenizer:
 
         A plain token matches wherever it is typed; a special one only under `allowed_special`.
         """
+        from tokkit.engine.adding_tokens import with_tokens
+
         return Tokenizer(with_tokens(self._spec, tokens, special), backend=self.backend)
 
     def with_settings(
@@ -167,7 +172,9 @@ class Tokenizer:
 
     def save(self, path: str | os.PathLike[str], *, format: str | None = None) -> None:
         """Write the tokenizer in `format`, or in the one that the file's name implies."""
-        writing.save(self._spec, path, format)
+        from tokkit.storage.writing import save
+
+        save(self._spec, path, format)
 
     def encode(
         self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
@@ -262,6 +269,9 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = False, allowed_special: AllowedSpecial = ()
     ) -> int:
         """The number of tokens in one text."""
+        if self._runner.checks_input and type(text) is str and len(text) >= _LONG_TO_COUNT:
+            with suppress(ValueError):  # `encode` says what is wrong, or does without cuts
+                return self._runner.count(text, self._request(add_special_tokens, allowed_special))
         return len(
             self.encode(
                 text, add_special_tokens=add_special_tokens, allowed_special=allowed_special

@@ -46,6 +46,24 @@ class PythonEncoder {
     return results_.id_list(workspace->ids);
   }
 
+  // Holds the ids of only one part of a long text at a time.
+  std::size_t count(nb::handle text, bool with_template) {
+    const Input input = input_of(text.ptr());
+    Array<Input> parts;
+    add_parts(text, input, with_template, parts);
+    Borrowed workspace(*this, input.length);
+    std::size_t count = 0;
+    run(input.length, [&] {
+      for (const Input& part : parts) {
+        std::int64_t start;
+        workspace->ids.clear();
+        encoder_.encode({&part, 1}, with_template, workspace->ids, &start, *workspace);
+        count += workspace->ids.size();
+      }
+    });
+    return count;
+  }
+
   nb::list segment(nb::handle text, bool with_template, bool as_tokens) {
     const Input input = input_of(text.ptr());
     Borrowed workspace(*this, input.length);
@@ -149,25 +167,30 @@ class PythonEncoder {
     return flat;
   }
 
+  bool is_cut(const Input& input, bool with_template) const {
+    return input.length >= long_length_ && input.length <= max_length_ &&
+           (!with_template || encoder_.holds_text_once());
+  }
+
+  void add_parts(nb::handle text, const Input& input, bool with_template,
+                 Array<Input>& parts) const {
+    parts.push(input);
+    if (!is_cut(input, with_template)) return;
+    for (const nb::handle cut : call_python(find_cuts_, text)) {
+      const std::size_t at = nb::cast<std::size_t>(cut), left = input.length - at;
+      parts.back().length -= left, parts.back().goes_on = true;
+      parts.push(input.slice(at - 1, input.length));
+      parts.back().has_lead_in = true;
+    }
+  }
+
   Flat encode_in_parts(const Texts& texts, bool with_template, std::size_t threads) {
     const std::span<const Input> inputs = texts.inputs();
-    const auto is_long = [&](const Input& input) {
-      return input.length >= long_length_ && input.length <= max_length_;
-    };
-    if (std::ranges::none_of(inputs, is_long) || (with_template && !encoder_.holds_text_once())) {
-      return encode_all(inputs, with_template, threads);
-    }
+    const auto is_long = [&](const Input& input) { return is_cut(input, with_template); };
+    if (std::ranges::none_of(inputs, is_long)) return encode_all(inputs, with_template, threads);
     Array<Input> parts;
-    for (std::size_t row = 0; row < inputs.size(); ++row) {
-      parts.push(inputs[row]);
-      if (!is_long(inputs[row])) continue;
-      for (const nb::handle cut : call_python(find_cuts_, texts[row])) {
-        const std::size_t at = nb::cast<std::size_t>(cut), left = inputs[row].length - at;
-        parts.back().length -= left, parts.back().goes_on = true;
-        parts.push(inputs[row].slice(at - 1, inputs[row].length));
-        parts.back().has_lead_in = true;
-      }
-    }
+    for (std::size_t row = 0; row < inputs.size(); ++row)
+      add_parts(texts[row], inputs[row], with_template, parts);
     try {
       return encode_all(parts, with_template, threads);
     } catch (const nb::python_error& error) {
@@ -213,6 +236,7 @@ void bind_encoder(nb::module_& module) {
       .def("encode", [](PythonEncoder& self, nb::handle text) { return self.encode(text, false); })
       .def("encode_in_template",
            [](PythonEncoder& self, nb::handle text) { return self.encode(text, true); })
+      .def("count", &PythonEncoder::count)
       .def("segment", &PythonEncoder::segment)
       .def("trace", &PythonEncoder::trace, nb::keep_alive<0, 1>())
       .def("encode_batch", &PythonEncoder::encode_batch)

@@ -70,15 +70,15 @@ void bind_models(nb::module_& module) {
       "merge_bpe",
       [](const Pieces& pieces, const Ids& hidden, const Merges& merges, Fallback fallback,
          bool fuse_unknown, bool ignore_merges, std::string prefix, std::string suffix,
-         Id end_of_word, bool spelled) {
+         Id end_of_word, bool spelled, bool phrases) {
         return make_merge_bpe(pieces.without(hidden), merges.visible(pieces.size(), hidden),
                               fallback, {fuse_unknown, ignore_merges, prefix, suffix, end_of_word},
-                              spelled);
+                              spelled, phrases);
       },
       "pieces"_a, "hidden"_a, "merges"_a, "fallback"_a, "fuse_unknown"_a, "ignore_merges"_a,
-      "prefix"_a, "suffix"_a, "end_of_word"_a, "spelled"_a);
-  module.def("rank_bpe", [](const Pieces& pieces, const Ids& hidden, bool spelled) {
-    return make_rank_bpe(pieces.without(hidden), spelled);
+      "prefix"_a, "suffix"_a, "end_of_word"_a, "spelled"_a, "phrases"_a);
+  module.def("rank_bpe", [](const Pieces& pieces, const Ids& hidden, bool spelled, bool phrases) {
+    return make_rank_bpe(pieces.without(hidden), spelled, phrases);
   });
   module.def("wordpiece", [](const Pieces& pieces, const Ids& hidden, Id unknown,
                              const std::string& prefix, std::size_t max_word_length) {

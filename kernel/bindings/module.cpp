@@ -15,6 +15,8 @@ void bind_train(nanobind::module_& module);
 void bind_parity(nanobind::module_& module);
 void bind_sampling(nanobind::module_& module);
 void bind_reading(nanobind::module_& module);
+void bind_glove(nanobind::module_& module);
+void bind_row_counts(nanobind::module_& module);
 }  // namespace tokkit
 
 NB_MODULE(_kernel, module) {
@@ -34,4 +36,6 @@ NB_MODULE(_kernel, module) {
   tokkit::bind_parity(module);
   tokkit::bind_sampling(module);
   tokkit::bind_reading(module);
+  tokkit::bind_glove(module);
+  tokkit::bind_row_counts(module);
 }

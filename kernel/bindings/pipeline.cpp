@@ -100,6 +100,7 @@ void bind_pipeline(nb::module_& module) {
                                   make_added_tokens(normal, word_chars), std::move(splitters),
                                   needs_spans, calls_python});
            })
+      .def_prop_ro("calls_python", &Pipeline::calls_python)
       .def("words", [](const Pipeline& self, nb::handle text) {
         WordLister lister;
         Scratch scratch;

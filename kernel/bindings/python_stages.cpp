@@ -29,7 +29,7 @@ class PythonNormalizer final : public Normalizer {
  public:
   explicit PythonNormalizer(nb::callable normalize) : normalize_(std::move(normalize)) {}
 
-  Text normalize(Text text, Buffer& out, Scratch&) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch&) const override {
     const GilHeld gil;
     append_aligned(call_aligned(normalize_, text), out);
     return out.text();

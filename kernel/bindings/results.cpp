@@ -1,6 +1,6 @@
 #include "bindings/results.hpp"
 
-#include <nanobind/ndarray.h>
+#include "bindings/numpy.hpp"
 
 namespace tokkit {
 namespace {
@@ -26,14 +26,6 @@ nb::list make_list(std::size_t size, Make make) {
     if (at % 4096 == 4095 && PyErr_CheckSignals() < 0) throw nb::python_error();
   }
   return list;
-}
-
-template <class T>
-nb::object to_numpy(Array<T> items) {
-  items.room(1);  // NumPy wants an address even for no items
-  auto* kept = new Array<T>(std::move(items));
-  const nb::capsule owner(kept, [](void* kept) noexcept { delete static_cast<Array<T>*>(kept); });
-  return nb::cast(nb::ndarray<nb::numpy, T>(kept->data(), {kept->size()}, owner));
 }
 
 void append_quoted(std::string& json, std::string_view text) {

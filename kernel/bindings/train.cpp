@@ -126,6 +126,7 @@ void bind_counting(nb::module_& module) {
   nb::class_<WordTable>(module, "WordTable")
       .def("__init__", fill_table)
       .def("__len__", &WordTable::size)
+      .def("bytes", &WordTable::bytes)
       .def("count_of_rank", count_of_rank, WithoutGil())
       .def("as_dict", table_as_dict)
       .def("places", count_places, WithoutGil());

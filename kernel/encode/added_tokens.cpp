@@ -11,6 +11,8 @@ CharTrie index_spellings(const std::vector<AddedToken>& tokens) {
   return CharTrie(keys);
 }
 
+Byte hash_of_eight(const Byte* at) { return load<std::uint64_t>(at) * 0x9E3779B97F4A7C15 >> 56; }
+
 }  // namespace
 
 AddedTokens::AddedTokens(std::vector<AddedToken> tokens, WordChars word_chars)
@@ -21,9 +23,32 @@ AddedTokens::AddedTokens(std::vector<AddedToken> tokens, WordChars word_chars)
     const Byte first = static_cast<Byte>(token.spelling[0]);
     if (!std::exchange(is_first_byte_[first], true)) first_bytes_.push_back(first);
   }
+  std::vector<bool> starts_another(tokens_.size());
+  for (const AddedToken& token : tokens_) {
+    const Byte *const begin = bytes_of(token.spelling), *const end = begin + token.spelling.size();
+    trie_.prefixes(begin, end, [&](Id index, const Byte* key_end) {
+      if (key_end < end) starts_another[index] = true;
+    });
+  }
+  guesses_.fill(kNoId);
+  for (Id index = tokens_.size(); index--;) {
+    const std::string& spelling = tokens_[index].spelling;
+    if (spelling.size() >= 8 && !starts_another[index])
+      guesses_[hash_of_eight(bytes_of(spelling))] = index;
+  }
 }
 
-std::size_t AddedTokens::next_candidate(Text text, std::size_t at) const {
+const AddedToken* AddedTokens::longest_at(const Text& text, std::size_t at) const {
+  const Id guess = guesses_[hash_of_eight(text.data + at)];
+  if (guess != kNoId && text.view().substr(at).starts_with(tokens_[guess].spelling))
+    return &tokens_[guess];
+  const AddedToken* token = nullptr;
+  trie_.prefixes(text.data + at, text.end(),
+                 [&](Id index, const Byte*) { token = &tokens_[index]; });
+  return token;
+}
+
+std::size_t AddedTokens::next_candidate(const Text& text, std::size_t at) const {
   if (first_bytes_.size() > 2) {
     while (at < text.size && !is_first_byte_[text.data[at]]) ++at;
     return at;
@@ -35,13 +60,11 @@ std::size_t AddedTokens::next_candidate(Text text, std::size_t at) const {
   return at;
 }
 
-const AddedToken* AddedTokens::find(Text text, std::size_t& at, std::size_t done,
+const AddedToken* AddedTokens::find(const Text& text, std::size_t& at, std::size_t done,
                                     Range& range) const {
   while ((at = next_candidate(text, at)) < text.size) {
-    const Byte *begin = text.data + at, *end = begin + 1;
-    const AddedToken* token = nullptr;
-    trie_.prefixes(begin, text.end(),
-                   [&](Id index, const Byte* key_end) { token = &tokens_[index], end = key_end; });
+    const AddedToken* const token = longest_at(text, at);
+    const Byte *begin = text.data + at, *end = begin + (token ? token->spelling.size() : 1);
     at = end - text.data;
     if (!token) continue;
     const CharSet& word_chars = word_chars_[token->rescans];

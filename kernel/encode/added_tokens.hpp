@@ -24,7 +24,7 @@ class AddedTokens {
 
   // Calls `visit(id, range)` for each token, and with kNoId for each stretch between them.
   template <class Visit>
-  void split(Text text, Visit visit) const {
+  void split(const Text& text, Visit visit) const {
     std::size_t done = 0;
     if (!tokens_.empty()) {
       Range range;
@@ -39,14 +39,19 @@ class AddedTokens {
 
  private:
   // The next token from `at`, which moves past it. `range` includes the whitespace it swallows.
-  const AddedToken* find(Text text, std::size_t& at, std::size_t done, Range& range) const;
-  std::size_t next_candidate(Text text, std::size_t at) const;
+  const AddedToken* find(const Text& text, std::size_t& at, std::size_t done, Range& range) const;
+  std::size_t next_candidate(const Text& text, std::size_t at) const;
+  // The longest token that starts at `at`, or null.
+  const AddedToken* longest_at(const Text& text, std::size_t at) const;
 
   std::vector<AddedToken> tokens_;
   WordChars word_chars_;
   CharTrie trie_;
   std::array<bool, 256> is_first_byte_{};
   std::vector<Byte> first_bytes_;
+  // By a hash of eight bytes: a token that starts with them and is the start of no other, or kNoId.
+  // One comparison then finds a chat's marks, where the trie takes a step for each character.
+  std::array<Id, 256> guesses_;
 };
 
 }  // namespace tokkit

@@ -25,10 +25,10 @@ void apply_template(std::span<const Id> parts, Array<Item>& out, Write write_tex
 }
 
 void prefetch_start(const Input& input) {
-  constexpr std::size_t kCacheLine = 64, kLines = 4;
+  constexpr std::size_t kCacheLine = 64, kMostBytes = 1024;
   const std::size_t last = input.length << (input.width >= Input::Width::kTwo);
-  for (std::size_t line = 0; line < kLines; ++line) {
-    prefetch(static_cast<const Byte*>(input.data) + std::min(line * kCacheLine, last));
+  for (std::size_t at = 0; at <= std::min(last, kMostBytes); at += kCacheLine) {
+    prefetch(static_cast<const Byte*>(input.data) + at);
   }
 }
 

@@ -40,7 +40,7 @@ void Pipeline::run(const Input& input, bool aligned, PipelineSink& sink, Scratch
   });
 }
 
-void Pipeline::run_stretch(Text text, PipelineSink& sink, Scratch& scratch) const {
+void Pipeline::run_stretch(const Text& text, PipelineSink& sink, Scratch& scratch) const {
   stages_.normal_tokens.split(text, [&](Id id, Range range) {
     scratch.pace.step(16);
     if (id != kNoId) return sink.take_added(id, text[range]);

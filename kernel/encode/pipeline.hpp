@@ -40,7 +40,7 @@ class Pipeline {
   bool calls_python() const { return stages_.calls_python; }
 
  private:
-  void run_stretch(Text text, PipelineSink& sink, Scratch& scratch) const;
+  void run_stretch(const Text& text, PipelineSink& sink, Scratch& scratch) const;
 
   Stages stages_;
 };

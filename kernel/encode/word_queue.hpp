@@ -25,8 +25,15 @@ class WordQueue final : public PipelineSink {
   }
 
   void take_added(Id id, Text) override {
-    encode_waiting();
-    ids_.push(id);
+    if (count_ && count_ < kBlockWords && size_ + GivenId::kSize <= kBytes &&
+        model_.takes_given_ids()) {
+      GivenId::write(id, bytes_ + size_);
+      words_[count_++] = {size_, size_ + GivenId::kSize};
+      size_ += GivenId::kSize;
+    } else {
+      encode_waiting();
+      ids_.push(id);
+    }
   }
 
   void take_words(Text text, Words words) override {
@@ -53,12 +60,21 @@ class WordQueue final : public PipelineSink {
     const bool is_large = words.size() >= kBlockWords / 2 || size > kBytes;
     if (count_ && (is_large || count_ + words.size() > kBlockWords || size_ + size > kBytes))
       encode_waiting();
+    if (size > Model::kLongWord) return encode_one_by_one(text, words);
     if (is_large) return encode(text, words);
     std::memcpy(bytes_ + size_, text.data + begin, size);
     const std::size_t shift = size_ - begin;
     Range* out = words_ + count_;
     for (const Range word : words) *out++ = {word.begin + shift, word.end + shift};
     size_ += size, count_ += words.size();
+  }
+
+  void encode_one_by_one(Text text, Words words) {
+    for (const Range& word : words) {
+      // Filling a hole moves all the ids after it.
+      if (text[word].size > Model::kLongWord) settle();
+      encode(text, {&word, 1});
+    }
   }
 
   void encode(Text text, Words words) {

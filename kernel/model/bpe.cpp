@@ -1,62 +1,31 @@
 // BPE from a list of merges, and from ranks. Python twins: stages/bpe.py.
 #include <numeric>
 
+#include "model/byte_bpe.hpp"
 #include "model/marker_cuts.hpp"
 #include "model/models.hpp"
-#include "text/byte_alphabet.hpp"
 
 namespace tokkit {
 namespace {
 
-// Reads a word's raw bytes, without spelling them in GPT-2's alphabet first.
-class RawBytes {
- public:
-  RawBytes(const Pieces& pieces, const CharIds& chars, bool whole_words) {
-    for (int byte = 0; byte < 256; ++byte) {
-      const Id id = chars[kByteAlphabet[byte]];
-      ids_[byte] = id < pieces.size() ? id : kNoId;
-    }
-    if (!whole_words) return;
-    Pieces raw;
-    for (Id id = 0; id < pieces.size(); ++id) raw.add(spelled_bytes(pieces[id]).value_or(""));
-    whole_.emplace(std::move(raw));
-  }
-
-  // Asks for the memory that `write_symbols` will read.
-  void prepare(Text text, Words words) const {
-    if (!whole_) return;
-    for (const Range word : words) whole_->prepare(text[word].view());
-  }
-
-  // Writes the word's symbols and returns their end, or null if the vocabulary lacks a byte.
-  Id* write_symbols(Text word, Id* out) const {
-    if (whole_ && (*out = whole_->find(word.view())) != kNoId) return out + 1;
-    Id all = 0;
-    for (const Byte byte : word.view()) all |= * out++ = ids_[byte];
-    return all == kNoId ? nullptr : out;
-  }
-
- private:
-  std::array<Id, 256> ids_;
-  std::optional<PieceIndex> whole_;
-};
-
 class MergeBpe final : public Model {
  public:
-  MergeBpe(Pieces pieces, std::span<const Merge> merges, Fallback fallback, MergeSettings settings,
-           bool spelled)
+  MergeBpe(const Pieces& pieces, std::span<const Merge> merges, Fallback fallback,
+           MergeSettings settings, bool spelled)
       : chars_(pieces),
         merges_(merges),
         fallback_(std::move(fallback)),
         settings_(std::move(settings)) {
     has_affixes_ = !settings_.prefix.empty() || !settings_.suffix.empty() ||
                    settings_.separate_suffix != kNoId;
-    if (!has_affixes_ && spelled) raw_.emplace(pieces, chars_, settings_.ignore_merges);
     if (!has_affixes_ && !spelled && !settings_.ignore_merges) {
       precut_ = make_marker_cuts(pieces, true);
     }
-    if (has_affixes_ || settings_.ignore_merges) index_ = PieceIndex(std::move(pieces));
+    if (has_affixes_ || settings_.ignore_merges) index_ = PieceIndex(pieces.without({}));
   }
+
+  bool has_affixes() const { return has_affixes_; }
+  const MergeTable& merges() const { return merges_; }
 
   void tokenize(Text word, Array<Match>& matches, Scratch& scratch) const override {
     if (const Id whole = find_whole(word); whole != kNoId)
@@ -81,20 +50,18 @@ class MergeBpe final : public Model {
     const auto symbols = scratch.numbers.borrow();
     symbols->clear();
     for_each_symbol(word, scratch.pace, [&](Id id, std::size_t) { symbols->push(id); });
-    merges_.apply(*symbols, scratch.pace, [&](Merged token) { ids.push(token.id); });
+    merges_.append_ids(*symbols, ids, scratch.pace);
   }
 
   void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
-                    Scratch& scratch) const override {
-    if (raw_) raw_->prepare(text, words);
+                    Worker& worker) const override {
     const auto write_symbols = [&](Text word, Id* out) -> Id* {
-      if (raw_) return raw_->write_symbols(word, out);
       if (spelled || has_affixes_) return nullptr;
       if ((*out = find_whole(word)) != kNoId) return out + 1;
-      for_each_symbol(word, scratch.pace, [&](Id id, std::size_t) { *out++ = id; });
+      for_each_symbol(word, worker.scratch.pace, [&](Id id, std::size_t) { *out++ = id; });
       return out;
     };
-    merge_words(merges_, write_symbols, text, words, spelled, ids, places, scratch);
+    merge_words(merges_, write_symbols, text, words, spelled, ids, places, worker.scratch);
   }
 
   Id find_whole(Text word) const {
@@ -145,15 +112,12 @@ class MergeBpe final : public Model {
   MergeSettings settings_;
   bool has_affixes_;
   PieceIndex index_;
-  std::optional<RawBytes> raw_;
 };
 
 class RankBpe final : public ModelOf<RankBpe> {
  public:
-  RankBpe(Pieces pieces, bool spelled)
-      : index_(std::move(pieces)), chars_(index_.pieces()), merges_(ranked_by_id()) {
-    if (spelled) raw_.emplace(index_.pieces(), chars_, true);
-  }
+  explicit RankBpe(Pieces pieces)
+      : index_(std::move(pieces)), chars_(index_.pieces()), merges_(ranked_by_id()) {}
 
   template <class Out>
   void run(Text word, Out& out, Scratch& scratch) const {
@@ -172,16 +136,10 @@ class RankBpe final : public ModelOf<RankBpe> {
     });
   }
 
- private:
-  void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
-                    Scratch& scratch) const override {
-    if (raw_) raw_->prepare(text, words);
-    const auto write_symbols = [&](Text word, Id* out) {
-      return raw_ ? raw_->write_symbols(word, out) : nullptr;
-    };
-    merge_words(merges_, write_symbols, text, words, spelled, ids, places, scratch);
-  }
+  const Pieces& pieces() const { return index_.pieces(); }
+  const MergeTable& merges() const { return merges_; }
 
+ private:
   std::vector<Merge> ranked_by_id() {
     std::vector<std::uint32_t> ranks(index_.pieces().size());
     std::iota(ranks.begin(), ranks.end(), 0);
@@ -191,19 +149,21 @@ class RankBpe final : public ModelOf<RankBpe> {
   PieceIndex index_;
   CharIds chars_;
   MergeTable merges_;
-  std::optional<RawBytes> raw_;
 };
 
 }  // namespace
 
 ModelPtr make_merge_bpe(Pieces pieces, std::span<const Merge> merges, Fallback fallback,
-                        MergeSettings settings, bool spelled) {
-  return std::make_shared<MergeBpe>(std::move(pieces), merges, std::move(fallback),
-                                    std::move(settings), spelled);
+                        MergeSettings settings, bool spelled, bool phrases) {
+  const auto model =
+      std::make_shared<MergeBpe>(pieces, merges, std::move(fallback), settings, spelled);
+  if (!spelled || model->has_affixes()) return model;
+  return make_byte_bpe(model, pieces, model->merges(), settings.ignore_merges, phrases);
 }
 
-ModelPtr make_rank_bpe(Pieces pieces, bool spelled) {
-  return std::make_shared<RankBpe>(std::move(pieces), spelled);
+ModelPtr make_rank_bpe(Pieces pieces, bool spelled, bool phrases) {
+  const auto model = std::make_shared<RankBpe>(std::move(pieces));
+  return spelled ? make_byte_bpe(model, model->pieces(), model->merges(), true, phrases) : model;
 }
 
 }  // namespace tokkit

@@ -10,6 +10,7 @@ namespace {
 constexpr Id kUnreached = kNoId - 1;
 // How many characters' pieces are looked up before any of them is scored.
 constexpr std::size_t kStretch = 32;
+constexpr std::size_t kDecoded = 4096;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 CharTrie index_pieces(const Pieces& pieces) {
@@ -71,11 +72,22 @@ Id Lattice::find(Text text) const {
 
 template <class Score, bool kMargin>
 Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scratch& scratch) const {
-  const auto point_array = scratch.numbers.borrow();
-  point_array->resize(word.size + 1);
-  std::uint32_t* const points = point_array->data();
-  std::size_t size = 0;
-  for (const Byte* at = word.data; at < word.end();) points[size++] = next_char(at);
+  // A long word is decoded a few thousand characters at a time. `points` begins at `dropped`.
+  const auto points = scratch.numbers.borrow();
+  points->clear();
+  const Byte* unread = word.data;
+  std::size_t dropped = 0;
+  const auto decode_from = [&](std::size_t start) {
+    const std::size_t count = kDecoded + 2 * longest_;
+    points->room(count);
+    std::uint32_t* out = std::copy(&(*points)[start - dropped], points->end(), points->data());
+    for (const auto* end = points->data() + count; out < end && unread < word.end();)
+      *out++ = next_char(unread);
+    points->end_at(out);
+    dropped = start;
+  };
+  decode_from(0);
+  const std::size_t size = points->size() + count_chars(word.view().substr(unread - word.data));
 
   // `last[end]` is the last token of the best path to there. Only the totals within one piece's
   // reach are needed at a time, so they lie in a ring.
@@ -91,8 +103,11 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
 
   const auto edges = scratch.wide_numbers.borrow();
   for (std::size_t done = 0; done < size; done += kStretch) {
-    if (done) trie_.prefetch_paths({points + done, std::min(size - done, kStretch)});
-    find_edges({points + done, size - done}, *edges, scratch.pace);
+    if (unread < word.end() && done + kStretch + longest_ > dropped + points->size())
+      decode_from(done);
+    const auto ahead = std::span<const std::uint32_t>(*points).subspan(done - dropped);
+    if (done) trie_.prefetch_paths(ahead.first(std::min(ahead.size(), kStretch)));
+    find_edges(ahead, *edges, scratch.pace);
     for (const std::uint64_t edge : *edges) {
       const Id id = static_cast<Id>(edge);
       const std::size_t start = done + (edge >> 32), end = start + entry(id).chars;

@@ -179,34 +179,46 @@ Merged* MergeTable::merge_by_heap(std::span<const Id> symbols, std::uint32_t off
 // A row of tokens is a word's encoding exactly if each two neighbours are the encoding of their own
 // text. So the word is merged a window at a time, each window starting at the last token kept from
 // the one before. If that token comes out the same, the two rows fit; if not, the window doubles.
-Array<Merged> MergeTable::merge_long(std::span<const Id> symbols, Pace& pace) const {
-  if (symbols.size() >= std::numeric_limits<std::uint32_t>::max() - 2) {
+std::vector<bool> MergeTable::merge_long(std::size_t size, const WriteSymbols& write,
+                                         Array<Id>& ids, Pace& pace) const {
+  if (size >= std::numeric_limits<std::uint32_t>::max() - 2) {
     throw std::overflow_error("A word is limited to 2**32 symbols.");
   }
-  Array<Merged> tokens;
-  const auto covered = [&] { return tokens.empty() ? 0 : tokens.back().end; };
+  std::vector<bool> is_end(size + 1);
+  is_end[0] = true;
+  std::uint32_t covered = 0;
   const auto drop_after = [&](std::size_t position) {
-    while (covered() > position) tokens.resize(tokens.size() - 1);
+    for (; covered > position; ids.resize(ids.size() - 1)) {
+      for (is_end[covered] = false; !is_end[covered];) --covered;
+    }
   };
+  Array<Id> part;
+  Array<Merged> room;
   for (std::size_t window = kShort / 2;; pace.step(window)) {
-    const std::uint32_t seam = covered();
+    const std::uint32_t seam = covered;
     if (seam) drop_after(seam - 1);
-    const std::uint32_t start = covered();
-    const auto part = symbols.subspan(start, std::min(window, symbols.size() - start));
-    Merged* const first = tokens.room(part.size());
-    tokens.end_at(part.size() <= kShort ? merge_short(part, start, first)
-                                        : merge_by_heap(part, start, first, pace));
+    const std::uint32_t start = covered;
+    part.resize(std::min(window, size - start));
+    write(start, start + part.size(), part.data());
+    Merged* const first = room.room(part.size());
+    const std::span tokens(first, part.size() <= kShort ? merge_short(part, start, first)
+                                                        : merge_by_heap(part, start, first, pace));
     if (start && first->end != seam) {
       window *= 2;
       drop_after(start - std::min<std::size_t>(start, window / 4));
-    } else if (covered() == symbols.size()) {
-      return tokens;
-    } else {
-      // The tokens near the window's end may be cut short by it.
-      const std::size_t kept = tokens.size() - (tokens.end() - first) + 1;
-      drop_after(std::max<std::size_t>(start + window - window / 8, first->end));
-      if (tokens.size() == kept || tokens[tokens.size() - 2].end < start + window / 4) window *= 2;
+      continue;
     }
+    // The tokens near the window's end may be cut short by it.
+    const std::size_t sure = start + window >= size ? size : start + window - window / 8;
+    std::uint32_t last_start = start;
+    for (const Merged token : tokens) {
+      if (token.end > sure && covered > start) break;
+      ids.push(token.id);
+      last_start = std::exchange(covered, token.end);
+      is_end[covered] = true;
+    }
+    if (covered == size) return is_end;
+    if (last_start < start + window / 4) window *= 2;
   }
 }
 

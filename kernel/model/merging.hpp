@@ -1,5 +1,6 @@
 // The loop that every kind of BPE shares. Python twin: stages/merging.py.
 #pragma once
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -40,9 +41,28 @@ class MergeTable {
       Merged tokens[kShort];
       for (const Merged token : std::span(tokens, merge_short(symbols, 0, tokens))) visit(token);
     } else {
-      for (const Merged token : merge_long(symbols, pace)) visit(token);
+      Array<Id> ids;
+      const std::vector<bool> is_end = merge_long(symbols.size(), copier(symbols), ids, pace);
+      for (std::uint32_t end = 1, index = 0; end <= symbols.size(); ++end) {
+        if (is_end[end]) visit(Merged{ids[index++], end});
+      }
     }
   }
+
+  void append_ids(std::span<const Id> symbols, Array<Id>& ids, Pace& pace) const {
+    if (symbols.size() > kShort)
+      return void(merge_long(symbols.size(), copier(symbols), ids, pace));
+    apply(symbols, pace, [&](Merged token) { ids.push(token.id); });
+  }
+
+  // Writes the symbols from `begin` up to `end`, so that a long word's need not all be in memory.
+  using WriteSymbols = std::function<void(std::size_t begin, std::size_t end, Id* out)>;
+  // Appends the ids of `size` symbols, and returns whether a token ends at each place among them.
+  std::vector<bool> merge_long(std::size_t size, const WriteSymbols& write, Array<Id>& ids,
+                               Pace& pace) const;
+
+  // In no order, and among them free slots, with kNoId and kNoRank.
+  std::span<const Merge> all() const { return slots_; }
 
   static constexpr std::size_t kShort = 254;
 
@@ -101,7 +121,11 @@ class MergeTable {
   Merged* merge_short(std::span<const Id> symbols, std::uint32_t offset, Merged* out) const;
   Merged* merge_by_heap(std::span<const Id> symbols, std::uint32_t offset, Merged* out,
                         Pace& pace) const;
-  Array<Merged> merge_long(std::span<const Id> symbols, Pace& pace) const;
+  static WriteSymbols copier(std::span<const Id> symbols) {
+    return [symbols](std::size_t begin, std::size_t end, Id* out) {
+      std::copy(symbols.begin() + begin, symbols.begin() + end, out);
+    };
+  }
 
   Array<Merge> slots_;
   std::vector<std::uint16_t> seeds_;

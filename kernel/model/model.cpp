@@ -113,8 +113,13 @@ void fill_holes(std::span<const std::size_t> holes, const Id* new_ids, const Ran
 
 }  // namespace
 
-void Model::encode(Text text, Words words, bool, Array<Id>& ids, std::size_t* starts,
+void Model::encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
                    Worker& worker) const {
+  if (words.size() == 1 && text[words[0]].size > kLongWord) {
+    Range place;
+    *starts = ids.size();
+    return encode_words(text, words, spelled, ids, &place, worker);
+  }
   CacheTable* const table = cache_.open(worker.cache);
   CacheTable::Key keys[kBlockWords];
   CacheTable::Ids found[kBlockWords];
@@ -126,6 +131,12 @@ void Model::encode(Text text, Words words, bool, Array<Id>& ids, std::size_t* st
   write_ids({found, words.size()}, ids, starts);
   Backlog& backlog = worker.backlog;
   for (const std::size_t at : missing) {
+    if (const Byte* word = text.data + words[at].begin; *word == GivenId::kMark) {
+      const Id id = ids[starts[at]] = GivenId::read(word);
+      if (table && !table->insert(keys[at], word, {&id, 1}, worker.cache.share))
+        worker.cache.is_full = true;
+      continue;
+    }
     const std::size_t begin = backlog.text.bytes.size();
     backlog.text.bytes.append(text.data + words[at].begin, words[at].end - words[at].begin);
     backlog.words.push({begin, backlog.text.bytes.size()});
@@ -166,7 +177,7 @@ void Model::learn(bool spelled, Array<Id>& ids, Range* places, Worker& worker) c
 
   for (std::size_t done = 0; done < count; done += kBlockWords) {
     const Words block(distinct + done, std::min(count - done, kBlockWords));
-    encode_words(text, block, spelled, ids, found + done, worker.scratch);
+    encode_words(text, block, spelled, ids, found + done, worker);
   }
   ids.room(CacheTable::kCopyPadding);
   for (std::size_t at = 0; at < words.size(); ++at) places[at] = found[same[at]];
@@ -181,8 +192,8 @@ void Model::learn(bool spelled, Array<Id>& ids, Range* places, Worker& worker) c
 }
 
 void Model::encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
-                         Scratch& scratch) const {
-  for (const Range word : words) *places++ = encode_alone(text[word], spelled, ids, scratch);
+                         Worker& worker) const {
+  for (const Range word : words) *places++ = encode_alone(text[word], spelled, ids, worker.scratch);
 }
 
 Range Model::encode_alone(Text word, bool spelled, Array<Id>& ids, Scratch& scratch) const {

@@ -37,34 +37,48 @@ struct Backlog {
   Array<std::size_t> holes;
 };
 
+// A word that stands for an id, so that an added token need not end a block of words.
+struct GivenId {
+  static constexpr Byte kMark = 0xFF;  // it is in no UTF-8
+  static constexpr std::size_t kSize = 1 + sizeof(Id);
+  static void write(Id id, Byte* word) { *word = kMark, std::memcpy(word + 1, &id, sizeof id); }
+  static Id read(const Byte* word) { return load<Id>(word + 1); }
+};
+
 // What one thread keeps between calls to one model. No two share a cache line.
 struct alignas(64) Worker {
   Scratch scratch;
   WordCache::Handle cache;
   Backlog backlog;
+  std::unique_ptr<Worker> inner;  // for a model that the model uses
 };
 
 // A model is built for one set of hidden ids, which it simply lacks. Threads may share one.
 class Model {
  public:
+  // A longer word that comes alone skips the backlog, where it and its ids would be copied.
+  static constexpr std::size_t kLongWord = Backlog::kBytes;
+
   virtual ~Model() = default;
 
   virtual void tokenize(Text word, Array<Match>& matches, Scratch& scratch) const = 0;
+  virtual void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const = 0;
   // The ids alone, and in `starts` how many there are before each word. `spelled` means that the
   // model sees `text` through GPT-2's byte alphabet; it is the same in every call.
   // The ids are final only after `settle`.
   virtual void encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
                       Worker& worker) const;
+  // Whether `encode` may be handed a GivenId.
+  virtual bool takes_given_ids() const { return true; }
   // Puts the ids of the backlog in their places, and moves `starts`, places in `ids`, to match.
   void settle(bool spelled, Array<Id>& ids, std::span<std::int64_t> starts, Worker& worker) const;
   // If not null, it cuts words into parts that give the same ids and are more often in the cache.
   const Splitter* precut() const { return precut_.get(); }
 
  protected:
-  virtual void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const = 0;
   // For the words that are not in the cache. `places` is where in `ids` each word's lie.
   virtual void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
-                            Scratch& scratch) const;
+                            Worker& worker) const;
   Range encode_alone(Text word, bool spelled, Array<Id>& ids, Scratch& scratch) const;
 
   // `encode_words` for BPE. `write_symbols(word, out)` returns the end of what it wrote, at most

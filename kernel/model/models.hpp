@@ -28,10 +28,11 @@ struct MergeSettings {
   Id separate_suffix;  // the end-of-word symbol, or kNoId
 };
 
-// stages/bpe.py. Without `spelled`, the model is never asked to encode raw bytes.
+// stages/bpe.py. Without `spelled`, the model is never asked to encode raw bytes. With
+// `phrases`, it expects words with spaces in them, which changes only its speed.
 ModelPtr make_merge_bpe(Pieces pieces, std::span<const Merge> merges, Fallback fallback,
-                        MergeSettings settings, bool spelled);
-ModelPtr make_rank_bpe(Pieces pieces, bool spelled);
+                        MergeSettings settings, bool spelled, bool phrases);
+ModelPtr make_rank_bpe(Pieces pieces, bool spelled, bool phrases);
 
 // stages/wordpiece.py and stages/lookup.py.
 ModelPtr make_wordpiece(const Pieces& pieces, Id unknown, std::string_view prefix,

@@ -1,7 +1,5 @@
 #include "model/pieces.hpp"
 
-#include "support/simd.hpp"
-
 namespace tokkit {
 
 Pieces Pieces::without(std::span<const Id> ids) const {
@@ -43,8 +41,26 @@ PieceIndex::PieceIndex(Pieces pieces)
   }
 }
 
-void PieceIndex::prepare(std::string_view piece) const {
-  prefetch(&slots_[hash_bytes(piece) & (slots_.size() - 1)]);
+void PieceIndex::find_all(Text text, Words words, Id* ids) const {
+  const std::size_t mask = slots_.size() - 1;
+  std::uint64_t hashes[kBlockWords];
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    hashes[at] = hash_bytes(text[words[at]].view());
+    prefetch(&slots_[hashes[at] & mask]);
+  }
+  std::size_t likely[kBlockWords], count = 0;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    std::size_t slot = hashes[at] & mask;
+    while (slots_[slot].id != kNoId && slots_[slot].tag != hashes[at] >> 32) ++slot &= mask;
+    if ((ids[at] = slots_[slot].id) == kNoId) continue;
+    pieces_.prepare(ids[at]);
+    likely[count++] = at;
+  }
+  for (const std::size_t at : std::span(likely, count)) prefetch(pieces_[ids[at]].data());
+  for (const std::size_t at : std::span(likely, count)) {
+    const std::string_view word = text[words[at]].view();
+    if (pieces_[ids[at]] != word) ids[at] = find(word);
+  }
 }
 
 Id PieceIndex::find(std::string_view piece) const {

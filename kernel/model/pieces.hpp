@@ -4,7 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "text/text.hpp"
+#include "split/splitter.hpp"
+#include "support/simd.hpp"
 
 namespace tokkit {
 
@@ -23,6 +24,8 @@ class Pieces {
     return {reinterpret_cast<const char*>(bytes_.data()) + starts_[id],
             starts_[id + 1] - starts_[id]};
   }
+  // Asks for the memory that `operator[]` reads.
+  void prepare(Id id) const { prefetch(&starts_[id]); }
 
  private:
   Array<Byte> bytes_;
@@ -38,8 +41,8 @@ class PieceIndex {
 
   // kNoId if there is no such piece.
   Id find(std::string_view piece) const;
-  // Asks for the memory that `find` reads first.
-  void prepare(std::string_view piece) const;
+  // `find` for each word, in passes, so that the waits for memory overlap.
+  void find_all(Text text, Words words, Id* ids) const;
   const Pieces& pieces() const { return pieces_; }
 
  private:

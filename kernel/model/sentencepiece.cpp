@@ -85,7 +85,7 @@ class ScoredBpe final : public ModelOf<ScoredBpe> {
 
  private:
   void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
-                    Scratch& scratch) const override {
+                    Worker& worker) const override {
     const auto write_symbols = [&](Text word, Id* out) -> Id* {
       if (spelled || !unused_.empty()) return nullptr;
       for (const Byte* at = word.data; at < word.end();) {
@@ -93,7 +93,7 @@ class ScoredBpe final : public ModelOf<ScoredBpe> {
       }
       return out;
     };
-    merge_words(merges_, write_symbols, text, words, spelled, ids, places, scratch);
+    merge_words(merges_, write_symbols, text, words, spelled, ids, places, worker.scratch);
   }
 
   Id next_symbol(const Byte*& at, const Byte* end) const {

@@ -40,11 +40,11 @@ class Unigram final : public ModelOf<Unigram> {
 
  private:
   void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
-                    Scratch& scratch) const override {
+                    Worker& worker) const override {
     if (!spelled) lattice_.prepare(text[words.front()]);
     for (std::size_t at = 0; at < words.size(); ++at) {
       if (!spelled && at + 1 < words.size()) lattice_.prepare(text[words[at + 1]]);
-      places[at] = encode_alone(text[words[at]], spelled, ids, scratch);
+      places[at] = encode_alone(text[words[at]], spelled, ids, worker.scratch);
     }
   }
 
@@ -82,6 +82,7 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
     for (const Id id : *path) speller.add(id, lattice_.size(id, speller.next()));
   }
 
+  bool takes_given_ids() const override { return false; }
   void encode(Text text, Words words, bool spelled, Array<Id>& ids, std::size_t* starts,
               Worker& worker) const override {
     if (spelled || !cuts_) return Model::encode(text, words, spelled, ids, starts, worker);

@@ -2,9 +2,10 @@
 // Only neighbours that may act on each other go through the chain itself.
 #include <array>
 #include <atomic>
+#include <bitset>
 
 #include "normalize/normalizer.hpp"
-#include "support/simd.hpp"
+#include "text/byte_masks.hpp"
 
 namespace tokkit {
 namespace {
@@ -22,19 +23,23 @@ class Fused final : public Normalizer {
     Scratch scratch;
     const Page& ascii = *fill_page(0, scratch);
     for (Byte byte = 0; byte < 0x80; ++byte) {
-      const Entry& entry = ascii[byte];
+      const Entry& entry = ascii.entries[byte];
       const bool is_plain = entry.size == 1 && entry.bytes[0] < 0x80 && !entry.back;
       plain_[byte] = is_plain ? entry.bytes[0] : kNotPlain;
     }
     std::fill(plain_.begin() + 0x80, plain_.end(), kNotPlain);
+    keeps_ascii_ = ascii.is_inert.all();
   }
 
   ~Fused() override {
     for (const auto& page : pages_) delete page.load();
   }
 
-  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
-    for (const Byte* at = text.data; at < text.end();) {
+  Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
+    const std::size_t same = keeps_ascii_ && !text.spans ? unchanged_size(text, scratch) : 0;
+    if (same == text.size) return text;
+    out.append(text.slice(0, same));
+    for (const Byte* at = text.data + same; at < text.end();) {
       const Byte* from = at;
       at = text.spans ? at : copy_from_table(at, text.end(), out.bytes, scratch);
       if (at < text.end()) at = normalize_cluster(text, at, out, scratch);
@@ -46,13 +51,38 @@ class Fused final : public Normalizer {
  private:
   static constexpr int kPageBits = 7;
   static constexpr Byte kNotPlain = 0x80;
-  using Page = std::array<Entry, 1 << kPageBits>;
+  static constexpr char32_t kPageSize = 1 << kPageBits;
+  struct Page {
+    std::array<Entry, kPageSize> entries;
+    std::bitset<kPageSize> is_inert;  // it stays as it is, and does not reach back
+  };
 
-  const Entry& entry_of(char32_t point, Scratch& scratch) const {
+  const Page& page_of(char32_t point, Scratch& scratch) const {
     const Page* page = pages_[point >> kPageBits].load(std::memory_order_acquire);
     if (!page) [[unlikely]]
       page = fill_page(point >> kPageBits, scratch);
-    return (*page)[point & ((1 << kPageBits) - 1)];
+    return *page;
+  }
+  const Entry& entry_of(char32_t point, Scratch& scratch) const {
+    return page_of(point, scratch).entries[point % kPageSize];
+  }
+
+  // How much of the start surely stays as it is. Most text is in NFC already, and is not copied.
+  std::size_t unchanged_size(Text text, Scratch& scratch) const {
+    std::size_t size = text.size;
+    with_masks([&]<class Masks>(Masks) {
+      for (std::size_t base = 0; base < text.size; base += 64, scratch.pace.step(64)) {
+        Mask leads = Masks::between(text.data + base, 0xC0, 0xFE) & low_bits(text.size - base);
+        for (; leads; leads &= leads - 1) {
+          const Byte* const at = text.data + base + std::countr_zero(leads);
+          const char32_t point = char_at(at);
+          if (page_of(point, scratch).is_inert[point % kPageSize]) continue;
+          size = at == text.data ? 0 : previous_char(at) - text.data;
+          return;
+        }
+      }
+    });
+    return size;
   }
 
   // Stops at a place where the text may be cut: before a cluster, or after a fair stretch.
@@ -111,8 +141,13 @@ class Fused final : public Normalizer {
   // Threads that race here compute the same page, and one copy is kept.
   TOKKIT_NOINLINE const Page* fill_page(char32_t index, Scratch& scratch) const {
     auto page = std::make_unique<Page>();
-    for (char32_t low = 0; low < page->size(); ++low) {
-      (*page)[low] = compute(index << kPageBits | low, scratch);
+    for (char32_t low = 0; low < kPageSize; ++low) {
+      const char32_t point = index << kPageBits | low;
+      const Entry& entry = page->entries[low] = compute(point, scratch);
+      Byte own[4];
+      const auto size = put_char(own, point) - own;
+      page->is_inert[low] =
+          !entry.back && entry.size == size && !std::memcmp(entry.bytes, own, size);
     }
     const Page* kept = nullptr;
     return pages_[index].compare_exchange_strong(kept, page.get()) ? page.release() : kept;
@@ -148,6 +183,7 @@ class Fused final : public Normalizer {
 
   std::vector<NormalizerPtr> chain_;
   std::array<Byte, 256> plain_;  // for ASCII that becomes one ASCII character, whatever precedes
+  bool keeps_ascii_;
   mutable std::array<std::atomic<const Page*>, (kCodePoints >> kPageBits)> pages_{};
 };
 

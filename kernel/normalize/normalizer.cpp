@@ -15,7 +15,7 @@ class CharMap final : public LocalNormalizer {
         dropped_(std::move(dropped)),
         spaced_(std::move(spaced)) {}
 
-  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
     for (const Byte* at = text.data; at < text.end(); scratch.pace.step(4)) {
       const Span span = text.span_at(at - text.data);
       const char32_t point = next_char(at);
@@ -38,7 +38,7 @@ class CharMap final : public LocalNormalizer {
 
 class SpellBytes final : public LocalNormalizer {
  public:
-  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
     spell_bytes(text, out, scratch.pace);
     return out.text();
   }
@@ -48,7 +48,7 @@ class Strip final : public Normalizer {
  public:
   Strip(bool left, bool right) : left_(left), right_(right) {}
 
-  Text normalize(Text text, Buffer&, Scratch&) const override {
+  Text normalize(const Text& text, Buffer&, Scratch&) const override {
     const Byte *begin = text.data, *end = text.end();
     while (left_ && begin < end && is_whitespace(char_at(begin))) begin += char_size(*begin);
     while (right_ && begin < end && is_whitespace(char_at(previous_char(end)))) {
@@ -65,7 +65,7 @@ class Prepend final : public Normalizer {
  public:
   explicit Prepend(std::string prefix) : prefix_(std::move(prefix)) {}
 
-  Text normalize(Text text, Buffer& out, Scratch&) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch&) const override {
     if (!text.size) return text;
     out.append(prefix_, text.span_at(0));
     out.append(text);
@@ -81,7 +81,7 @@ class Replace final : public Normalizer {
   Replace(FinderPtr finder, std::string replacement)
       : finder_(std::move(finder)), replacement_(std::move(replacement)) {}
 
-  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
     if (!text.size) return text;
     // As where `\s+` becomes a space, most matches may change nothing.
     const bool may_stay = !text.spans && replacement_.size() == 1;
@@ -110,17 +110,23 @@ class Replace final : public Normalizer {
 
 }  // namespace
 
-Text normalize_all(std::span<const NormalizerPtr> normalizers, Text text, Buffer& one,
+Text normalize_all(std::span<const NormalizerPtr> normalizers, const Text& text, Buffer& one,
                    Buffer& other, Scratch& scratch) {
   const bool aligned = text.spans != nullptr;
   Buffer *free = &one, *used = &other;
-  for (const NormalizerPtr& normalizer : normalizers) {
+  const auto run = [&](const Normalizer& normalizer, const Text& input) {
     free->start(aligned);
     free->spans.room(aligned);  // so that even an empty result has spans
-    text = normalizer->normalize(text, *free, scratch);
-    if (text.data == free->bytes.data()) std::swap(free, used);
+    return normalizer.normalize(input, *free, scratch);
+  };
+  // To copy a Text that was just written stalls the CPU, which shows on short texts.
+  if (normalizers.size() == 1) return run(*normalizers[0], text);
+  Text result = text;
+  for (const NormalizerPtr& normalizer : normalizers) {
+    result = run(*normalizer, result);
+    if (result.data == free->bytes.data()) std::swap(free, used);
   }
-  return text;
+  return result;
 }
 
 NormalizerPtr make_char_map(const std::vector<std::pair<std::uint32_t, std::string>>& replaced,

@@ -16,7 +16,7 @@ class Normalizer {
  public:
   virtual ~Normalizer() = default;
   // Returns a part of `text`, or all that it wrote into `out`, which arrives started.
-  virtual Text normalize(Text text, Buffer& out, Scratch& scratch) const = 0;
+  virtual Text normalize(const Text& text, Buffer& out, Scratch& scratch) const = 0;
 };
 
 // A normalizer that may be run on parts of a text: a cut between two characters changes nothing
@@ -31,7 +31,7 @@ class LocalNormalizer : public Normalizer {
 using NormalizerPtr = std::shared_ptr<Normalizer>;
 
 // Runs the normalizers in turn. The result lies in `text` or in one of the two buffers.
-Text normalize_all(std::span<const NormalizerPtr> normalizers, Text text, Buffer& one,
+Text normalize_all(std::span<const NormalizerPtr> normalizers, const Text& text, Buffer& one,
                    Buffer& other, Scratch& scratch);
 
 // The same results, with each run of local normalizers fused into one table of characters.

@@ -41,7 +41,7 @@ class Precompiled final : public Normalizer {
   Precompiled(std::string_view charsmap, const std::vector<CharSet>& graphemes)
       : charsmap_(charsmap), graphemes_(graphemes) {}
 
-  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
     SpanWriter writer(text, out);
     const Byte* done = text.data;
     const auto write = [&](const Byte* end, const std::string_view* replacement) {

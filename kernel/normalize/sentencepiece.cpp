@@ -28,7 +28,7 @@ class SentencePieceNormalizer final : public Normalizer {
     sizes_[' '] = static_cast<Byte>(space_.size());
   }
 
-  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
     const bool tidy = rules_.remove_extra_whitespaces;
     const auto place = [&](const Byte* at) {
       return text.spans ? text.span(at - text.data, at - text.data) : Span{};

@@ -45,7 +45,7 @@ class UnicodeForm final : public LocalNormalizer {
     return composes() && (seconds_.contains(point) || is_vowel(point) || is_tail(point));
   }
 
-  Text normalize(Text text, Buffer& out, Scratch& scratch) const override {
+  Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
     const auto changes = scratch.numbers.borrow();
     changes->clear();
     for (const Byte* at = text.data; at < text.end(); scratch.pace.step(4)) {

@@ -35,13 +35,9 @@ std::size_t count_words(std::string_view text, std::u32string_view spaces) {
 MergeLearner::MergeLearner(const WordTable& words, const Alphabet& alphabet, MergeRules rules,
                            const Poll& poll)
     : rules_(std::move(rules)),
-      // An earlier merge is made however rare its pair is here, so then none may be forgotten.
-      table_(words, alphabet, rules_.earlier.empty() ? rules_.min_frequency : 1, poll),
-      taken_(std::move(rules_.reserved)),
-      earlier_pairs_(rules_.earlier.size() + 1, kNoPair) {
-  for (std::uint32_t number = 0; const auto& [left, right] : rules_.earlier) {
-    earlier_numbers_(left, right) = ++number;
-  }
+      // An earlier merge is made however rare its pair is here.
+      table_(words, alphabet, rules_.min_frequency, rules_.earlier, poll),
+      taken_(std::move(rules_.reserved)) {
   rules_.min_frequency = std::max<Count>(rules_.min_frequency, 1);
   for (const Symbol& symbol : symbols()) taken_.insert(symbol.text);
   if (rules_.by_likelihood) width_ = 0;
@@ -60,7 +56,7 @@ std::vector<MergeLearner::Merge> MergeLearner::learn(std::size_t most) {
     if (id == kNoPair) break;
     std::string text = joined(id);
     if (is_refused(id, text)) continue;
-    const PairTable::Pair& pair = table_.pair(id);
+    const PairTable::Pair pair = table_.pair(id);
     merges.emplace_back(pair.left, pair.right, pair.count, score(id));
     taken_.insert(text);
     table_.merge(id, std::move(text));
@@ -75,8 +71,8 @@ std::vector<MergeLearner::Merge> MergeLearner::learn(std::size_t most) {
 
 MergeLearner::Merge MergeLearner::repeat_earlier() {
   const auto [left, right] = rules_.earlier[repeated_++];
-  const PairId id = earlier_pairs_[repeated_];
-  const Count count = id == kNoPair ? 0 : table_.pair(id).count;
+  const PairId id = table_.find(left, right);
+  const Count count = table_.pair(id).count;
   std::string text = joined(left, right);
   taken_.insert(text);
   if (count == 0) {
@@ -89,7 +85,7 @@ MergeLearner::Merge MergeLearner::repeat_earlier() {
 }
 
 double MergeLearner::score(PairId id) const {
-  const PairTable::Pair& pair = table_.pair(id);
+  const PairTable::Pair pair = table_.pair(id);
   const auto count = static_cast<double>(pair.count);
   if (!rules_.by_likelihood) return count;
   return count / (static_cast<double>(symbols()[pair.left].uses) *
@@ -134,7 +130,7 @@ bool MergeLearner::is_refused(PairId id, const std::string& text) const {
 }
 
 void MergeLearner::offer(PairId id) {
-  const PairTable::Pair& pair = table_.pair(id);
+  const PairTable::Pair pair = table_.pair(id);
   if (pair.count < rules_.min_frequency) return;
   if (const int width = static_cast<int>(std::bit_width(pair.count)); width < width_) {
     waiting_[width].push_back(id);
@@ -159,16 +155,11 @@ void MergeLearner::offer(PairId id) {
 }
 
 void MergeLearner::offer_fresh() {
-  for (const PairId id : table_.fresh()) {
-    if (repeated_ < rules_.earlier.size()) {
-      earlier_pairs_[earlier_numbers_.get(table_.pair(id).left, table_.pair(id).right)] = id;
-    }
-    offer(id);
-  }
+  for (const PairId id : table_.fresh()) offer(id);
   if (!rules_.by_likelihood) return;
   pairs_of_.resize(symbols().size());
   for (const PairId id : table_.fresh()) {
-    const PairTable::Pair& pair = table_.pair(id);
+    const PairTable::Pair pair = table_.pair(id);
     pairs_of_[pair.left].push_back(id);
     if (pair.right != pair.left) pairs_of_[pair.right].push_back(id);
   }

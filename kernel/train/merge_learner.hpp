@@ -6,7 +6,6 @@
 #include <unordered_set>
 #include <vector>
 
-#include "train/pair_map.hpp"
 #include "train/pair_table.hpp"
 
 namespace tokkit::train {
@@ -63,9 +62,6 @@ class MergeLearner {
   MergeRules rules_;
   PairTable table_;
   std::unordered_set<std::string> taken_;
-  // The number, from 1, of each of the earlier merges; and by that number, its pair once it stands.
-  PairMap earlier_numbers_;
-  std::vector<PairId> earlier_pairs_;
   std::size_t repeated_ = 0;
   std::vector<Entry> heap_;
   // By frequency, a pair waits by its count's bit width until merges come down to that width.

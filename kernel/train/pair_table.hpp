@@ -3,12 +3,12 @@
 #pragma once
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "support/pace.hpp"
+#include "train/pair_map.hpp"
 #include "train/word_table.hpp"
 
 namespace tokkit::train {
@@ -34,21 +34,21 @@ struct Alphabet {
   std::uint32_t max_length = UINT32_MAX;
 };
 
-// A merge costs time in proportion to the places that it changes, and looks nothing up by hash.
-// It relies on this: a pair only loses count once it is made, and a pair that grows out of
-// another is no commoner, no shorter and no more mixed. So a pair that can never be merged is
-// forgotten, and all that would grow out of it.
+// A merge costs time in proportion to the places that it changes. It sums the changes by the
+// symbol next to each place, and so looks up each pair that it touches only once.
+// A pair only loses count once it is made, so one that is too rare by then is forgotten.
 class PairTable {
  public:
   struct Pair {
     Count count = 0;
     SymbolId left = 0, right = 0;
-    std::unique_ptr<std::uint32_t[]> places;  // ascending; some no longer hold the pair
-    std::uint32_t first = 0, end = 0;
+    std::size_t first = 0, end = 0;  // its part of `places_`
   };
 
-  // Pairs rarer than `floor` are forgotten. Throws std::length_error past 2^31 symbols.
-  PairTable(const WordTable& words, const Alphabet& alphabet, Count floor, const Poll& poll);
+  // Pairs rarer than `floor` cannot be merged, except those in `wanted`. Throws std::length_error
+  // past 2^31 symbols.
+  PairTable(const WordTable& words, const Alphabet& alphabet, Count floor,
+            std::span<const std::pair<SymbolId, SymbolId>> wanted, const Poll& poll);
 
   // Replaces the pair, left to right, by a new symbol that is spelled `text`.
   void merge(PairId id, std::string text);
@@ -57,49 +57,63 @@ class PairTable {
 
   // The pairs made by the constructor, or by the last merge. An id is never used again.
   [[nodiscard]] std::span<const PairId> fresh() const { return fresh_; }
-  [[nodiscard]] const Pair& pair(PairId id) const { return at(id); }
+  [[nodiscard]] Pair pair(PairId id) const { return pairs_[id]; }
+  // kNoPair, whose count is 0, if the pair never stood or was forgotten.
+  [[nodiscard]] PairId find(SymbolId left, SymbolId right) const { return ids_.get(left, right); }
   [[nodiscard]] const std::vector<Symbol>& symbols() const { return symbols_; }
-  // Where the pair now first stands, counting through all words. Its count must not be 0.
+  // Where the pair now first stands, counting through all words. It must not be too rare.
   [[nodiscard]] std::uint32_t first_place(PairId id);
 
  private:
-  // A symbol covers one cell for each starting symbol. Its first cell links to the pair that it
-  // forms with the next symbol; its last, if another, holds kBack and the distance to the first.
-  struct Cell {
-    std::uint32_t link;
-    std::uint32_t weight;  // an index into weights_
-  };
-  // A pair in the making. Its cells link to `next_id_` plus its index until it is settled.
+  // A pair in the making.
   struct Draft {
     Count count;
     SymbolId left, right;
     std::uint32_t places = 0;
-    PairId id = kNoPair;
+    std::uint32_t* next = nullptr;  // where its next place goes, if it is kept
   };
-  static constexpr std::uint32_t kBack = 1u << 31;
-  static constexpr unsigned kBlockBits = 12;
+  // A place of a draft.
+  struct Change {
+    std::uint32_t place, draft;
+  };
+  static constexpr SymbolId kInside = 1u << 31, kGap = kInside - 1;
+  static constexpr std::uint32_t kBlockCells = 4;
 
-  [[nodiscard]] Pair& at(PairId id) const {
-    return blocks_[id >> kBlockBits][id & ((1u << kBlockBits) - 1)];
-  }
   [[nodiscard]] bool may_join(SymbolId left, SymbolId right) const;
+  [[nodiscard]] bool is_too_rare(Count count, SymbolId left, SymbolId right) const;
+  [[nodiscard]] Count weight_at(std::uint32_t place) const {
+    return weights_[blocks_[place / kBlockCells]];
+  }
+  [[nodiscard]] bool holds(std::uint32_t place, const Pair& pair) const;
   void lay_out(const WordTable& words, const Alphabet& alphabet, const Poll& poll);
+  void count_pairs(const Poll& poll);
   std::uint32_t add_to_draft(std::uint32_t& slot, SymbolId left, SymbolId right, Count weight);
-  template <class Places>
-  void settle(const Places& places, const Poll& poll);
+  Count replace(std::span<const std::uint32_t> places, const Pair& pair);
+  void take_from_old_pairs(const Pair& merged);
+  void keep_drafts();
+  void sweep_places();
 
   std::vector<Symbol> symbols_;
+  std::vector<std::uint32_t> lengths_;  // as in `symbols_`, but dense enough to stay in the cache
   std::uint32_t max_length_;
   Count floor_;
-  Array<Cell> cells_;
+  PairMap wanted_;
+  // A symbol covers one cell for each starting symbol. Its first cell holds its id; its last, if
+  // another, the id and kInside; and any between, kInside. Cells of kGap part the words.
+  Array<SymbolId> cells_;
+  // A word starts a block of cells. Each block has an index into `weights_`, the words' counts.
+  Array<std::uint32_t> blocks_;
   std::vector<Count> weights_;
-  std::vector<std::unique_ptr<Pair[]>> blocks_;
-  PairId next_id_ = 1;
+  Array<Pair> pairs_;
+  PairMap ids_;
+  // The places of each pair in turn, ascending. Some no longer hold the pair.
+  Array<std::uint32_t> places_;
+  std::size_t sweep_at_ = 0;
   std::vector<PairId> fresh_;
 
-  std::vector<Draft> drafts_;
-  Array<std::uint32_t> changed_;
-  // For each symbol, the link of its draft with the new symbol on its right, or on its left.
+  Array<Draft> drafts_;
+  Array<Change> changes_;
+  // For each symbol, the number from 1 of its draft with the new symbol on its right, or left.
   std::vector<std::uint32_t> before_new_, after_new_;
 };
 

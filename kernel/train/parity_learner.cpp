@@ -13,7 +13,7 @@ constexpr std::chrono::milliseconds kTurn{50};
 
 // No pair is too rare to keep: another group may choose it.
 ParityLearner::Body::Body(const WordTable& words, const Alphabet& alphabet, const Poll& poll)
-    : table(words, alphabet, 1, poll) {
+    : table(words, alphabet, 1, {}, poll) {
   for (const Symbol& symbol : table.symbols()) {
     shared_id.push_back(static_cast<SymbolId>(shared_id.size()));
     tokens += symbol.uses;
@@ -150,7 +150,7 @@ void ParityLearner::offer(Queue& queue, SymbolId left, SymbolId right) {
 void ParityLearner::offer_fresh(std::size_t group) {
   const Body& body = groups_[group];
   for (const PairId id : body.table.fresh()) {
-    const PairTable::Pair& pair = body.table.pair(id);
+    const PairTable::Pair pair = body.table.pair(id);
     const SymbolId left = body.shared_id[pair.left], right = body.shared_id[pair.right];
     offer(queues_[group], left, right);
     if (made_ < rules_.global_merges) offer(global_, left, right);

@@ -43,9 +43,10 @@ LINES = [
     "similar {source} {files} --query a",
     "lm {source} {files} --test {test} -o {output}",
     "vectors {source} {files} -o {output} --plot {plot}",
+    "vectors {source} --load {load} -o {output}",
 ]
 NOT_FILES = {"ADDRESS", "ALGORITHM", "CHECK", "FORMAT", "N,N...", "NAME", "OPTION=VALUE", "TEXT"}
-NOT_FILES |= {"LAYOUT", "ROLE=TOKEN", "TITLE", "TOKEN", "W,W...", "WORD"}
+NOT_FILES |= {"LAYOUT", "N", "ROLE=TOKEN", "TITLE", "TOKEN", "W,W...", "WORD", "A B", "A B C"}
 
 
 def command_of(name):

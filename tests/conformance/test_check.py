@@ -139,7 +139,7 @@ class TestKnownDifferences:
 
 
 def test_the_page_of_known_differences_is_current():
-    page = (support.ROOT / "docs" / "known-differences.md").read_text(encoding="utf-8")
+    page = (support.ROOT / "docs/reference/known-differences.md").read_text(encoding="utf-8")
     assert page == known_differences.page(), "Run the command at the top of the page."
 
 

@@ -1,4 +1,4 @@
-"""Each entry of docs/known-differences.md still occurs on its example."""
+"""Each entry of docs/reference/known-differences.md still occurs on its example."""
 
 from dataclasses import replace
 

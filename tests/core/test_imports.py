@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import tokkit
 from support import trained
 
 TOOLS = {"cli", "conformance", "convert", "corpus", "drop_in", "model_inputs", "stats", "vocab"}
@@ -50,3 +51,17 @@ def test_training_and_saving_need_just_the_algorithm(tmp_path):
 def test_the_subpackages_are_attributes():
     code = "tokkit.conformance, tokkit.corpus, tokkit.plugin, tokkit.stats, tokkit.vocab"
     assert {"conformance", "corpus", "plugin", "stats", "vocab"} <= imported_by(code)[0]
+
+
+@pytest.mark.skipif(not tokkit.has_kernel(), reason="Python itself needs the parsed pattern")
+def test_a_known_split_needs_no_pattern_parser(tmp_path):
+    code = (
+        "tokkit.train('bbpe', ['the ferry'], vocab_size=258).save(sys.argv[1])\n"
+        "tokkit.load(sys.argv[1]).encode('x')\n"
+        "assert 'tokkit.text.patterns.parser' not in sys.modules"
+    )
+    imported_by(code, tmp_path / "a.tokkit")
+
+
+def test_the_command_that_encodes_needs_no_trainer():
+    assert "training" not in imported_by("import tokkit.cli.app, tokkit.cli.commands.encode")[0]

@@ -30,6 +30,15 @@ def test_a_fitted_vectorizer(name):
     assert row == pytest.approx(STORED[name][0])
 
 
+@pytest.mark.parametrize("name", ["TfIdf", "BagOfWords"])
+def test_a_vectorizer_gets_the_defaults_of_newer_settings(name):
+    base = pytest.importorskip("sklearn.base")
+    old = pickle.loads(STORED["stats"][name])
+    assert {"min_df": 1, "max_df": 1.0, "stop_words": None}.items() <= old.get_params().items()
+    assert repr(base.clone(old)) == repr(old) and "min_df" not in repr(old)
+    assert base.clone(old).fit_transform([TEXT]).nnz
+
+
 def test_a_language_model():
     model = pickle.loads(STORED["stats"]["NgramModel"])
     assert model.evaluate([TEXT]).perplexity == pytest.approx(STORED["NgramModel"])

@@ -61,7 +61,7 @@ def test_every_released_name_stays():
 
 
 def test_the_docs_have_a_row_for_each_group():
-    page = (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/write-a-plugin.md").read_text(encoding="utf-8")
     table = page.partition("| Group |")[2].partition("\n\n")[0]
     assert re.findall(r"^\| (.+?) \|", table, re.M) == re.findall(r"^    # (.+)", SOURCE, re.M)
 

@@ -36,5 +36,5 @@ def rows():
 
 
 def test_the_manual_lists_every_stage_with_its_defaults():
-    page = (ROOT / "docs" / "file-format.md").read_text(encoding="utf-8").splitlines()
+    page = (ROOT / "docs/reference/tokkit-file.md").read_text(encoding="utf-8").splitlines()
     assert [row for row in rows() if row not in page] == []

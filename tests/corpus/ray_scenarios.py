@@ -70,11 +70,32 @@ class KillsItsWorker(Normalizer):
         return text
 
 
-def local_ray_survives_a_killed_worker():
+def save_a_deadly_tokenizer(path):
     tokkit.register(KillsItsWorker)
     spec = support.trained("bbpe", vocab_size=400).spec
     stage = KillsItsWorker(folder=os.getcwd())
-    tokkit.Tokenizer(replace(spec, normalizers=(stage,))).save("t.tokkit")
+    tokkit.Tokenizer(replace(spec, normalizers=(stage,))).save(path)
+
+
+@contextlib.contextmanager
+def two_nodes():
+    """The address of a cluster that this program has joined, as quiet as tokkit's local Ray."""
+    os.environ.update(ray._LOCAL_SETTINGS)
+    from ray.cluster_utils import Cluster
+
+    cluster = Cluster()
+    node = {"num_cpus": 1, "num_gpus": 0, "resources": {"TPU": 0}, "include_dashboard": False}
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        for _ in range(2):
+            cluster.add_node(**node)
+    with ray.ray_workers(cluster.address, 1) as workers:
+        assert len(sys.modules["ray"].nodes()) == workers.cores() == 2
+        yield cluster.address
+    cluster.shutdown()
+
+
+def local_ray_survives_a_killed_worker():
+    save_a_deadly_tokenizer("t.tokkit")
     tokkit_ok("pack t.tokkit corpus.txt --shard-size 2000 -o here")
     tokkit_ok(f"pack t.tokkit corpus.txt --shard-size 2000 -o ray {RAY} --ray-address local")
     assert content("ray") == content("here")
@@ -108,12 +129,16 @@ def a_cluster_counts_and_trains_alike():
     assert content("ray") == content("here")
 
 
-def a_killed_driver_resumes():
+def two_nodes_outlive_a_driver_and_a_worker():
     support.trained("bbpe", vocab_size=400).save("t.tokkit")
     line = "pack t.tokkit corpus.txt --shard-size 2000 -o"
     tokkit_ok(f"{line} here")
-    with ray.ray_workers(None, 2):
-        address = sys.modules["ray"].get_runtime_context().gcs_address
+    save_a_deadly_tokenizer("deadly.tokkit")
+    deadly = "pack deadly.tokkit corpus.txt --shard-size 2000 -o"
+    tokkit_ok(f"{deadly} spared")
+    with two_nodes() as address:
+        tokkit_ok(f"{deadly} survived --engine ray")
+        assert Path("killed").exists() and content("survived") == content("spared")
         code = "import sys, ray_scenarios as s; s.die_at_the_third_shard(sys.argv[1])"
         doomed = f"{line} ray {RAY} --ray-address {address}"
         assert subprocess.run([sys.executable, "-c", code, doomed]).returncode == -signal.SIGKILL

@@ -7,9 +7,10 @@ import random
 import pytest
 
 import tokkit
+from support.json_lines import kernel_takes, random_line
 from tokkit.corpus import WordCounts
 from tokkit.corpus.readers.batches import Joined, joined_column
-from tokkit.engine.native.buffers import count_lines, json_texts, texts_in
+from tokkit.engine.native.buffers import count_lines, json_texts
 from tokkit.support.kernel import kernel
 
 EDGES = b"\n\x7f\x80\x8f\x90\x9f\xa0\xbf\xc1\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5"
@@ -33,15 +34,8 @@ def test_utf8_is_judged_as_python_does():
     assert count_lines(b"") == 0
 
 
-def random_line(rng):
-    text = "".join(rng.choices('ab "\\/\n\t\b\f\r\0é한😀\ufeff', k=rng.choice([0, 3, 30])))
-    other = rng.choice([1, -0.5e-7, None, True, [], {}, [1, {"text": "inner"}], "x" * 70])
-    items = [("text", text + "y" * rng.choice([0, 63, 130])), ("other", other)]
-    return json.dumps(dict(rng.sample(items, 2)), ensure_ascii=rng.random() < 0.5)
-
-
 def test_a_block_of_json_is_read_as_python_does_or_not_at_all():
-    rng, parse, taken = random.Random(0), json.JSONDecoder(strict=False).decode, 0
+    rng, taken = random.Random(0), 0
     for _ in range(6000):
         lines = [random_line(rng) for _ in range(2)]
         is_spoiled = rng.random() < 0.9
@@ -49,11 +43,9 @@ def test_a_block_of_json_is_read_as_python_does_or_not_at_all():
             which = rng.randrange(2)
             at = rng.randrange(len(line := lines[which]) + 1)
             lines[which] = line[:at] + rng.choice([*PIECES, ""]) + line[at + rng.randrange(3) :]
-        texts = json_texts("".join(f"{line}\n" for line in lines).encode(), "text")
-        assert texts or is_spoiled, lines
-        if texts:
-            assert texts_in(texts) == [parse(line)["text"] for line in lines], lines
-            taken += is_spoiled
+        is_taken = kernel_takes(lines)
+        assert is_taken or is_spoiled, lines
+        taken += is_taken and is_spoiled
     assert 1000 < taken < 5000
 
 

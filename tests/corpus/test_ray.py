@@ -28,7 +28,7 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--k
     [
         "local_ray_survives_a_killed_worker",
         "a_cluster_counts_and_trains_alike",
-        "a_killed_driver_resumes",
+        "two_nodes_outlive_a_driver_and_a_worker",
     ],
 )
 def test_on_a_real_ray(scenario, tmp_path):

@@ -44,9 +44,27 @@ def test_parts_give_the_ids_of_the_whole(cuts_made):
     assert len(cuts_made) > 500
 
 
+def test_a_count_in_parts_is_that_of_the_whole(cuts_made, monkeypatch):
+    monkeypatch.setattr("tokkit.tokenizer._LONG_TO_COUNT", 1)
+    for seed in range(60):
+        rng = random.Random(seed)
+        spec, texts = cases.random_case(rng)
+        tok, options = tokkit.Tokenizer(spec), {"add_special_tokens": seed % 2 == 0}
+        for text in texts:
+            try:
+                ids = tok.encode(text, **options)
+            except tokkit.InputError:
+                with pytest.raises(tokkit.InputError):
+                    tok.count(text, **options)
+            else:
+                assert tok.count(text, **options) == len(ids), seed
+    assert len(cuts_made) > 500
+
+
 def test_a_lead_in_need_not_be_a_word(cuts_made):
     tok = tokkit.Tokenizer(tokkit.Spec(Lookup(["one", "two"]), splitters=[Whitespace()]))
     assert tok.encode_batch(["one two two one"]) == [[0, 1, 1, 0]]
+    assert tok.count("one two " * 1000) == 2000
     assert cuts_made
 
 
@@ -68,3 +86,17 @@ def test_a_text_that_is_long_enough_to_cut(threads):
     ids, starts = tokkit.Tokenizer(spec).encode_flat(["a", "한a한 " * count, ""], threads=threads)
     assert ids.tolist() == [0, *[1, 2] * count]
     assert starts.tolist() == [0, 1, len(ids), len(ids)]
+
+
+@pytest.mark.parametrize("cached", [True, False])
+def test_added_tokens_keep_their_places_among_waiting_words(cached, kernel, request):
+    request.addfinalizer(lambda: kernel.allow_cache(True))
+    kernel.allow_cache(cached)
+    spec = tokkit.Spec(MergeBpe(["a", "b", "ab"], ["a b"]), splitters=[Whitespace()])
+    marks = [f"<{number}>" for number in range(300)]
+    spec = tokkit.Tokenizer(spec).with_tokens(marks).spec
+    rng = random.Random(0)
+    words = [" " + "".join(rng.choices("abx", k=rng.choice([1, 3, 90]))) for _ in range(300)]
+    texts = ["".join(rng.choices(words + marks, k=rng.choice([0, 2, 400]))) for _ in range(60)]
+    expected = tokkit.Tokenizer(spec, backend="reference").encode_batch(texts)
+    assert tokkit.Tokenizer(spec).encode_batch(texts) == expected

@@ -12,9 +12,9 @@ import pytest
 import support
 import tokkit
 from tokkit.engine import native
-from tokkit.stages.bpe import MergeBpe
+from tokkit.stages.bpe import MergeBpe, RankBpe
 from tokkit.stages.normalizers import Lowercase
-from tokkit.stages.splitters import Whitespace
+from tokkit.stages.splitters import ByteLevel, Whitespace
 from tokkit.stages.wordpiece import WordPiece
 from tokkit.support import kernel_sources
 from tokkit.support.kernel import load_kernel
@@ -77,6 +77,23 @@ def test_a_signal_stops_a_batch_that_would_run_for_hours(threads, request):
     with pytest.raises(KeyboardInterrupt):
         tok.encode_flat(texts, threads=threads)
     assert tok.encode("a b") == [0, 0]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timers")
+def test_a_signal_stops_long_phrases_that_no_splitter_has_seen(kernel, request):
+    spec = tokkit.Spec(RankBpe(["a", "Ġ", "aa", "Ġaa"]), splitters=[ByteLevel()])
+    tok = tokkit.Tokenizer(spec).with_tokens(["<doc>"])
+    text = ("aaaaaaa " * 25_000 + "<doc>") * 400 + "x"
+    tok.encode("a")
+    request.addfinalizer(lambda: kernel.allow_cache(True))
+    kernel.allow_cache(False)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGALRM, previous))
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        tok.encode(text)
+    # Had the kernel got as far as the x, the signal would have struck in the model that refuses it.
+    assert caught.traceback[-1].name == "encode"
 
 
 @pytest.mark.parametrize("width", ["é", "가" * 20, "😀"])

@@ -1,12 +1,12 @@
 """`with_settings`, and the flags of `train` that stand for it."""
 
 import json
-import re
 import shlex
 
 import pytest
 import tokenizers
 
+import run_examples
 import support
 import tokkit
 from tokkit.cli.app import run
@@ -206,8 +206,7 @@ def test_a_run_is_kept_if_its_settings_could_not_be_tried_first(train, capsys, m
 
 def test_the_command_of_the_guide(train, library, tmp_path):
     transformers = pytest.importorskip("transformers")
-    page = (support.ROOT / "docs" / "chat-tokenizer.md").read_text(encoding="utf-8")
-    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE))
+    blocks = dict(run_examples.blocks(support.ROOT / "docs/guides/train-for-chat.md"))
     (tmp_path / "mix.toml").write_text(blocks["toml"])
     (tmp_path / "a.txt").rename("corpus.txt")
     (tmp_path / "src").symlink_to(json.__path__[0])

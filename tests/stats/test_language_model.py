@@ -178,7 +178,7 @@ def test_the_command(tmp_path, capsys):
     assert result["test"]["perplexity"] == pytest.approx(model.perplexity(corpus()))
     assert result["generated"] == [model.generate(seed=0), model.generate(seed=1)]
     assert run([*arguments, "--smoothing", "mle", "--score", "The The"]) == 0
-    assert "infinite perplexity, since '<s> The Ġ" in capsys.readouterr().out
+    assert "infinite perplexity, since '<s> The ▁" in capsys.readouterr().out
     assert run([*arguments, "--next", "학교", "-n", "1"]) == 0
     assert capsys.readouterr().out.endswith(" 에\n")
     assert run([*arguments, "--prompt", "The"]) == 2

@@ -160,6 +160,14 @@ def test_the_recommender(tmp_path, capsys):
     assert ask("--query", "Sisters, two zebras", "-n", "1") == (0, [2], "")
     status, numbers, err = ask("--to", "Bakery")
     assert (status, numbers) == (0, [5]) and "numbers 2, 5" in err
+    assert ask("--to", "Orbit", "--max-df", "2")[1] == [4]
+    assert ask("--to", "Orbit", "--stop-words", "pilot,ship")[1] == [4]
+    assert ask("--query", "the", "--stop-words", "english")[1] == []
+    assert ask("--query", "the ship", "--stop-words", "ship")[1] != []
+    assert ask("--query", "the ship", "--stop-words", "english")[1] != []
+    assert ask("--query", "the ship", "--stop-words", "english,ship")[1] == []
+    assert ask("--query", "sisters", "--min-df", "0.3")[1] == []
+    assert ask("--query", "a", "--min-df", "many")[0] == 2
     assert ask("--to", "Blank")[:2] == ask("--query", "zebras")[:2] == (0, [])
     status, _, err = ask("--to", "orbitt")
     assert status == 2 and "Nearest: 'Orbit'" in err

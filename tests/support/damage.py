@@ -16,6 +16,7 @@ from support import gguf_files, published
 from tokkit import Spec, Tokenizer, TokkitError
 from tokkit import plugin as p
 from tokkit.stages.sentencepiece.charsmap import compile_charsmap
+from tokkit.storage.writing import save
 from tokkit.support.kernel import load_kernel
 
 CORPUS = ["low lower newest widest", "Café 가나 12 ab."] * 2
@@ -64,7 +65,7 @@ def _with_many_stages(spec):
 
 def _saved(spec, format, **options):
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        written = tokkit.storage.writing.save(spec, folder, format)
+        written = save(spec, folder, format)
     files = {path.name: data for path, data in written.files.items() if path.suffix != ".vocab"}
     return Sample(format, files, {**(written.load_options or {}), **options})
 

@@ -200,3 +200,14 @@ def test_the_flags(tmp_path):
     run("train", "bbpe", "a.txt", "a.counts", *common, *both, "-o", "a.tokkit")
     expected = tokkit.train("bbpe", MARKED, vocab_size=900, **BOTH)
     assert tokkit.load(tmp_path / "a.tokkit").fingerprint == expected.fingerprint
+
+
+@pytest.mark.filterwarnings("ignore::tokkit.DifferenceWarning")
+@pytest.mark.parametrize(
+    ("algorithm", "expected"), [("word", "foo a ▁ the x▁y a"), ("char", "fooa▁thex▁ya")]
+)
+def test_sentencepiece_decodes_a_token_as_the_text_that_it_matches(algorithm, expected):
+    tok = tokkit.train(algorithm, ["a the ▁"], lowercase=True, whole_tokens=["Foo", "X▁Y"])
+    tok = tok.with_tokens(["The"])  # which `word` has as a piece too, in lower case
+    ids = [tok.vocab[piece] for piece in ("Foo", "a", "▁", "The", "X▁Y", "a")]
+    assert tok.with_backend("sentencepiece").decode(ids) == tok.decode(ids) == expected

@@ -107,3 +107,15 @@ def test_bundled_text(algorithm, options):
     native = outcome(algorithm, texts, vocab_size=1000, **options)
     assert isinstance(native[0], tokkit.Spec)
     assert native == outcome(algorithm, texts, vocab_size=1000, backend="reference", **options)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "options"),
+    [("bbpe", {"split_pattern": ".+"}), ("superbpe", {"transition": 0.5, "max_words": None})],
+)
+def test_phrases_whose_size_promises_commoner_pairs_than_they_have(algorithm, options):
+    # The runs are spent in 14 merges, and the kernel has forgotten the pairs of the rest.
+    texts = ["a" * 16384, "b c d e f g h i j k l m n o p q r s t u v w x y z", "xy xy"]
+    native = outcome(algorithm, texts, merges=40, **options)
+    assert len(native[0].model.merges) == 40
+    assert native == outcome(algorithm, texts, merges=40, backend="reference", **options)

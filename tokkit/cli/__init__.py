@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from tokkit.cli.process import end_on_signals, flush_output, use_utf8
+from tokkit.cli.process import end_on_signals, flush_output, use_one_blas_thread, use_utf8
 from tokkit.support.collector import collector_paused
 
 
@@ -11,6 +11,8 @@ def main() -> None:
     """Run the command in `sys.argv`, and exit with its status."""
     use_utf8()
     end_on_signals()
+    if sys.argv[1:2] in (["count"], ["pack"]):  # they use NumPy, but multiply no matrices
+        use_one_blas_thread()
     try:
         with collector_paused():  # importing makes many objects and no garbage
             from tokkit.cli.app import run

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +16,7 @@ from tokkit.corpus.readers.sources import Paths
 from tokkit.errors import ConfigError
 from tokkit.records import Record, field_types
 from tokkit.storage.reading import locate, read_spec
-from tokkit.training.options import parse_options
+from tokkit.support.frozen import frozen
 
 _OWN_FLAGS = {
     "vocab_size": "--vocab-size",
@@ -108,7 +107,7 @@ def allowed_special(given: list[str] | None) -> Any:
     return "all" if given and "all" in given else tuple(given or ())
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Stored:
     """How to read the files of TOKENIZER."""
 
@@ -127,7 +126,7 @@ class Stored:
         return tokkit.Tokenizer(self.read(source, backend)[0], backend=backend)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Loading:
     """How to read TOKENIZER, and what to run it on."""
 
@@ -138,7 +137,7 @@ class Loading:
         return self.stored.open(source, self.backend)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Reading:
     """How to read the texts of FILE."""
 
@@ -162,6 +161,8 @@ def training_options(
     algorithm: str, given: list[str] | None, whole: list[str] | None, allowed: list[str] | None
 ) -> dict[str, Any]:
     """`--set`, `--whole-token` and `--allowed-special` as the keywords of `tokkit.train`."""
+    from tokkit.training.options import parse_options
+
     trainer = registry.get("algorithm", algorithm)
     settings = parse_settings(given, trainer.options, flag="--set")
     for name, flag in _OWN_FLAGS.items():

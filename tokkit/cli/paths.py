@@ -13,7 +13,6 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, get_type_hints
 
@@ -22,6 +21,7 @@ from tokkit.errors import ConfigError
 from tokkit.storage.writing import destination
 from tokkit.support import files
 from tokkit.support.files import as_path
+from tokkit.support.frozen import frozen
 
 Arguments = Mapping[str, Any]
 Finder = Callable[[Any, Arguments], Iterable[Any]]
@@ -43,12 +43,12 @@ def main_file(value: Any, arguments: Arguments) -> list[Path]:
     return [destination(value, arguments["format"])[1]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Reads:
     find: Finder = named_files
 
 
-@dataclass(frozen=True)
+@frozen
 class Writes:
     find: Finder = named_files
     is_folder: bool = False

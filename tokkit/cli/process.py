@@ -1,4 +1,4 @@
-"""Sets up the process of a command: its output streams, and the signals that stop it."""
+"""Sets up the process of a command: its output streams, its threads and its signals."""
 
 import io
 import os
@@ -19,6 +19,11 @@ def use_utf8() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def use_one_blas_thread() -> None:
+    """Importing NumPy starts a thread for each core, and each spins for a tenth of a second."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def flush_output() -> None:

@@ -13,6 +13,7 @@ from tokkit.contracts.difference import Difference
 from tokkit.errors import UnsupportedError
 from tokkit.spec import Spec
 from tokkit.stages.base import Match
+from tokkit.support.frozen import frozen
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,34 +33,45 @@ class Token:
     """
 
     id: int
+    """The number that a model sees."""
     piece: str
+    """As the vocabulary spells it, such as `Ġthe` or `##ing`."""
     start: int
+    """Where it starts in the text."""
     end: int
+    """Just past its last character."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class RunRequest:
     """The spec that a backend is asked to run."""
 
     spec: Spec
+    """The tokenizer as data."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@frozen(kw_only=True, slots=True)
 class EncodeRequest:
     """Texts to encode. A special token that is not allowed is plain text, to the model too."""
 
     texts: Sequence[str] = ()
+    """The texts, as they were typed."""
     add_special_tokens: bool = False
+    """Whether to put the spec's template around each text's ids."""
     allowed_special: frozenset[str] = frozenset()
+    """The special tokens that match where they are typed."""
     threads: int = 1
+    """The most threads to use."""
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@frozen(kw_only=True, slots=True)
 class DecodeRequest:
     """Rows of ids to decode."""
 
     rows: Sequence[Sequence[int]] = ()
+    """The ids of each text."""
     skip_special_tokens: bool = False
+    """Whether to leave special tokens out of the text."""
 
 
 class Stream(ABC):
@@ -80,6 +92,7 @@ class Runner(ABC):
     implementation: str = ""
     """The code that really runs, such as "tokenizers". Empty means the backend's name."""
     version: str = ""
+    """The version of that code, for reports."""
     differences: Sequence[Difference] = ()
     """The ways in which results depart from this spec's."""
     checks_input: ClassVar[bool] = False
@@ -97,10 +110,12 @@ class Runner(ABC):
         return ("every stage",)
 
     @abstractmethod
-    def encode_batch(self, request: EncodeRequest) -> list[list[int]]: ...
+    def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
+        """The ids of each of the request's texts."""
 
     @abstractmethod
-    def decode_batch(self, request: DecodeRequest) -> list[str]: ...
+    def decode_batch(self, request: DecodeRequest) -> list[str]:
+        """The text of each of the request's rows."""
 
     def encode_flat(self, request: EncodeRequest) -> Flat:
         """All ids in one array, and where each row starts."""
@@ -120,6 +135,10 @@ class Runner(ABC):
         return lambda text: self.encode_batch(
             EncodeRequest(texts=[text], add_special_tokens=add, allowed_special=allowed)
         )[0]
+
+    def count(self, text: str, request: EncodeRequest) -> int:
+        """The number of ids in a long text. It is asked for only where `checks_input` is true."""
+        return len(self.encoder(request)(text))
 
     def segment_batch(self, request: EncodeRequest) -> list[list[Match]]:
         """The (id, start, end) of each token, in code points of the input."""
@@ -153,6 +172,7 @@ class Backend(ABC):
     """A way to run specs, chosen by `name`. It must pickle, as a tokenizer carries it along."""
 
     name: ClassVar[str]
+    """What `backend=` calls it."""
 
     def known_differences(self) -> Sequence[Difference]:
         """Every difference that a runner of this backend may declare, whatever the spec."""
@@ -175,6 +195,7 @@ class Backend(ABC):
         return False
 
     def train(self, request: TrainRequest) -> Spec:
+        """Learn a spec with the library's own trainer, for an algorithm that `trains` takes."""
         raise UnsupportedError(
             f"The {self.name} backend cannot train. Train on the native backend, "
             f"then call with_backend({self.name!r})."

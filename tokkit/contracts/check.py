@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tokkit.contracts.difference import Aspect
+from tokkit.support.frozen import frozen
 
 if TYPE_CHECKING:
     from tokkit.tokenizer import Tokenizer
@@ -18,7 +19,7 @@ StageName = Literal[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Finding:
     """One thing that is wrong. Findings of equal `stage` and `cause` are reported as one."""
 
@@ -29,7 +30,9 @@ class Finding:
     text: str = ""
     """If it is one of the request's texts, it is shrunk by running the check again."""
     expected: Any = None
+    """The right answer."""
     actual: Any = None
+    """The answer that was given."""
     aspect: Aspect | None = None
     """Given when `expected` is the spec's own answer, so that a known difference may excuse it."""
     ids: Sequence[int] | None = None
@@ -42,7 +45,7 @@ class Finding:
     """Worth a note in the report, but no failure."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class CheckRequest:
     """A tokenizer and some texts. A check gets many such requests in one run."""
 
@@ -51,10 +54,13 @@ class CheckRequest:
     reference: Tokenizer
     """The spec on the reference backend."""
     texts: Sequence[str] = ()
+    """The texts to try."""
     format: str | None = None
     """For a check of formats, the one in which the spec was saved to `path`."""
     path: Path | None = None
+    """For a check of formats, the main file."""
     load_options: Mapping[str, Any] = field(default_factory=dict)
+    """What `tokkit.load` needs to read that file."""
     cache: dict[Any, Any] = field(default_factory=dict)
     """The check's own, shared by all requests for one tokenizer. Keep slow set-up here."""
 
@@ -63,6 +69,7 @@ class Check(ABC):
     """A conformance check, reported under `name`."""
 
     name: ClassVar[str]
+    """What reports and `skip=` call it."""
     scope: ClassVar[Literal["backend", "format", "spec"]] = "backend"
     """Whether it runs on each backend, on each format that can hold the spec, or once."""
     reads_texts: ClassVar[bool] = True

@@ -3,34 +3,42 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from tokkit.errors import DifferenceWarning
 from tokkit.spec import Spec
+from tokkit.support.frozen import frozen
 
 Aspect = Literal["ids", "offsets", "decoded"]
 _OWN_PACKAGES = ("tokkit", "tokkit_plugins")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Mismatch:
     """One input on which a library and the spec disagree."""
 
     spec: Spec
+    """The tokenizer that both ran."""
     aspect: Aspect
+    """What differs: "ids", "offsets" or "decoded"."""
     text: str
+    """The input."""
     ids: tuple[int, ...]
     """The spec's ids for `text`; for decoded text, those that were decoded, maybe cut short."""
     expected: Any
     """The spec's answer: a list of ids, a list of (start, end), or a string."""
     actual: Any
+    """The library's answer, in the same form."""
     add_special_tokens: bool = False
+    """As `encode` was given it."""
     allowed_special: frozenset[str] = frozenset()
+    """The special tokens that `encode` was allowed to match."""
     skip_special_tokens: bool = False
+    """As `decode` was given it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Difference:
     """A known difference. It excuses only the mismatches that `explains` accepts.
 
@@ -39,7 +47,9 @@ class Difference:
     """
 
     name: str
+    """A short name with hyphens, by which reports list it."""
     cause: str
+    """A sentence that says what the library does."""
     aspect: Aspect
     """The first thing that differs. A difference in ids emits `DifferenceWarning`."""
     library: str
@@ -47,11 +57,13 @@ class Difference:
     example: str
     """A minimal input."""
     explains: Callable[[Mismatch], bool] = field(compare=False)
+    """Whether this difference predicts the mismatch's `actual`."""
     corrupts_text: bool = field(default=False, compare=False)
     """Whether ordinary ids decode to wrong characters, which emits the warning too."""
 
     @property
     def warns(self) -> bool:
+        """Whether it emits `DifferenceWarning`."""
         return self.aspect == "ids" or self.corrupts_text
 
 

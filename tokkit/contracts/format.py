@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
@@ -10,14 +9,15 @@ from tokkit.contracts.difference import Difference
 from tokkit.errors import ConfigError
 from tokkit.records import Record
 from tokkit.spec import Spec
+from tokkit.support.frozen import frozen
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class LoadOptions(Record):
     """A format's options for `tokkit.load`. Subclass it to have some."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class PrefixOptions(LoadOptions):
     """For a format whose tokenizers may put a space before the text."""
 
@@ -32,14 +32,16 @@ class PrefixOptions(LoadOptions):
 
     @property
     def wants_prefix(self) -> bool | None:
+        """Whichever of the two was given, or None."""
         return self.add_prefix_space if self.prefix_space is None else self.prefix_space
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class ReadRequest:
     """The main file to read. Any others lie beside it."""
 
     path: Path
+    """The main file."""
     options: Any = LoadOptions()
     """An instance of the format's `options` class."""
     is_folder: bool = False
@@ -48,21 +50,24 @@ class ReadRequest:
     """What followed `NAME://`, for a format that `has_scheme`. Then `path` is no file."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class WriteRequest:
     """A spec, and where its main file goes."""
 
     spec: Spec
+    """The tokenizer to write."""
     path: Path
+    """The main file. Any others go beside it."""
     is_folder: bool = False
     """The caller named a folder, so companion files under fixed names are welcome."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Written:
     """What `save` puts on disk: the content of each file, the main one last."""
 
     files: Mapping[Path, bytes]
+    """The content of each file, by its path."""
     differences: Sequence[Difference] = ()
     """How the library that owns the format departs from the spec when it runs these files."""
     load_options: Mapping[str, Any] | None = None
@@ -74,7 +79,7 @@ class Written:
         return list(self.files.values())[-1]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Owner:
     """A file opened by the library that owns its format."""
 
@@ -90,7 +95,9 @@ class Format(ABC):
     """A file format, chosen by `name` or by the file's name."""
 
     name: ClassVar[str]
+    """What `format=` calls it."""
     suffixes: ClassVar[tuple[str, ...]] = ()
+    """How its files' names end, with the dot."""
     file_names: ClassVar[tuple[str, ...]] = ()
     """Names that mean this format whatever their suffix. The first is written into a folder."""
     finds_by_suffix: ClassVar[bool] = True
@@ -98,6 +105,7 @@ class Format(ABC):
     folder_rank: ClassVar[int] = 100
     """A folder is read by the format of lowest rank that finds a file in it."""
     options: ClassVar[type[LoadOptions]] = LoadOptions
+    """The dataclass of the keywords that `tokkit.load` takes for it."""
     applies_settings: ClassVar[bool] = False
     """Whether `read` applies a folder's tokenizer_config.json and its neighbours. If not, a folder
     is refused where they would change the ids."""
@@ -109,9 +117,10 @@ class Format(ABC):
 
     @abstractmethod
     def read(self, request: ReadRequest) -> Spec:
-        """A `ConfigError` from building the spec is reported as a `FormatError` of this file.
+        """The spec that the files hold.
 
-        Raise `LoadOptionError` where the fault lies in the options.
+        A `ConfigError` from building it is reported as a `FormatError` of this file. Raise
+        `LoadOptionError` where the fault lies in the options.
         """
 
     @abstractmethod

@@ -14,6 +14,7 @@ from tokkit.contracts.format import Format
 from tokkit.stages.base import Stage
 
 hookimpl = pluggy.HookimplMarker("tokkit")
+"""The decorator that marks a function, such as `tokkit_formats`, as a plugin's hook."""
 _hookspec = pluggy.HookspecMarker("tokkit")
 
 

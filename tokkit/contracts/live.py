@@ -2,11 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from tokkit.contracts.backend import Runner
 from tokkit.spec import Spec
+from tokkit.support.frozen import frozen
 
 
 class Live(Runner):
@@ -26,11 +26,12 @@ class Live(Runner):
         """A Python expression for the ids of `text`, by the object in `variable`."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class FolderLoader:
     """How a library opens a model's folder by itself."""
 
     name: str
+    """What the report of `audit` calls it."""
     open: Callable[[Path], Live]
     """It runs no code from the folder. A `TokkitError` says why it cannot open it."""
     source: str

@@ -1,4 +1,4 @@
-"""All that a plugin may use. docs/plugins.md says what each group of names is for."""
+"""All that a plugin may use. docs/guides/write-a-plugin.md says what each group of names is for."""
 
 from tokkit.support.lazy import deferred
 

@@ -20,14 +20,19 @@ class AddedToken(Record):
     """A special token matches only where the caller allows it; any other always does."""
 
     id: int
+    """Its id, which may be one of the model's or a later one."""
     content: str
+    """The text that it matches."""
     special: bool = False
+    """Whether it needs `allowed_special`, and is left out by `skip_special_tokens`."""
     normalized: bool = False
     """Matched after the normalizers, its own text normalized too."""
     single_word: bool = False
     """Refuses a match that touches a word character."""
     lstrip: bool = False
+    """A match takes in the whitespace before it."""
     rstrip: bool = False
+    """A match takes in the whitespace after it."""
     rescans: bool = False
     """tokenizers 1.0's search: it goes on after stripped whitespace, tries again inside a match
     that `single_word` refused, and has word characters of its own."""

@@ -1,17 +1,20 @@
 """Text that remembers where each of its characters came from."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+
+from tokkit.support.frozen import frozen
 
 Span = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Aligned:
     """`spans[i]` is the half-open range of input code points that `text[i]` stands for."""
 
     text: str
+    """The text as it is now."""
     spans: Sequence[Span]
+    """A (start, end) in the input for each of its characters."""
 
     @staticmethod
     def of(text: str) -> "Aligned":

@@ -4,7 +4,6 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tokkit.errors import ConfigError
@@ -31,6 +30,7 @@ class Stage(Record, ABC):
     """One step of a tokenizer: a frozen dataclass, stored as its `kind` and its fields."""
 
     kind: ClassVar[str]
+    """The name under which it is stored. It is unique among stages."""
 
     def to_json(self, *, defaults: bool = True) -> dict[str, Any]:
         return {"kind": self.kind, **super().to_json(defaults=defaults)}
@@ -40,7 +40,8 @@ class Normalizer(Stage):
     """Rewrites each stretch of text between added tokens."""
 
     @abstractmethod
-    def normalize(self, text: Aligned) -> Aligned: ...
+    def normalize(self, text: Aligned) -> Aligned:
+        """The rewritten text, with each character's place in the input."""
 
 
 class Splitter(Stage):
@@ -55,14 +56,16 @@ TokenPath = list[tuple[int | None, int, int]]
 """Tokens as (id, start, end), with None for text that the vocabulary lacks."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Word:
     """What a model is asked to tokenize."""
 
     text: str
+    """The word, as the splitters left it."""
     hidden: frozenset[int] = frozenset()
     """Ids that no text may match: the special tokens that the caller did not allow."""
     on_merge: OnMerge | None = None
+    """A model that merges calls it at each merge, for `explain`."""
 
 
 @frozen
@@ -70,9 +73,11 @@ class Model(Stage):
     """Turns one word into ids. `vocab[id]` is a piece, or None where the id is unused."""
 
     vocab: tuple[str | None, ...]
+    """The piece of each id."""
 
     @abstractmethod
-    def tokenize(self, word: Word) -> list[Match]: ...
+    def tokenize(self, word: Word) -> list[Match]:
+        """The (id, start, end) of each token, in code points of the word."""
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -91,6 +96,7 @@ class Model(Stage):
 
     @property
     def unknown_id(self) -> int | None:
+        """The id of `unknown_piece`, if there is one."""
         return None if self.unknown_piece is None else self.ids.get(self.unknown_piece)
 
     @property
@@ -99,6 +105,7 @@ class Model(Stage):
         return getattr(self, "byte_fallback", False)
 
     def is_byte_piece(self, piece: str) -> bool:
+        """Whether `piece` stands for one byte, as `<0x41>` does under byte fallback."""
         return self.has_byte_fallback and piece in _BYTE_PIECES
 
     @property
@@ -142,7 +149,7 @@ class Model(Stage):
         self._refuse_repeats()
 
     def _refuse_repeats(self) -> None:
-        if len(self.ids) != len(self.vocab) - self.vocab.count(None):
+        if (gap := len(self.vocab) - len(self.ids)) and gap != self.vocab.count(None):
             repeated = Counter(p for p in self.vocab if p is not None).most_common(1)[0][0]
             raise ConfigError(f"The piece {repeated!r} is in the vocabulary twice.")
 
@@ -188,14 +195,15 @@ class Decoder(Stage):
     """Whether a cut character gives U+FFFD for each of its bytes, rather than once."""
 
     @abstractmethod
-    def decode(self, pieces: list[str]) -> list[str]: ...
+    def decode(self, pieces: list[str]) -> list[str]:
+        """The pieces for the next decoder."""
 
     def start(self, place: "Place") -> "DecoderRun":
         """Begin decoding a stream. By default nothing is final until the stream ends."""
         return DecoderRun(self, place)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen(slots=True)
 class Place:
     """Where a decoder stands in its chain."""
 

@@ -25,8 +25,11 @@ class MergeBpe(Model):
     merges: tuple[tuple[str, str], ...]
     """They may also be given as the lines of a merges.txt, such as "t h"."""
     unknown: str | None = None
+    """The piece for text that the vocabulary lacks."""
     byte_fallback: bool = False
+    """Whether such text becomes pieces like `<0x41>` instead."""
     fuse_unknown: bool = False
+    """Whether a run of unknown characters is one token."""
     ignore_merges: bool = False
     """A word found whole in the vocabulary is one token, whatever the merges say."""
     prefix: str = ""
@@ -39,14 +42,16 @@ class MergeBpe(Model):
     def __post_init__(self) -> None:
         hints = dict(field_types(type(self)))
         if resolved := self._resolve():
-            vars(self)["merges"], vars(self)["kernel_merges"] = resolved
-            del hints["merges"]
+            vars(self).update(
+                vocab=tuple(self.vocab), merges=resolved[0], kernel_merges=resolved[1]
+            )
+            del hints["vocab"], hints["merges"]
         else:
             vars(self)["merges"] = _split_lines(self.merges)
         self._check(hints)
 
     def _resolve(self) -> Any:
-        """Checking the merges is most of loading, so the kernel does it, unless one is faulty."""
+        """Checking pieces and merges is slow, so the kernel does it, unless one is faulty."""
         are_rows = {type(self.vocab), type(self.merges)} <= {list, tuple}
         if not (are_rows and isinstance(self.prefix, str) and has_kernel()):
             return None

@@ -28,7 +28,8 @@ class PieceDecoder(Decoder):
     """Whether `last` matters. A stream then runs one piece behind."""
 
     @abstractmethod
-    def decode_piece(self, piece: str, first: bool, last: bool) -> str: ...
+    def decode_piece(self, piece: str, first: bool, last: bool) -> str:
+        """What one piece becomes."""
 
     def decode(self, pieces: list[str]) -> list[str]:
         last = len(pieces) - 1
@@ -64,6 +65,7 @@ class Join(PieceDecoder):
     kind = "join"
     fuses = True
     separator: str = ""
+    """What goes between two pieces."""
 
     def decode_piece(self, piece: str, first: bool, last: bool) -> str:
         return piece if first else self.separator + piece
@@ -87,7 +89,9 @@ class ReplaceDecoder(PieceDecoder):
 
     kind = "replace_decoder"
     pattern: Pattern
+    """What to find."""
     replacement: str
+    """What each match becomes, taken literally."""
 
     def decode_piece(self, piece: str, first: bool, last: bool) -> str:
         kept, done = [], 0
@@ -121,7 +125,9 @@ class MetaspaceDecoder(PieceDecoder):
 
     kind = "metaspace_decoder"
     marker: str = "▁"
+    """The character that stands for a space."""
     drop_first: bool = True
+    """Whether to take away the space that encoding put in front."""
 
     def decode_piece(self, piece: str, first: bool, last: bool) -> str:
         return piece.replace(self.marker, "" if first and self.drop_first else " ")
@@ -149,7 +155,9 @@ class WordPieceDecoder(PieceDecoder):
 
     kind = "wordpiece_decoder"
     prefix: str = "##"
+    """Marks a piece that continues a word."""
     cleanup: bool = True
+    """Whether to drop the space before `.?!,` and English contractions."""
 
     def decode_piece(self, piece: str, first: bool, last: bool) -> str:
         if not first:
@@ -164,6 +172,7 @@ class SuffixDecoder(PieceDecoder):
     kind = "suffix_decoder"
     looks_ahead = True
     suffix: str = "</w>"
+    """Marks a piece that ends a word."""
 
     def decode_piece(self, piece: str, first: bool, last: bool) -> str:
         return piece.replace(self.suffix, "" if last else " ")
@@ -175,8 +184,11 @@ class StripDecoder(PieceDecoder):
 
     kind = "strip_decoder"
     char: str = " "
+    """The character to drop."""
     left: int = 0
+    """The most to drop from a piece's start."""
     right: int = 0
+    """The most to drop from its end."""
 
     def validate(self) -> None:
         if len(self.char) != 1 or min(self.left, self.right) < 0:
@@ -248,8 +260,11 @@ class CtcDecoder(Decoder):
 
     kind = "ctc_decoder"
     pad: str = "<pad>"
+    """The piece that is dropped."""
     word_delimiter: str = "|"
+    """The piece that becomes a space, under `cleanup`."""
     cleanup: bool = True
+    """Whether to drop the space before `.?!,` and English contractions."""
 
     def decode(self, pieces: list[str]) -> list[str]:
         decoded = [piece.replace(self.pad, "") for piece, _ in groupby(pieces)]

@@ -11,6 +11,7 @@ class Lookup(Model):
 
     kind = "lookup"
     unknown: str | None = None
+    """The piece for a word that the vocabulary lacks. With None, that is an `InputError`."""
 
     def validate(self) -> None:
         super().validate()

@@ -17,7 +17,9 @@ class UnicodeForm(Normalizer):
 
     kind = "unicode_form"
     form: Literal["nfc", "nfd", "nfkc", "nfkd"]
+    """The form to put text in."""
     unicode: int = 9
+    """The Unicode version of its tables."""
 
     def normalize(self, text: Aligned) -> Aligned:
         return text.rewrite(unicode.normalize_changes(self.form, text.text, self.unicode))
@@ -29,6 +31,7 @@ class Lowercase(Normalizer):
 
     kind = "lowercase"
     unicode: int = 17
+    """The Unicode version of its tables."""
 
     def normalize(self, text: Aligned) -> Aligned:
         return text.map(lambda char: unicode.lowercase(char, self.unicode))
@@ -40,7 +43,9 @@ class StripMarks(Normalizer):
 
     kind = "strip_marks"
     category: Literal["M", "Mn"] = "M"
+    """"M" is all marks, and "Mn" the nonspacing ones."""
     unicode: int = 9
+    """The Unicode version of its tables."""
 
     def normalize(self, text: Aligned) -> Aligned:
         return text.map(lambda c: "" if unicode.has(self.category, c, self.unicode) else c)
@@ -56,11 +61,13 @@ class CleanControls(Normalizer):
 
     kind = "clean_controls"
     unicode: int = 8
+    """The Unicode version of its tables."""
 
     def normalize(self, text: Aligned) -> Aligned:
         return text.map(self.clean)
 
     def clean(self, char: str) -> str:
+        """What one character becomes."""
         if char in "\t\n\r":
             return " "
         if char == "\ufffd" or any(unicode.has(c, char, self.unicode) for c in ("Cc", "Cf", "Co")):
@@ -111,7 +118,9 @@ class Strip(Normalizer):
 
     kind = "strip"
     left: bool = True
+    """Whether to strip the start."""
     right: bool = True
+    """Whether to strip the end."""
 
     def normalize(self, text: Aligned) -> Aligned:
         start = len(text) - len(text.text.lstrip(WHITESPACE)) if self.left else 0
@@ -125,6 +134,7 @@ class Prepend(Normalizer):
 
     kind = "prepend"
     prefix: str
+    """What goes before the text."""
 
     def normalize(self, text: Aligned) -> Aligned:
         return text.prepend(self.prefix)
@@ -136,7 +146,9 @@ class Replace(Normalizer):
 
     kind = "replace"
     pattern: Pattern
+    """What to find."""
     replacement: str
+    """What each match becomes, taken literally."""
 
     def normalize(self, text: Aligned) -> Aligned:
         if not text:

@@ -1,24 +1,27 @@
 """What a stage searches for."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from tokkit.errors import ConfigError, unknown_name
 from tokkit.records import Record
 from tokkit.stages.aligned import Span
+from tokkit.support.frozen import frozen
 from tokkit.text import patterns
 from tokkit.text.unicode.sets import Ranges
 
 Dialect = Literal["literal", "oniguruma", "fancy", "fancy-oniguruma"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pattern(Record):
     """A literal string, or a regex with the dialect and Unicode version that give it meaning."""
 
     source: str
+    """The string or the regex."""
     dialect: Dialect = "literal"
+    """"literal", or the engine whose syntax it has: "oniguruma", "fancy" or "fancy-oniguruma"."""
     unicode: int = 16
+    """The Unicode version of its character classes."""
 
     @staticmethod
     def named(name: str) -> "Pattern":
@@ -50,4 +53,5 @@ class Pattern(Record):
         patterns.validate(self.source, self.dialect)
 
     def find_all(self, text: str) -> list[Span]:
+        """The (start, end) of each match in `text`."""
         return patterns.find_all(self.source, self.dialect, text, self.unicode)

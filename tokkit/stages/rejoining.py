@@ -27,16 +27,20 @@ class RejoinDecoder(Decoder):
 
     kind = "rejoin_decoder"
     tokens: tuple[str, ...]
+    """The added tokens after which encoding puts a `▁`."""
     typed_marker: str = MARKER
+    """What a `▁` inside one of them becomes."""
 
     @cached_property
     def token_set(self) -> frozenset[str]:
+        """`tokens`, as a set."""
         return frozenset(self.tokens)
 
     def decode(self, pieces: list[str]) -> list[str]:
         return list(map(self.decode_piece, pieces, [None, *pieces]))
 
     def decode_piece(self, piece: str, previous: str | None) -> str:
+        """What one piece becomes, given what came before it."""
         if piece not in self.token_set:
             return piece.removeprefix(MARKER) if previous in self.token_set else piece
         piece = piece.replace(MARKER, self.typed_marker)

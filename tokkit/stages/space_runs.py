@@ -11,22 +11,26 @@ from tokkit.stages.characters import MARKER
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.splitters import Split
 
-BEFORE_SPACE_RUNS = Split(Pattern(f"{MARKER}+", "oniguruma"), "merged_with_next")
-
+_RUN = f"{MARKER}+"
 _MARKER_AFTER_TEXT = re.compile(f"[^{MARKER}]{MARKER}")
 
 
+def before_space_runs() -> Split:
+    """Not a constant, since making it imports the pattern parser, which few tokenizers need."""
+    return Split(Pattern(_RUN, "oniguruma"), "merged_with_next")
+
+
 def cuts_before_space_runs(stage: Stage) -> TypeGuard[Split]:
-    """Whether this is `BEFORE_SPACE_RUNS`, in whichever dialect a file gave it back."""
+    """Whether this is `before_space_runs`, in whichever dialect a file gave it back."""
     return (
         type(stage) is Split
         and type(stage.pattern) is Pattern
         and stage.pattern.dialect != "literal"
-        and stage == Split(stage.pattern, BEFORE_SPACE_RUNS.behavior)
-        and stage.pattern.source == BEFORE_SPACE_RUNS.pattern.source
+        and stage.pattern.source == _RUN
+        and stage == Split(stage.pattern, before_space_runs().behavior)
     )
 
 
 def crosses_words(piece: str) -> bool:
-    """Whether `BEFORE_SPACE_RUNS` would cut this piece."""
+    """Whether `before_space_runs` would cut this piece."""
     return _MARKER_AFTER_TEXT.search(piece) is not None

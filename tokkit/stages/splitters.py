@@ -57,8 +57,12 @@ class Split(Splitter):
 
     kind = "split"
     pattern: Pattern
+    """What finds the delimiters."""
     behavior: Behavior = "isolated"
+    """What becomes of a delimiter: "isolated" (a word of its own), "removed",
+    "merged_with_previous", "merged_with_next" or "contiguous" (a run is one word)."""
     invert: bool = False
+    """Whether the delimiters are the stretches between the matches instead."""
 
     def split(self, text: Aligned) -> list[Aligned]:
         return cut(text, self.pattern.find_all(text.text), self.behavior, invert=self.invert)
@@ -80,6 +84,7 @@ class WordRuns(Splitter):
 
     kind = "word_runs"
     unicode: int = 16
+    """The Unicode version of its tables."""
 
     def split(self, text: Aligned) -> Iterator[Aligned]:
         start = 0
@@ -99,7 +104,9 @@ class Punctuation(Splitter):
 
     kind = "punctuation"
     behavior: Behavior = "isolated"
+    """Where a punctuation character goes, as in `Split`."""
     unicode: int = 8
+    """The Unicode version of its tables."""
 
     def split(self, text: Aligned) -> list[Aligned]:
         return cut(text, _where(text, lambda c: is_punctuation(c, self.unicode)), self.behavior)
@@ -115,7 +122,9 @@ class Digits(Splitter):
 
     kind = "digits"
     individual: bool = False
+    """Whether each numeric character is a word."""
     unicode: int = 17
+    """The Unicode version of its tables."""
 
     def split(self, text: Aligned) -> list[Aligned]:
         digits = _where(text, lambda char: unicode.has("N", char, self.unicode))
@@ -133,6 +142,7 @@ class FixedLength(Splitter):
 
     kind = "fixed_length"
     length: int
+    """The characters in each word. The last may have fewer."""
 
     def validate(self) -> None:
         if self.length < 1:
@@ -148,8 +158,11 @@ class Metaspace(Splitter):
 
     kind = "metaspace"
     marker: str = "▁"
+    """The character that stands for a space."""
     prepend: Literal["always", "first", "never"] = "always"
+    """Which stretches between added tokens get a marker in front. "first" is the text's start."""
     cut: bool = True
+    """Whether each marker starts a word."""
 
     def validate(self) -> None:
         if len(self.marker) != 1:
@@ -171,6 +184,7 @@ class MarkWords(Splitter):
 
     kind = "mark_words"
     marker: str = "▁"
+    """What starts each word."""
     prepend: Literal["always", "first", "never"] = "always"
     """Whether the first word gets one."""
 
@@ -196,6 +210,7 @@ class Scripts(Splitter):
 
     kind = "scripts"
     unicode: int = 9
+    """The Unicode version of its tables."""
 
     def split(self, text: Aligned) -> list[Aligned]:
         starts, previous = [], None

@@ -15,8 +15,11 @@ class TemplatePart(Record):
     """Either the tokens of text "A" or "B", or fixed ids."""
 
     sequence: Literal["A", "B"] | None = None
+    """The text whose tokens go here."""
     ids: tuple[int, ...] = ()
+    """The fixed ids that go here."""
     type_id: int = 0
+    """What these tokens get in `token_type_ids`."""
 
     def validate(self) -> None:
         if self.sequence is not None and self.ids:
@@ -28,7 +31,9 @@ class Template(Record):
     """`single` and `pair` apply with `add_special_tokens=True`; trimming always does."""
 
     single: tuple[TemplatePart, ...] = (TemplatePart("A"),)
+    """The parts for one text."""
     pair: tuple[TemplatePart, ...] = (TemplatePart("A"), TemplatePart("B", type_id=1))
+    """The parts for a pair of texts."""
     trim_offsets: bool = False
     """Leave a token's leading and trailing spaces out of its span."""
     keep_prefix_space: bool = False

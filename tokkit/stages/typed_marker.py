@@ -14,11 +14,13 @@ from tokkit.stages.sentencepiece.decoders import Denormalizer
 STAND_IN = "\ufdd0"
 
 ESCAPE_MARKER = Replace(Pattern(MARKER), STAND_IN)
+"""The normalizer that writes a typed `▁` as U+FDD0, so that it is not taken for a space."""
 RESTORE_MARKER = ReplaceDecoder(Pattern(STAND_IN), MARKER)
 
 # The same two, as a `.model` holds them.
 ESCAPE_CHARSMAP = compile_charsmap({MARKER: STAND_IN})
 RESTORE_DENORMALIZER = Denormalizer(compile_charsmap({STAND_IN: MARKER}))
+"""The decoder that turns U+FDD0 back into `▁`, as a `.model` holds it."""
 
 
 def restores_marker(decoders: tuple[Decoder, ...]) -> bool:
@@ -27,4 +29,5 @@ def restores_marker(decoders: tuple[Decoder, ...]) -> bool:
 
 
 def with_marker_restored(data: bytes) -> bytes:
+    """UTF-8 `data`, with each U+FDD0 turned back into `▁`."""
     return data.replace(STAND_IN.encode(), MARKER.encode())

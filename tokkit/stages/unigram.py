@@ -23,8 +23,11 @@ class Unigram(Model):
 
     kind = "unigram"
     scores: tuple[float, ...]
+    """The log probability of each id."""
     unknown: str | None = None
+    """The piece for text that the vocabulary lacks."""
     byte_fallback: bool = False
+    """Whether such text becomes pieces like `<0x41>` instead."""
     match_byte_pieces: bool = False
     """With byte fallback, whether a typed `<0x41>` matches that piece, as in tokenizers."""
     sentencepiece: PieceTypes | None = None

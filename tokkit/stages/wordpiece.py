@@ -11,8 +11,11 @@ class WordPiece(Model):
 
     kind = "wordpiece"
     unknown: str = "[UNK]"
+    """The piece for a word that cannot be spelled."""
     prefix: str = "##"
+    """Marks a piece that continues a word."""
     max_word_length: int = 100
+    """In characters."""
 
     def validate(self) -> None:
         super().validate()

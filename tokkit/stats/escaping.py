@@ -2,18 +2,9 @@
 
 import re
 
-from tokkit.stages.byte_pieces import spelled_bytes
-from tokkit.tokenizer import Tokenizer
-
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]|%(?=[0-9A-Fa-f]{2})")
 
 
 def escape(piece: str) -> str:
     """Percent-encode whitespace and controls. `urllib.parse.unquote` gives the piece back."""
     return _UNSAFE.sub(lambda hit: "".join(f"%{byte:02X}" for byte in hit[0].encode()), piece)
-
-
-def readable(tok: Tokenizer, piece: str) -> str:
-    """A byte-level piece as its text, and any other as it is."""
-    data = spelled_bytes(piece) if tok.spec.is_byte_level else None
-    return piece if data is None else data.decode(errors="backslashreplace").replace(" ", "▁")

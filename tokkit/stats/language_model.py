@@ -25,8 +25,11 @@ class Evaluation:
     """How well a model predicts some texts. Each text's end counts as a token."""
 
     texts: int
+    """How many texts there are."""
     tokens: int
+    """How many tokens they take."""
     bytes: int
+    """Their size in UTF-8."""
     log_probability: float
     """The natural logarithm."""
     zero_ngram: tuple[str, ...] | None
@@ -130,6 +133,7 @@ class NgramModel:
         return self._evaluate([arguments.check_text(text)]).log_probability
 
     def sentence_probability(self, text: str) -> float:
+        """The probability of a text and its end."""
         return math.exp(self.log_probability(text))
 
     def perplexity(self, texts: Iterable[str]) -> float:
@@ -137,6 +141,7 @@ class NgramModel:
         return _warned(self.evaluate(texts)).perplexity
 
     def bits_per_byte(self, texts: Iterable[str]) -> float:
+        """The bits that the texts cost for each byte. It is comparable across tokenizers."""
         return _warned(self.evaluate(texts)).bits_per_byte
 
     def generate(self, *, prompt: str = "", seed: int | None = None, max_tokens: int = 100) -> str:

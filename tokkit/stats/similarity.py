@@ -1,6 +1,6 @@
 """The nearest documents, by the cosine of their TF-IDF vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,23 @@ from tokkit.tokenizer import Tokenizer
 class DocumentIndex:
     """Answers with (position, cosine), nearest first; a document with nothing shared is left out.
 
-    Each question is one sparse product, so no N x N matrix is ever built.
+    Each question is one sparse product, so no N x N matrix is ever built. The settings are
+    those of `TfIdf`.
     """
 
     def __init__(
-        self, tok: Tokenizer, texts: Iterable[str], *, ngram_range: tuple[int, int] = (1, 1)
+        self,
+        tok: Tokenizer,
+        texts: Iterable[str],
+        *,
+        ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_df: float = 1.0,
+        stop_words: Collection[str] | None = None,
     ) -> None:
-        self._tfidf = TfIdf(tok, ngram_range=ngram_range)
+        self._tfidf = TfIdf(
+            tok, ngram_range=ngram_range, min_df=min_df, max_df=max_df, stop_words=stop_words
+        )
         self._matrix = self._tfidf.fit_transform(texts)
         # Two unknown words are not the same word.
         if (unknown := tok.spec.model.unknown_id) is not None:

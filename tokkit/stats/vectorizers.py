@@ -1,6 +1,7 @@
 """scikit-learn transformers that build sparse matrices straight from token ids."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,8 +10,10 @@ from sklearn import preprocessing
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from tokkit.engine.native.row_counts import count_rows
 from tokkit.errors import ConfigError, InputError
 from tokkit.stats.ngram_index import Ints, NgramIndex, encode_rows
+from tokkit.stats.stop_words import StopWords
 from tokkit.support import arguments
 from tokkit.support.limits import MAX_NGRAM_ORDER
 from tokkit.tokenizer import Tokenizer, require_tokenizer
@@ -27,25 +30,56 @@ def one_hot(tok: Tokenizer, text: str) -> Any:
 class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
     """Counts of pieces, or of their n-grams: a row for each text.
 
-    The columns are the n-grams seen by `fit`, in order of their pieces' spelling.
+    The columns are the n-grams seen by `fit`, in order of their pieces' spelling. Those in
+    fewer than `min_df` texts or more than `max_df` are left out: an int is a number of texts, and
+    a float a share. `stop_words`, "english" or a list, are whole words under any tokenizer, and
+    are removed before n-grams are formed.
     """
 
     _dtype: type = np.int64
+    # Older pickles lack these.
+    min_df: float = 1
+    max_df: float = 1.0
+    stop_words: Collection[str] | None = None
+    _stop: StopWords | None = None
 
     def __init__(
-        self, tok: Tokenizer, *, binary: bool = False, ngram_range: tuple[int, int] = (1, 1)
+        self,
+        tok: Tokenizer,
+        *,
+        binary: bool = False,
+        ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_df: float = 1.0,
+        stop_words: Collection[str] | None = None,
     ) -> None:
         self.tok = tok
+        """The tokenizer that cuts texts into pieces."""
         self.binary = binary
+        """Whether a count is 1 at most."""
         self.ngram_range = ngram_range
+        """The shortest and the longest n-grams to count."""
+        self.min_df = min_df
+        """The least number (an int) or share (a float) of texts that must have a feature."""
+        self.max_df = max_df
+        """The most that may have it."""
+        self.stop_words = stop_words
+        """The whole words to leave out: a list, "english" or None."""
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
+        """Learn the columns from the texts `X`."""
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Any:
+        """Learn the columns from the texts `X`, and return their sparse matrix."""
         orders = self._orders()
-        ids, starts = encode_rows(self.tok, X)
+        _check_frequency(self.min_df, "min_df")
+        _check_frequency(self.max_df, "max_df")
+        stop = None if self.stop_words is None else StopWords(self.tok, self.stop_words)
+        ids, starts = stop.encode_rows(X, warn=True) if stop else encode_rows(self.tok, X)
+        if len(starts) == 1:
+            raise InputError("There is nothing to count: the corpus has no texts.")
         index = NgramIndex(self.tok.vocab_size)
         numbers = list(index.walk(ids, starts, orders[-1], learn=True))
         seen = {n: np.arange(len(index.keys[n])) for n in orders}
@@ -55,14 +89,17 @@ class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             seen[1] = np.flatnonzero(occurs)
         if not any(map(len, seen.values())):
             wanted = "a token" if 1 in orders else f"{orders[0]} tokens"
-            raise InputError(f"There is nothing to count: no text has {wanted}.")
-        self.index_ = index
+            but = " besides stop words" if stop else ""
+            raise InputError(f"There is nothing to count: no text has {wanted}{but}.")
+        seen = self._within_frequencies(seen, numbers, starts)
+        self.index_, self._stop = index, stop
         self._name_columns(seen)
         return self._count(numbers, starts)
 
     def transform(self, X: Iterable[str]) -> Any:
+        """The sparse matrix of the texts `X`, in the columns that `fit` learned."""
         check_is_fitted(self)
-        ids, starts = encode_rows(self.tok, X)
+        ids, starts = self._stop.encode_rows(X) if self._stop else encode_rows(self.tok, X)
         numbers = self.index_.walk(ids, starts, max(self.columns_))
         return self._count(list(numbers), starts)
 
@@ -104,9 +141,38 @@ class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             )
         return range(shortest, longest + 1)
 
+    def _within_frequencies(
+        self, seen: dict[int, Ints], numbers: list[Ints], starts: Ints
+    ) -> dict[int, Ints]:
+        """Those n-grams of `seen` that `min_df` and `max_df` allow."""
+        texts = len(starts) - 1
+        least, most = (
+            limit if isinstance(limit, Integral) else limit * texts
+            for limit in (self.min_df, self.max_df)
+        )
+        limits = f"min_df={self.min_df} and max_df={self.max_df}"
+        if most < least:
+            raise ConfigError(
+                f"{limits} ask for at least {least:g} of the {texts:,} texts, and at most "
+                f"{most:g}. An int is a number of texts, and a float a share of them."
+            )
+        if least <= 1 and most >= texts:
+            return seen
+        kept = {}
+        for n, at in seen.items():
+            width = int(at.max(initial=0)) + 1
+            itself = np.append(np.arange(width, dtype=np.int32), np.int32(-1))
+            _, held, _ = count_rows(numbers[n - 1], starts, itself, width, np.int64)
+            holders = np.bincount(held, minlength=width)[at]
+            kept[n] = at[(least <= holders) & (holders <= most)]
+        if not any(map(len, kept.values())):
+            raise InputError(f"{limits} leave nothing to count. Lower min_df, or raise max_df.")
+        return kept
+
     def _name_columns(self, seen: dict[int, Ints]) -> None:
         """Set `features_`, the ids of each column padded with -1, and each n-gram's column."""
-        pieces, longest = self.tok.spec.pieces, max(seen)
+        pieces: Any = self.tok.spec.pieces
+        longest = max(seen)
         features = np.concatenate(
             [
                 np.pad(self.index_.symbols(n, at), ((0, 0), (0, longest - n)), constant_values=-1)
@@ -115,7 +181,7 @@ class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         )
         used = np.flatnonzero(np.bincount(features[features >= 0])).tolist()
         place = np.full(len(pieces) + 1, -1, np.int32)  # the last entry is the padding's
-        place[sorted(used, key=lambda id: pieces[id] or "")] = np.arange(len(used))
+        place[sorted(used, key=pieces.__getitem__)] = np.arange(len(used))
         in_order = np.lexsort(place[features].T[::-1])
         columns = np.empty(len(features), np.int32)
         columns[in_order] = np.arange(len(features))
@@ -126,14 +192,15 @@ class BagOfWords(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             self.columns_[n][at], columns = columns[: len(at)], columns[len(at) :]
 
     def _count(self, numbers: list[Ints], starts: Ints) -> Any:
-        by_order = [columns[numbers[n - 1]] for n, columns in self.columns_.items()]
-        columns = by_order[0] if len(by_order) == 1 else np.stack(by_order, axis=1).ravel()
-        starts = starts * len(by_order)
-        if len(unseen := np.flatnonzero(columns < 0)):
-            starts, columns = starts - np.searchsorted(unseen, starts), np.delete(columns, unseen)
-        entries: Any = np.ones(len(columns), self._dtype), columns, starts
-        counts = sparse.csr_matrix(entries, shape=(len(starts) - 1, len(self.features_)))
-        counts.sum_duplicates()
+        width = len(self.features_)
+        shape = len(starts) - 1, width
+        counts, *others = (
+            sparse.csr_matrix(
+                count_rows(numbers[n - 1], starts, columns, width, self._dtype), shape
+            )
+            for n, columns in self.columns_.items()
+        )
+        counts = sum(others, counts)
         if self.binary:
             counts.data[:] = 1
         return counts
@@ -155,14 +222,27 @@ class TfIdf(BagOfWords, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         *,
         binary: bool = False,
         ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_df: float = 1.0,
+        stop_words: Collection[str] | None = None,
         tf: Literal["raw", "normalized"] = "raw",
         idf: Literal["sklearn", "textbook"] | None = "sklearn",
         norm: Literal["auto", "l1", "l2"] | None = "auto",
     ) -> None:
-        super().__init__(tok, binary=binary, ngram_range=ngram_range)
+        super().__init__(
+            tok,
+            binary=binary,
+            ngram_range=ngram_range,
+            min_df=min_df,
+            max_df=max_df,
+            stop_words=stop_words,
+        )
         self.tf = tf
+        """How a count becomes a term frequency."""
         self.idf = idf
+        """The formula of the inverse document frequency."""
         self.norm = norm
+        """How each row is scaled."""
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Any:
         arguments.one_of(self.tf, "tf", ("raw", "normalized"))
@@ -193,3 +273,15 @@ class TfIdf(BagOfWords, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         matrix.data *= self.idf_[matrix.indices]
         norm = ("l2" if self.idf == "sklearn" else None) if self.norm == "auto" else self.norm
         return preprocessing.normalize(matrix, norm, copy=False) if norm else matrix
+
+
+def _check_frequency(value: object, name: str) -> None:
+    if isinstance(value, Integral):
+        is_valid = int(value) >= 1
+    else:
+        is_valid = isinstance(value, Real) and 0 <= float(value) <= 1
+    if not is_valid:
+        raise ConfigError(
+            f"{name} must be a number of texts (an int, 1 or more) or a share of them (a float "
+            f"from 0.0 to 1.0), not {value!r}."
+        )

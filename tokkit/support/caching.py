@@ -9,8 +9,9 @@ if TYPE_CHECKING or sys.version_info >= (3, 12):
 else:
 
     class cached_property(functools.cached_property):
-        """Python 3.11 holds one lock for the whole class, which a forked child waits on for ever.
+        """`functools.cached_property`, safe across `fork`.
 
+        Python 3.11 holds one lock for the whole class, which a forked child waits on for ever.
         Without it two threads may both compute the value. Both then get the first that was stored.
         """
 

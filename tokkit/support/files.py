@@ -40,7 +40,9 @@ class _Hook:
             self._listener.reset(token)
 
 
-before_reading, before_writing = _Hook("before_reading"), _Hook("before_writing")
+before_reading = _Hook("before_reading")
+"""Call it with a path before opening that file yourself, so that no command overwrites it."""
+before_writing = _Hook("before_writing")
 
 
 def as_path(path: object) -> Path:

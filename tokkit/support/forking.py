@@ -143,3 +143,4 @@ def is_forked() -> bool:
 
 
 fork_guard = _ForkGuard()
+"""A context manager and decorator. `fork` waits until no other thread is inside it."""

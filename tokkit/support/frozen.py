@@ -2,16 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import partial
 from operator import attrgetter
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, TypeVar, dataclass_transform, overload
 
 Class = TypeVar("Class", bound=type)
 
 
+@overload
+def frozen(cls: Class, /) -> Class: ...
+@overload
+def frozen(*, kw_only: bool = False, slots: bool = False) -> Callable[[Class], Class]: ...
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def frozen(cls: Class) -> Class:
+def frozen(cls: Any = None, /, **options: bool) -> Any:
     """`dataclass(frozen=True)`, which would compile these three methods anew for each class."""
-    dataclass(frozen=True, eq=False, repr=False)(cls)
+    if cls is None:
+        return partial(frozen, **options)
+    cls = dataclass(frozen=True, eq=False, repr=False, **options)(cls)
     known = fields(cls)
     key = attrgetter("__class__", *(item.name for item in known if item.compare))
 

@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 
 from tokkit.errors import ConfigError
+from tokkit.support.frozen import frozen
 from tokkit.support.terminal import printable
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class GroupSummary:
     """What one group of a mix gave, and how well the result fits it."""
 
@@ -21,12 +22,14 @@ class GroupSummary:
     """On an even sample of those texts, of up to a megabyte."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Summary:
     """What a training run read, and how well its result fits that text."""
 
     texts: int
+    """How many texts were read."""
     bytes: int
+    """Their size in UTF-8."""
     tokens: int
     """How many tokens the texts take."""
     left_out: Mapping[str, int] | None = field(default_factory=dict)
@@ -46,13 +49,16 @@ class Summary:
         return text
 
 
-@dataclass(frozen=True)
+@frozen
 class Progress:
     """How far a task has come. `total` is None while it is unknown."""
 
     task: str
+    """What is being done."""
     done: int
+    """How many units of it are done."""
     total: int | None = None
+    """How many there are in all."""
     _: KW_ONLY
     step: str | None = None
     """One printable line on what was just done, such as a merge and its count."""

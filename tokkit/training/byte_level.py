@@ -29,6 +29,7 @@ class ByteLevelOptions(MergeOptions):
     split_pattern: str | None = None
     """A regex as tiktoken reads it, in place of `split`."""
     split_digits: bool = False
+    """Whether each digit stays a token of its own."""
 
     def validate(self) -> None:
         super().validate()

@@ -49,7 +49,9 @@ class Layout:
         self.reserved = frozenset([*specials, *whole, *BYTE_PIECES])
         """What no learned piece may equal."""
         self.added_tokens = tuple(AddedToken(i, s, special=True) for i, s in enumerate(specials))
+        """The special tokens, with their ids."""
         self.vocab_size = request.vocab_size or DEFAULT_VOCAB_SIZE
+        """The number of ids to end with."""
         self._request, self._whole = request, len(whole)
         self._merges = request.options.merges if isinstance(request.options, MergeOptions) else None
         if self._merges is not None and request.vocab_size is not None:

@@ -54,7 +54,9 @@ class Mix:
         if max_bytes is not None:
             max_bytes = arguments.positive_int(max_bytes, "max_bytes")
         self.groups = dict(groups)
+        """The texts of each group, by its name."""
         self.weights = None if weights is None else _checked_weights(weights, list(groups))
+        """Each group's weight, by its name, if weights were given."""
         self.max_bytes, self.seed = max_bytes, seed
         self._was_read = False
 

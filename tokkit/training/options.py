@@ -14,7 +14,7 @@ from tokkit.stages.base import Decoder, Normalizer, Splitter
 from tokkit.stages.decoders import ByteFallbackDecoder, Join, ReplaceDecoder, StripDecoder
 from tokkit.stages.normalizers import Lowercase, Prepend, UnicodeForm
 from tokkit.stages.pattern import Pattern
-from tokkit.stages.space_runs import BEFORE_SPACE_RUNS
+from tokkit.stages.space_runs import before_space_runs
 from tokkit.stages.splitters import Metaspace, Split
 from tokkit.stages.typed_marker import ESCAPE_MARKER, RESTORE_MARKER
 from tokkit.support.limits import MAX_VOCAB_SIZE
@@ -27,10 +27,15 @@ class MarkedSpaceOptions(Options):
     """The options of algorithms that work on characters, with `▁` for a space."""
 
     split: Literal["script", "whitespace"] = "script"
+    """Under "script" a piece holds one script. "whitespace" allows any mixture."""
     byte_fallback: bool = True
+    """Whether a character outside the alphabet becomes byte pieces, or else `<unk>`."""
     character_coverage: float = 0.9995
+    """The alphabet is the commonest characters that make up this share of the text."""
     split_digits: bool = False
+    """Whether each digit stays a token of its own."""
     escape_marker: bool = True
+    """Whether a typed `▁` comes back from `decode`. If not, it is a space."""
     sentencepiece_rules: bool = False
     """As by that library's defaults, no piece holds two spaces, and a modifier letter is a sign."""
 
@@ -47,7 +52,9 @@ class MergeOptions(Options):
     """The options of algorithms that learn a list of merges."""
 
     merges: int | None = None
+    """Stop after this many merges, in place of `vocab_size`."""
     tie_break: TieBreak = "lowest_id"
+    """Which of several equally common pairs is merged first."""
 
     def validate(self) -> None:
         super().validate()
@@ -76,7 +83,7 @@ def marked_spaces(
         (*([ESCAPE_MARKER] if escapes else []), *chosen_normalizers(options), Prepend("▁")),
         (
             Metaspace(prepend="never", cut=not keeps_runs),
-            *([BEFORE_SPACE_RUNS] if keeps_runs else []),
+            *([before_space_runs()] if keeps_runs else []),
         ),
         (
             ReplaceDecoder(Pattern("▁"), " "),

@@ -17,7 +17,7 @@ from tokkit.engine.native.buffers import ChunkedTexts
 from tokkit.errors import ConfigError, FormatError, InputError, TokkitError
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.byte_pieces import BYTE_ALPHABET
-from tokkit.stages.space_runs import BEFORE_SPACE_RUNS
+from tokkit.stages.space_runs import before_space_runs
 from tokkit.stages.splitters import ByteLevel, Split
 from tokkit.stages.typed_marker import ESCAPE_MARKER
 from tokkit.storage.tokkit_file import stage_from_json
@@ -68,9 +68,13 @@ class WordCounts(Mapping[str, int]):
             )
         self._counts = {word: count for word, count in checked.items() if word and count}
         self.pipeline = pipeline
+        """The stages that made the words."""
         self.texts = texts
+        """How many texts were read."""
         self.bytes = bytes
+        """Their size in UTF-8."""
         self.added_tokens = added_tokens
+        """How many whole and special tokens were cut out of the texts."""
 
     @staticmethod
     def from_texts(
@@ -139,7 +143,7 @@ class WordCounts(Mapping[str, int]):
             hint = ""
             if set(self.pipeline.normalizers) ^ set(wanted.normalizers) == {ESCAPE_MARKER}:
                 hint = " The option that differs is escape_marker."
-            if BEFORE_SPACE_RUNS in set(self.pipeline.splitters) ^ set(wanted.splitters):
+            if before_space_runs() in set(self.pipeline.splitters) ^ set(wanted.splitters):
                 hint += " Only without sentencepiece_rules do bpe and unigram count runs of spaces."
             if self.pipeline.allowed_special not in ((), wanted.allowed_special):
                 hint += " To train on these counts, leave allowed_special out: they record it."
@@ -165,6 +169,7 @@ class WordCounts(Mapping[str, int]):
         return len(self.kernel_table if self._is_in_kernel else self._counts)
 
     def items(self) -> ItemsView[str, int]:
+        """Each word with its count."""
         return self._counts.items()
 
     def __eq__(self, other: object) -> bool:

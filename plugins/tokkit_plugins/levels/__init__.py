@@ -1,6 +1,7 @@
 """The plain levels of tokenization: whole words, Korean morphemes, and single characters."""
 
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 from tokkit import ConfigError, Spec
 from tokkit.plugin import (
@@ -11,7 +12,7 @@ from tokkit.plugin import (
     Layout,
     Lookup,
     Options,
-    Splitter,
+    Punctuation,
     Stage,
     TrainRequest,
     Whitespace,
@@ -30,11 +31,7 @@ class LookupAlgorithm(Algorithm):
     """Gives an id to each of the commonest units. Ties go by code point."""
 
     own_tokens = (UNKNOWN,)
-    splitter: ClassVar[Splitter]
     separator: ClassVar[str]
-
-    def pipeline(self, options: Options) -> WordPipeline:
-        return WordPipeline(chosen_normalizers(options), (self.splitter,))
 
     def decoders(self, options: Options) -> tuple[Decoder, ...]:
         return (Join(self.separator),)
@@ -68,30 +65,50 @@ class LookupAlgorithm(Algorithm):
         return self.assemble(model, layout.added_tokens, request.options)
 
 
+@dataclass(frozen=True, kw_only=True)
+class WordOptions(Options):
+    split: Literal["whitespace", "punctuation"] = "whitespace"
+    """With "punctuation", each punctuation character is a word of its own too, as in BERT."""
+
+
 class Words(LookupAlgorithm):
-    """One token for each word between whitespace."""
+    """One token for each word between whitespace, or between punctuation too."""
 
     name = "word"
-    splitter = Whitespace()
+    options = WordOptions
     separator = " "
+
+    def pipeline(self, options: Any) -> WordPipeline:
+        punctuation = [Punctuation()] if options.split == "punctuation" else []
+        return WordPipeline(chosen_normalizers(options), (Whitespace(), *punctuation))
 
 
 class Characters(LookupAlgorithm):
     """One token for each character."""
 
     name = "char"
-    splitter = FixedLength(1)
     separator = ""
+
+    def pipeline(self, options: Options) -> WordPipeline:
+        return WordPipeline(chosen_normalizers(options), (FixedLength(1),))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MorphemeOptions(Options):
+    keep_braille_blank: bool = True
+    """U+2800 is a token, though Kiwi takes it for a space."""
 
 
 class KoreanMorphemes(LookupAlgorithm):
     """One token for each Korean morpheme, by the Kiwi analyser."""
 
     name = "morpheme"
+    options = MorphemeOptions
     separator = " "
 
-    def pipeline(self, options: Options) -> WordPipeline:
-        return WordPipeline(chosen_normalizers(options), (Morphemes.installed(),))
+    def pipeline(self, options: Any) -> WordPipeline:
+        splitter = Morphemes.installed(options.keep_braille_blank)
+        return WordPipeline(chosen_normalizers(options), (splitter,))
 
 
 @hookimpl

@@ -11,6 +11,8 @@ from tokkit import DifferenceWarning
 from tokkit.plugin import Aligned, Splitter, fork_guard, missing_extra
 
 _PURPOSE = "Splitting into morphemes"
+# The one character, other than whitespace, for which Kiwi gives no morpheme.
+_BRAILLE_BLANK = "\u2800"
 
 
 @cache
@@ -30,12 +32,14 @@ class Morphemes(Splitter):
 
     kind = "morphemes"
     analyser: str
+    keep_braille_blank: bool = False
+    """Make each U+2800 a word. Otherwise it is dropped, as a space is."""
 
     @staticmethod
-    def installed() -> "Morphemes":
+    def installed(keep_braille_blank: bool) -> "Morphemes":
         if (analyser := installed_analyser()) is None:
             raise missing_extra(_PURPOSE, "korean")
-        return Morphemes(analyser)
+        return Morphemes(analyser, keep_braille_blank)
 
     def validate(self) -> None:
         if installed_analyser() not in (None, self.analyser):
@@ -47,11 +51,22 @@ class Morphemes(Splitter):
             )
 
     def split(self, text: Aligned) -> Iterator[Aligned]:
-        with fork_guard, _lock:
-            morphemes = [(m.form, m.start, m.end) for m in _kiwi().tokenize(text.text)]
-        for form, start, end in morphemes:
-            end = min(end, len(text))
-            yield Aligned(form, [text.span(min(start, end), end)] * len(form))
+        start = 0
+        while self.keep_braille_blank and (blank := text.text.find(_BRAILLE_BLANK, start)) >= 0:
+            yield from _morphemes(text[start:blank])
+            yield text[blank : blank + 1]
+            start = blank + 1
+        yield from _morphemes(text[start:])
+
+
+def _morphemes(text: Aligned) -> Iterator[Aligned]:
+    if not text:
+        return
+    with fork_guard, _lock:
+        morphemes = [(m.form, m.start, m.end) for m in _kiwi().tokenize(text.text)]
+    for form, start, end in morphemes:
+        end = min(end, len(text))
+        yield Aligned(form, [text.span(min(start, end), end)] * len(form))
 
 
 @cache

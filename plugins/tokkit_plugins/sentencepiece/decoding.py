@@ -1,12 +1,13 @@
 """Decoding through sentencepiece: to text, to bytes and as a stream."""
 
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
 from tokkit import Spec, UnsupportedError
 from tokkit.plugin import (
+    Join,
     Lookup,
     RejoinDecoder,
     Stream,
@@ -14,6 +15,7 @@ from tokkit.plugin import (
     restores_marker,
     with_marker_restored,
 )
+from tokkit_plugins.sentencepiece.normalizing import after_normalizers
 from tokkit_plugins.sentencepiece.schema import PieceType
 
 _ANCHOR = "\U0010fffe"
@@ -41,6 +43,8 @@ class Speller:
                 if is_unknown:
                     copy.pieces.add(text=_unlike(taken).encode(), type=PieceType.UNKNOWN)
         self.rejoined = _respell_rejoined(spec, copy)
+        self._separator = " " * is_words
+        self._outside = _spelled_outside(spec) if only_joins(spec) else {}
         self._anchor_text = _unlike(taken)
         self._anchor = len(copy.pieces)
         copy.pieces.add(text=self._anchor_text.encode())
@@ -51,12 +55,23 @@ class Speller:
         self.special = frozenset(spec.special_tokens.values())
 
     def decode(self, ids: list[int], *, after_text: bool = False) -> str:
+        if self._outside and not self._outside.keys().isdisjoint(ids):
+            return "".join(self._parts(ids, after_text))
         if self.rejoined.isdisjoint(ids):
             return self._decode(ids, after_text)
         # What follows such a token was encoded as a text of its own, and is decoded as one.
         ends = [at + 1 for at, id in enumerate(ids) if id in self.rejoined]
         stretches = pairwise([0, *ends, len(ids)])
         return "".join(self._decode(ids[a:b], after_text and a == 0) for a, b in stretches)
+
+    def _parts(self, ids: list[int], after_text: bool) -> Iterator[str]:
+        for is_outside, run in groupby(ids, self._outside.__contains__):
+            if is_outside:
+                text = self._separator.join(map(self._outside.__getitem__, run))
+                yield self._separator * after_text + text
+            else:
+                yield self._decode(list(run), after_text)
+            after_text = True
 
     def _decode(self, ids: list[int], after_text: bool) -> str:
         if after_text:
@@ -83,6 +98,21 @@ class Speller:
         """None if later ids can change earlier text."""
         skipped = self.special if skip_special_tokens else frozenset()
         return None if self._has_denormalizer else _Stream(self, self._bytes, skipped)
+
+
+def only_joins(spec: Spec) -> bool:
+    """Whether it is a word or character model that `Speller` decodes exactly."""
+    separator = " " if Whitespace() in spec.splitters else ""
+    return isinstance(spec.model, Lookup) and spec.decoders == (Join(separator),)
+
+
+def _spelled_outside(spec: Spec) -> dict[int, str]:
+    """What the library would spell otherwise: a typed `▁`, and a token that is normalized."""
+    texts = {id: piece for id, piece in enumerate(spec.pieces) if piece and "▁" in piece}
+    for token in spec.added_tokens:
+        if token.normalized:
+            texts[token.id] = after_normalizers(token.content, spec).text
+    return texts
 
 
 def _respell_rejoined(spec: Spec, message: Any) -> frozenset[int]:

@@ -4,7 +4,8 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from tokkit import Spec
-from tokkit.plugin import BYTE_PIECES, Aligned, Lookup, Match, Unigram, Whitespace
+from tokkit.plugin import BYTE_PIECES, Lookup, Match, Unigram, Whitespace
+from tokkit_plugins.sentencepiece.normalizing import after_normalizers
 
 MARKER = "▁"
 _BYTE_PIECES = frozenset(BYTE_PIECES)
@@ -12,10 +13,7 @@ _BYTE_PIECES = frozenset(BYTE_PIECES)
 
 def _marks_first_space(spec: Spec) -> bool:
     """Whether the marker of a text that starts with a space stands for that space."""
-    text = Aligned.of(" a")
-    for normalizer in spec.normalizers:
-        text = normalizer.normalize(text)
-    words = [text]
+    words = [after_normalizers(" a", spec)]
     for splitter in spec.splitters:
         words = [part for word in words if word for part in splitter.split(word)]
     return any(word.text.startswith(MARKER) and word.span(0, 1) == (0, 1) for word in words)

@@ -14,11 +14,9 @@ import sentencepiece
 from tokkit import Spec, UnsupportedError
 from tokkit.plugin import (
     AddedTokenMatcher,
-    Aligned,
     DecodeRequest,
     Difference,
     EncodeRequest,
-    Join,
     Lookup,
     Lowercase,
     Match,
@@ -29,14 +27,14 @@ from tokkit.plugin import (
     Replace,
     Runner,
     Stream,
-    Whitespace,
     batches,
     cached_property,
     fork_guard,
     with_sentencepiece_stages,
 )
-from tokkit_plugins.sentencepiece.decoding import Speller
-from tokkit_plugins.sentencepiece.offsets import MARKER, Aligner
+from tokkit_plugins.sentencepiece.decoding import Speller, only_joins
+from tokkit_plugins.sentencepiece.normalizing import after_normalizers
+from tokkit_plugins.sentencepiece.offsets import Aligner
 from tokkit_plugins.sentencepiece.writing import model_of
 
 _CHARS_PER_CALL = 1 << 19  # the library does not see Ctrl-C, so each call is kept short
@@ -47,11 +45,7 @@ def _is_renormalized(target: Spec, mismatch: Mismatch) -> bool:
     if mismatch.aspect != "offsets":
         return False
     texts = [mismatch.text]
-    for spec in mismatch.spec, target:
-        text = Aligned.of(mismatch.text)
-        for stage in spec.normalizers:
-            text = stage.normalize(text)
-        texts.append(text.text)
+    texts += [after_normalizers(mismatch.text, spec).text for spec in (mismatch.spec, target)]
     is_ordered = all(0 <= start <= end <= len(mismatch.text) for start, end in mismatch.actual)
     is_ordered &= all(left[0] <= right[0] for left, right in pairwise(filter(any, mismatch.actual)))
     return is_ordered and len({text.replace("▁", " ").strip(" ") for text in texts}) > 1
@@ -86,7 +80,7 @@ class SentencePieceRunner(Runner):
             or (isinstance(spec.model, MergeBpe) and not spec.model.fuse_unknown)
         )
         mended = {"offset-rules", "unknown-runs" if self._parts_unknown else None}
-        if "piece-not-held" not in names and _only_joins(spec):
+        if "piece-not-held" not in names and only_joins(spec):
             mended.add("decoder-rules")
         self.differences = [item for item in differences if item.name not in mended]
         if not self._has_own_offsets and any(map(_moves_offsets, spec.normalizers)):
@@ -191,17 +185,6 @@ def open_processor(message: Any) -> Any:
         return _Processor(model_proto=message.SerializeToString())
     except (OSError, RuntimeError, ValueError) as error:
         raise UnsupportedError(f"sentencepiece refuses this tokenizer: {error}") from None
-
-
-def _only_joins(spec: Spec) -> bool:
-    """Whether it is a word or character model that `Speller` decodes exactly."""
-    separator = " " if Whitespace() in spec.splitters else ""
-    return (
-        isinstance(spec.model, Lookup)
-        and spec.decoders == (Join(separator),)
-        and not any(token.normalized for token in spec.added_tokens)
-        and not any(MARKER in piece for piece in filter(None, spec.pieces))
-    )
 
 
 def _moves_offsets(stage: Normalizer) -> bool:

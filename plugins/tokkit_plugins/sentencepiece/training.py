@@ -110,6 +110,8 @@ def _check_options(request: TrainRequest) -> None:
         value = getattr(options, name)
         if name == "max_piece_length" and value is not None:
             honoured = request.algorithm.name != "word" and value <= _LONGEST_PIECE
+        elif name == "split" and request.algorithm.name == "word":
+            honoured = value == "whitespace"
         elif name == "character_coverage":
             honoured = value >= _LEAST_COVERAGE
         else:

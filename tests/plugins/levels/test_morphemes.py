@@ -6,6 +6,7 @@ import pytest
 
 import tokkit
 from support import hard_texts
+from tokkit.plugin import WordCounts
 
 SENTENCE = "나는 인공지능이 좋다"
 
@@ -54,9 +55,26 @@ def test_loading_under_another_analyser_warns(tok, tmp_path):
         tokkit.load(path)
 
 
-def test_check_does_not_take_a_shared_span_for_dropped_text(tok):
-    report = tokkit.check(tok, formats=[])
-    assert "A splitter drops a character" in str(report)
-    assert "(dropped, 1 text)" in str(report) and "U+2800" in str(
-        report
-    )  # Kiwi reads it as a space
+def test_it_passes_check(tok):
+    assert tokkit.check(tok, formats=[]).ok
+
+
+def test_the_braille_blank_is_kept():
+    text = "\u2800나는\u2800\u2800 좋다\u2800"
+    tok = tokkit.train("morpheme", [text])
+    tokens = tok.segment(text)
+    assert [token.piece for token in tokens] == list(text.replace(" ", ""))
+    assert all(text[token.start : token.end] == token.piece for token in tokens)
+
+
+def test_a_file_or_counts_without_the_setting_still_drop_the_blank(tok, tmp_path):
+    path = tmp_path / "m.tokkit"
+    tok.save(path)
+    data = json.loads(path.read_bytes())
+    del data["splitters"][0]["keep_braille_blank"]
+    path.write_text(json.dumps(data))
+    counts = WordCounts.from_texts("morpheme", [SENTENCE], keep_braille_blank=False)
+    for earlier in tokkit.load(path), tokkit.train("morpheme", counts):
+        assert earlier.encode("나는\u2800좋다") == earlier.encode("나는 좋다")
+    report = str(tokkit.check(tokkit.load(path), formats=[]))
+    assert "(dropped, 1 text)" in report and "U+2800" in report

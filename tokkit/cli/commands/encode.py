@@ -9,6 +9,7 @@ from tokkit.cli import options
 from tokkit.cli.chats import read_chats
 from tokkit.cli.output import print_lines, stream_progress, to_json
 from tokkit.corpus.readers.batches import texts_of
+from tokkit.engine.readable import Readable
 from tokkit.errors import ConfigError, InputError, UnsupportedError
 from tokkit.support.terminal import printable
 from tokkit.tokenizer import Tokenizer
@@ -21,6 +22,10 @@ def command(
     add_special_tokens: options.AddSpecialTokens = False,
     allowed_special: options.AllowedSpecial = None,
     *,
+    readable: Annotated[
+        bool,
+        Option("--readable", help="Print pieces, byte-level ones as the text that they spell."),
+    ] = False,
     chat: Annotated[
         bool, Option("--chat", help="Read JSON rows of `messages`, and apply the chat template.")
     ] = False,
@@ -58,9 +63,12 @@ def command(
     for flag, is_given in (text_flags if chat else chat_flags).items():
         if is_given:
             raise ConfigError(f"{flag} {'does not go with' if chat else 'needs'} --chat.")
+    pieces = pieces or readable
     corpus = reading.corpus(files or "-")
     tokenizer = loading.open(source)
-    line_of = _line_writer(tokenizer, pieces=pieces, as_json=as_json or assistant_mask)
+    line_of = _line_writer(
+        tokenizer, pieces=pieces, readable=readable, as_json=as_json or assistant_mask
+    )
     if chat:
         for place, arguments in read_chats(corpus):
             try:
@@ -91,11 +99,12 @@ def command(
 
 
 def _line_writer(
-    tokenizer: Tokenizer, *, pieces: bool, as_json: bool
+    tokenizer: Tokenizer, *, pieces: bool, readable: bool, as_json: bool
 ) -> Callable[[list[int]], str]:
     spell = (to_json if as_json else _plain_piece) if pieces else None
+    show = Readable(tokenizer.spec) if readable else str
     spellings = [
-        spell(piece or "") if spell else str(token)
+        spell(show(piece or "")) if spell else str(token)
         for token, piece in enumerate(tokenizer.spec.pieces)
     ]
     separator, template = (", ", "[{}]") if as_json else (" ", "{}")

@@ -10,8 +10,8 @@ from tokkit import stats
 from tokkit.cli import options
 from tokkit.cli.output import print_json, print_table, say
 from tokkit.cli.paths import Reads, Writes, text_files
+from tokkit.engine.readable import Readable
 from tokkit.errors import ConfigError
-from tokkit.stats.escaping import readable
 from tokkit.stats.ngram_settings import require_backoff
 from tokkit.support.progress import listening
 from tokkit.tokenizer import Tokenizer
@@ -106,9 +106,10 @@ def _measures(evaluation: "stats.Evaluation") -> dict[str, Any]:
     return {"tokens": evaluation.tokens, **finite, "zero_ngram": evaluation.zero_ngram}
 
 
-def _describe(measures: dict[str, Any]) -> str:
+def _describe(measures: dict[str, Any], readable: Readable) -> str:
     if ngram := measures["zero_ngram"]:
-        return f"probability 0 and infinite perplexity, since {' '.join(ngram)!r} was never seen"
+        unseen = " ".join(map(readable, ngram))
+        return f"probability 0 and infinite perplexity, since '{unseen}' was never seen"
     return (
         "perplexity {perplexity:.2f}, {bits_per_byte:.4f} bits per byte, log10 probability "
         "{log10_probability:.4f} over {tokens:,} tokens"
@@ -116,13 +117,16 @@ def _describe(measures: dict[str, Any]) -> str:
 
 
 def _print(result: dict[str, Any], tok: Tokenizer, output: Path | None) -> None:
+    readable = Readable(tok.spec)
     sizes = ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(result["ngrams"], start=1))
     lines = [f"{result['smoothing']}: {sizes}.", *([f"Wrote {output}."] if output else [])]
     if "test" in result:
-        lines.append(f"Test: {_describe(result['test'])}.")
-    lines += [f"{score['text']}: {_describe(score)}." for score in result.get("scores", ())]
+        lines.append(f"Test: {_describe(result['test'], readable)}.")
+    lines += [
+        f"{score['text']}: {_describe(score, readable)}." for score in result.get("scores", ())
+    ]
     for line in [*lines, *result.get("generated", ())]:
         say(line)
     if "next" in result:
-        rows = ([f"{chance:.4f}", readable(tok, word)] for word, chance in result["next"])
+        rows = ([f"{chance:.4f}", readable(word)] for word, chance in result["next"])
         print_table(["probability", "next"], rows)

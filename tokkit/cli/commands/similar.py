@@ -28,6 +28,15 @@ def command(
     query: Annotated[str | None, Option(metavar="TEXT", help="Find documents like a text.")] = None,
     count: options.Count = 10,
     *,
+    min_df: Annotated[
+        str, Option(metavar="N", help="Ignore pieces in fewer documents: 2, or a share, 0.01.")
+    ] = "1",
+    max_df: Annotated[
+        str, Option(metavar="N", help="Ignore pieces in more documents: 100, or a share, 0.5.")
+    ] = "1.0",
+    stop_words: Annotated[
+        str | None, Option(metavar="W,W...", help="Ignore these words. `english` adds a list.")
+    ] = None,
     reading: options.Reading,
     loading: options.Loading,
     as_json: options.Json = False,
@@ -39,6 +48,7 @@ def command(
         raise ConfigError("--to needs the titles. Name their key or column, as in --label title.")
     if label is not None and reading.whole_file:
         raise ConfigError("--whole-file reads no fields. Drop either it or --label.")
+    least, most = _frequency(min_df, "--min-df"), _frequency(max_df, "--max-df")
     corpus = reading.corpus(files)
     tok = loading.open(source)
     titles: list[str] = []
@@ -49,7 +59,9 @@ def command(
             titles.append(title.strip())
             yield text
 
-    index = stats.DocumentIndex(tok, texts())
+    index = stats.DocumentIndex(
+        tok, texts(), min_df=least, max_df=most, stop_words=_stop_words(stop_words)
+    )
     if query is not None:
         found = index.search(query, n=count)
     else:
@@ -58,12 +70,32 @@ def command(
             raise InputError(f"--number is {number}, but there are {len(titles):,} documents.")
         found = index.like(position, n=count)
     if not found:
-        note("No document shares a known piece with that text, or the text is empty.")
+        note(
+            "No document shares a known piece with that text, or the text is empty or all ignored."
+        )
     if as_json:
         print_json([{"number": at + 1, "label": titles[at], "cosine": c} for at, c in found])
     elif found:
         rows = ([f"{cosine:.4f}", at + 1, titles[at]] for at, cosine in found)
         print_table(["cosine", "number", label or "text"], rows)
+
+
+def _frequency(given: str, flag: str) -> float:
+    try:
+        return int(given) if given.isdecimal() else float(given)
+    except ValueError:
+        raise ConfigError(
+            f"{flag} takes a count such as 2 or a share such as 0.5, not {given!r}."
+        ) from None
+
+
+def _stop_words(given: str | None) -> list[str] | None:
+    from tokkit.stats.stop_words import english
+
+    if given is None:
+        return None
+    entries = given.replace(",", " ").split()
+    return [word for e in entries for word in (english() if e.lower() == "english" else [e])]
 
 
 def _find(title: str, titles: list[str]) -> int:

@@ -44,7 +44,9 @@ def command(
     parallel: ParallelFile = None,
     output: Annotated[
         str | None,
-        Option("--output", "-o", metavar="OUT", help="The file to write."),
+        Option(
+            "--output", "-o", metavar="OUT", help="The file or, with --format, folder to write."
+        ),
         Writes(_trained_files),
     ] = None,
     vocab_size: Annotated[

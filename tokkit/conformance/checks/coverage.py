@@ -89,6 +89,7 @@ class PiecesReachable(Check):
                     expected=[id],
                     snippet="print(tok.segment(text))",
                 )
-            elif spelling.texts(bare):  # some bytes occur in no UTF-8 at all
+            elif texts := spelling.texts(bare):  # some bytes occur in no UTF-8 at all
                 cause = "Pieces that their own spelling does not give"
-                yield Finding(cause=cause, stage="model", text=piece, advisory=True)
+                shown = texts[0] if spec.is_byte_level else piece
+                yield Finding(cause=cause, stage="model", text=shown, advisory=True)

@@ -3,16 +3,20 @@
 import reprlib
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from tokkit.engine.readable import Readable
 from tokkit.records import Record, field_types
 from tokkit.spec import STAGE_LISTS, Spec
 from tokkit.stages.base import Model, Stage
 from tokkit.text.display import quoted
 
 Item = TypeVar("Item", bound=Hashable)
+Quote = Callable[[str], str]
+_Example = tuple[Sequence[str], str]
+"""A piece or the two of a merge, and a remark to follow."""
 
 _EXAMPLES = 5
 _FLOAT32_STEP = 2.0**-23
@@ -28,6 +32,8 @@ class Fact:
     examples: tuple[str, ...] = ()
     decisive: bool = False
     """Whether it makes the two differ even if no text shows it."""
+    readable: tuple[str, ...] = ()
+    """The examples as they are printed, if they hold pieces. JSON leaves this out."""
 
 
 def piece_ids(spec: Spec) -> dict[str, int]:
@@ -43,7 +49,9 @@ def usual_shift(a: Spec, b: Spec) -> int:
 
 
 def compare_specs(a: Spec, b: Spec) -> list[Fact]:
-    facts = [*_pieces(a, b), *_merges(a.model, b.model), *_scores(a.model, b.model)]
+    in_a, in_b = (Readable(spec, beside=(a, b)).quoted for spec in (a, b))
+    facts = [*_pieces(a, b, in_a, in_b), *_merges(a.model, b.model, in_a, in_b)]
+    facts += _scores(a.model, b.model, in_a)
     facts += [*_added_tokens(a, b), *_control_pieces(a, b), *_settings(a, b)]
     return [fact for fact in facts if fact.count]
 
@@ -52,30 +60,45 @@ def _fact(kind: str, summary: str, items: Sequence[str], *, decisive: bool = Fal
     return Fact(kind, summary, len(items), tuple(items[:_EXAMPLES]), decisive)
 
 
-def _pieces(a: Spec, b: Spec) -> Iterator[Fact]:
+def _piece_fact(
+    kind: str, summary: str, items: Sequence[_Example], quote: Quote, *, decisive: bool = False
+) -> Fact:
+    exact, readable = (
+        tuple(" + ".join(map(write, pieces)) + remark for pieces, remark in items[:_EXAMPLES])
+        for write in (quoted, quote)
+    )
+    return Fact(kind, summary, len(items), exact, decisive, readable)
+
+
+def _pieces(a: Spec, b: Spec, in_a: Quote, in_b: Quote) -> Iterator[Fact]:
     old, new = piece_ids(a), piece_ids(b)
     if len(a.pieces) != len(b.pieces):
         sizes = f"A has {len(a.pieces):,} ids and B has {len(b.pieces):,}"
         yield Fact("size", sizes, decisive=True)
-    for kind, side, own, other in ("missing", "A", old, new), ("added", "B", new, old):
-        only = [f"{quoted(piece)} ({id})" for piece, id in own.items() if piece not in other]
-        yield _fact(kind, f"Pieces that only {side} has", only, decisive=True)
+    for kind, side, own, other, quote in (
+        ("missing", "A", old, new, in_a),
+        ("added", "B", new, old, in_b),
+    ):
+        only = [([piece], f" ({id})") for piece, id in own.items() if piece not in other]
+        yield _piece_fact(kind, f"Pieces that only {side} has", only, quote, decisive=True)
     shift = usual_shift(a, b)
     shared = [piece for piece in old if piece in new]
-    odd = [f"{quoted(p)} ({old[p]} and {new[p]})" for p in shared if new[p] - old[p] != shift]
+    odd = [([p], f" ({old[p]} and {new[p]})") for p in shared if new[p] - old[p] != shift]
     if shift:
         summary = f"Pieces whose id in B is their id in A {'+' if shift > 0 else '-'} {abs(shift)}"
         yield Fact("offset", summary, len(shared) - len(odd), decisive=True)
     summary = "Pieces outside that offset" if shift else "Pieces with another id"
-    yield _fact("renumbered", summary, odd, decisive=True)
+    yield _piece_fact("renumbered", summary, odd, in_a, decisive=True)
 
 
-def _merges(a: Model, b: Model) -> Iterator[Fact]:
+def _merges(a: Model, b: Model, in_a: Quote, in_b: Quote) -> Iterator[Fact]:
     if edits := _merge_edits(a, b):
         summaries = "Merges that only A has", "Merges that only B has", "Merges out of order"
         kinds = "merges_missing", "merges_added", "merges_reordered"
-        for kind, summary, merges in zip(kinds, summaries, edits, strict=True):
-            yield _fact(kind, summary, [" + ".join(map(quoted, merge)) for merge in merges])
+        for kind, summary, merges, quote in zip(
+            kinds, summaries, edits, (in_a, in_b, in_a), strict=True
+        ):
+            yield _piece_fact(kind, summary, [(merge, "") for merge in merges], quote)
 
 
 def _merge_edits(a: Model, b: Model) -> tuple[list[tuple[str, str]], ...]:
@@ -84,9 +107,9 @@ def _merge_edits(a: Model, b: Model) -> tuple[list[tuple[str, str]], ...]:
     return () if old is None or new is None else _edits(old, new)
 
 
-def _scores(a: Model, b: Model) -> Iterator[Fact]:
-    changes = [f"{quoted(p)} ({old:.7g} and {new:.7g})" for p, old, new in _rescored(a, b)]
-    yield _fact("scores", "Pieces with another score", changes)
+def _scores(a: Model, b: Model, quote: Quote) -> Iterator[Fact]:
+    changes = [([p], f" ({old:.7g} and {new:.7g})") for p, old, new in _rescored(a, b)]
+    yield _piece_fact("scores", "Pieces with another score", changes, quote)
 
 
 def _rescored(a: Model, b: Model) -> list[tuple[str, float, float]]:

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from tokkit.conformance.reports.report import Answer, Cause, Report, Result, plural
 
 Cell = tuple[str, str]
-"""A piece, and its id or span."""
+"""A piece as it is printed, and its id or span."""
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,17 @@ def matrices(report: Report) -> list[Matrix]:
 
 def _cells(answer: Answer) -> list[Cell]:
     labels = [f"{start}:{end}" for start, end in answer.offsets or ()] or map(str, answer.ids or ())
-    return list(zip(answer.pieces or (), labels, strict=True))
+    return list(zip(answer.readable or answer.pieces or (), labels, strict=True))
 
 
 def columns(cause: Cause) -> list[Column]:
     """The answers that are tokens, cut where they start and stop agreeing."""
-    sides = [_cells(answer) for answer in cause.answers if answer.pieces is not None]
+    answers = [answer for answer in cause.answers if answer.pieces is not None]
+    sides = list(map(_cells, answers))
     if len(sides) < 2:
         return [Column([[cell]], False) for side in sides for cell in side]
     left, right = sides
-    old, new = ([piece for piece, _ in side] for side in sides)
+    old, new = (answer.pieces or () for answer in answers)
     if "".join(old) == "".join(new) and all(old + new):
         edges = [
             {end: at for at, end in enumerate(accumulate(map(len, s), initial=0))}

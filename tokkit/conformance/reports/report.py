@@ -44,6 +44,8 @@ class Answer:
     offsets: tuple[tuple[int, int], ...] | None = None
     text: str | None = None
     error: str | None = None
+    readable: tuple[str, ...] = ()
+    """The pieces as they are printed. JSON leaves this out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,12 +87,17 @@ class Report:
     """The outcome of `check`, `diff` or `audit`. It is true if `ok`, and prints as a table."""
 
     kind: Literal["check", "diff", "audit"]
+    """The function that made it."""
     title: str
+    """What was examined."""
     results: tuple[Result, ...] = ()
+    """The status of each check on each subject."""
     differences: tuple[Cause, ...] = ()
+    """Each cause that was found, with a minimal input."""
     vocabulary: tuple[Fact, ...] = ()
     """For a diff, how the two specs differ as data."""
     advice: tuple[Advice, ...] = ()
+    """For an audit, what harms a model without failing the audit."""
     versions: dict[str, str] = field(default_factory=dict)
     """What ran each backend or side."""
     notes: tuple[str, ...] = ()
@@ -102,6 +109,7 @@ class Report:
     compared: bool = True
     """Whether two distinct implementations were compared."""
     strict: bool = False
+    """Whether known differences count as failures."""
 
     @property
     def failures(self) -> tuple[Cause, ...]:
@@ -110,10 +118,12 @@ class Report:
 
     @property
     def has_failed(self) -> bool:
+        """Whether there is a failure, or a decisive difference between the vocabularies."""
         return bool(self.failures) or any(fact.decisive for fact in self.vocabulary)
 
     @property
     def ok(self) -> bool:
+        """Whether two implementations were compared, and nothing failed."""
         return self.compared and not self.has_failed
 
     @property
@@ -147,7 +157,8 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """The report as JSON values."""
-        report = {"format": JSON_VERSION, "ok": self.ok, "verdict": self.verdict, **asdict(self)}
+        exact = asdict(self, dict_factory=lambda items: {k: v for k, v in items if k != "readable"})
+        report = {"format": JSON_VERSION, "ok": self.ok, "verdict": self.verdict, **exact}
         for item in report["differences"]:
             item["characters"] = code_points(item["minimal"])
         return json.loads(json.dumps(report, default=list))  # type: ignore[no-any-return]

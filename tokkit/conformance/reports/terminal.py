@@ -31,7 +31,7 @@ def render(report: Report) -> Text:
     for fact in report.vocabulary:
         shows_count = fact.kind not in ("size", "settings")
         lines.append(_plain(f"  {fact.summary}" + (f": {fact.count:,}" if shows_count else "")))
-        lines += [_plain(f"      {example}", "dim") for example in fact.examples]
+        lines += [_plain(f"      {example}", "dim") for example in fact.readable or fact.examples]
     for number, cause in enumerate(layout.shown_causes(report), 1):
         lines += [Text(), *describe(cause, number, in_full=report.strict or not cause.known)]
     if report.advice:

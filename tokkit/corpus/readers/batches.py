@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from tokkit.corpus.readers.fields import Wanted
+from tokkit.corpus.readers.fields import Row, Wanted
 from tokkit.corpus.readers.json_lines import line_records
 from tokkit.corpus.readers.lines import Lines
-from tokkit.corpus.readers.records import Record, record_rows
+from tokkit.corpus.readers.records import record_rows
 from tokkit.engine.native.buffers import TEXT_END, Chunk, count_lines, json_texts, texts_in
 from tokkit.support import arguments, limits
 
@@ -33,8 +33,8 @@ def chunk_of(batch: Batch) -> Chunk:
     return batch if isinstance(batch, list) else batch.data
 
 
-def record_batches(records: Iterable[Record], wanted: Wanted) -> Iterator[Batch]:
-    return arguments.batches(row[0] for row in record_rows(records, wanted))
+def row_batches(rows: Iterable[Row]) -> Iterator[Batch]:
+    return arguments.batches(row[0] for row in rows)
 
 
 def json_batches(blocks: Iterable[Lines], wanted: Wanted) -> Iterator[Batch]:
@@ -43,7 +43,7 @@ def json_batches(blocks: Iterable[Lines], wanted: Wanted) -> Iterator[Batch]:
         if is_short and (texts := json_texts(block.data, wanted.fields[0])):
             yield Joined(block.count, texts)
         else:
-            yield from record_batches(line_records([block], wanted), wanted)
+            yield from row_batches(record_rows(line_records([block], wanted), wanted))
 
 
 def joined_column(rows: Any, field: str) -> Joined | None:

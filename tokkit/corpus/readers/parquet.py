@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-from tokkit.corpus.readers.batches import Batch, joined_column, record_batches
+from tokkit.corpus.readers.batches import Batch, joined_column, row_batches
 from tokkit.corpus.readers.fields import Wanted
-from tokkit.corpus.readers.records import Record, first_step
+from tokkit.corpus.readers.records import Record, first_step, record_rows
 from tokkit.corpus.readers.sources import BLOCK_BYTES
 from tokkit.errors import InputError, missing_extra
 
@@ -28,7 +28,7 @@ def columnar_batches(
 ) -> Iterator[Batch]:
     def batches(rows: Any, records: Iterator[Record]) -> Iterable[Batch]:
         joined = joined_column(rows, wanted.fields[0])
-        return [joined] if joined else record_batches(records, wanted)
+        return [joined] if joined else row_batches(record_rows(records, wanted))
 
     return _read(path, wanted, is_arrow, batches, row_groups=row_groups)
 

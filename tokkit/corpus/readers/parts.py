@@ -97,7 +97,7 @@ class Part:
     def batches(self, notes: Notes, progress: Listener) -> Iterator[Batch]:
         span, corpus = self.spans[0], self.settings.part(self.spans)
         if span.within is None:
-            return corpus.batches(progress, tally=notes.tally)
+            return corpus.tallied_batches(progress, notes.tally)
         wanted = Wanted(span.name, [corpus.field or DEFAULT_FIELD], notes.tally)
         if span.path and span.row_groups:
             return columnar_batches(span.path, wanted, is_arrow=False, row_groups=span.row_groups)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import chain
 
-from tokkit.corpus.readers.batches import Batch, chunk_of, json_batches
+from tokkit.corpus.readers.batches import Batch, chunk_of, json_batches, row_batches
 from tokkit.corpus.readers.fields import DEFAULT_FIELD, FIELD, LABEL, WHOLE_FILE, Row, Tally, Wanted
 from tokkit.corpus.readers.headerless import numbered_header
 from tokkit.corpus.readers.json_lines import is_in_lines, json_records
@@ -87,14 +87,13 @@ class Corpus:
     def texts(self, progress: Listener = ignore_progress) -> Iterator[str]:
         return ChunkedTexts(map(chunk_of, self.batches(progress)))
 
-    def batches(
-        self, progress: Listener = ignore_progress, *, tally: Tally | None = None
-    ) -> Iterator[Batch]:
-        """The texts. With a `tally`, the warnings are left to the caller."""
-        if tally is None:
-            yield from self.batches(progress, tally=(tally := Tally()))
-            tally.warn()
-            return
+    def batches(self, progress: Listener = ignore_progress) -> Iterator[Batch]:
+        tally = Tally()
+        yield from self.tallied_batches(progress, tally)
+        tally.warn()
+
+    def tallied_batches(self, progress: Listener, tally: Tally) -> Iterator[Batch]:
+        """The texts, with the warnings left to the caller."""
         files = self._blocks(progress)
         if self.whole_file:
             yield from arguments.batches(read_whole(b, str(s), self.encoding) for s, b in files)
@@ -191,7 +190,7 @@ def _batches(source: Source, format: str, utf8: Iterator[bytes], wanted: Wanted)
     if format in ("parquet", "arrow") and source.path:
         _refuse_pointer(source)
         return columnar_batches(source.path, wanted, is_arrow=format == "arrow")
-    return arguments.batches(row[0] for row in _rows(source, format, utf8, wanted))
+    return row_batches(_rows(source, format, utf8, wanted))
 
 
 def _rows(source: Source, format: str, utf8: Iterator[bytes], wanted: Wanted) -> Iterator[Row]:

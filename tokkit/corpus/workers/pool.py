@@ -6,7 +6,6 @@ That is why the output is the same on both.
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
 from typing import Any
 
 from tokkit.corpus.readers.parts import Part
@@ -15,13 +14,14 @@ from tokkit.corpus.workers.jobs import Job, Mapper, Result, Task, Workers, ahead
 from tokkit.engine.native.buffers import Chunk
 from tokkit.errors import Argument, ConfigError, unknown_name
 from tokkit.support.arguments import thread_count
+from tokkit.support.frozen import frozen
 
 # Enough to keep the threads busy while a reader writes.
 _BYTES_AHEAD, _CHUNKS_AHEAD = 16 << 20, 64
 _MOST_READERS = 6
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Engine:
     """Where the work runs, and on how many threads."""
 

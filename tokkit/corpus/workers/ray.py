@@ -15,6 +15,7 @@ from tokkit.corpus.workers.jobs import Inline, Job, Mapper, Result, Task, ahead,
 from tokkit.engine.native.buffers import Chunk
 from tokkit.errors import Argument, ConfigError, TokkitError, missing_extra
 from tokkit.support.arguments import batches
+from tokkit.support.collector import collector_paused
 
 TASK_BYTES = 8 << 20
 """Text for one task: enough that Ray's own cost for a task is small beside it."""
@@ -43,7 +44,8 @@ def ray_workers(address: str | None, cpus: int) -> Iterator["_RayWorkers"]:
     address = _cluster(address)
     with mock.patch.dict(os.environ, _LOCAL_SETTINGS if address is None else {}):
         try:
-            import ray
+            with collector_paused():  # importing makes many objects and no garbage
+                import ray
         except ImportError:
             raise missing_extra("The ray engine", "ray") from None
         try:

@@ -1,13 +1,13 @@
 """Shares out the parts of a corpus. What no worker can read for itself is read here."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Generic
 
 from tokkit.corpus.readers.parts import Ledger, Notes, Part
 from tokkit.corpus.workers.jobs import Mapper, Result, Workers
 from tokkit.errors import InputError
+from tokkit.support.frozen import frozen
 from tokkit.support.progress import Listener, ignore_progress
 
 
@@ -15,7 +15,7 @@ class Unreachable(Exception):
     """A worker lacks something that this process has, such as the folder to write to."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """One attempt at one part."""
 
@@ -52,7 +52,7 @@ def over_parts(
     ledger.warn()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Attempt(Generic[Result]):
     job: PartJob[Result]
 

@@ -26,14 +26,16 @@ def compile_encoder(spec: Spec, allowed_special: frozenset[str]) -> Any:
 
     # A last ByteLevel is left to the model, which seldom has to spell the bytes out.
     spelled = bool(spec.splitters) and type(spec.splitters[-1]) is ByteLevel
-    model = compile_model(spec.model, hidden, spelled=spelled)
+    pipeline = compile_pipeline(
+        spec.normalizers,
+        spec.splitters[:-1] if spelled else spec.splitters,
+        raw=added_spellings(spec, allowed_special, normalized=False),
+        normal=added_spellings(spec, allowed_special, normalized=True),
+    )
+    phrases = spelled and not pipeline.calls_python and len(pipeline.words("of the")) == 1
+    model = compile_model(spec.model, hidden, spelled=spelled, phrases=phrases)
     return kernel.Encoder(
-        pipeline=compile_pipeline(
-            spec.normalizers,
-            spec.splitters[:-1] if spelled else spec.splitters,
-            raw=added_spellings(spec, allowed_special, normalized=False),
-            normal=added_spellings(spec, allowed_special, normalized=True),
-        ),
+        pipeline=pipeline,
         spelled=spelled,
         model=model or kernel.python_model(tokenize),
         model_calls_python=model is None,

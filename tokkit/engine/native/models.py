@@ -20,16 +20,22 @@ class _Setting:
     pieces: Any
     hidden: frozenset[int]
     spelled: bool
+    phrases: bool
 
     def without(self, *others: frozenset[int]) -> tuple[Any, list[int]]:
         """The pieces, and the ids among them that no text may match."""
         return self.pieces, list(self.hidden.union(*others))
 
 
-def compile_model(model: Model, hidden: frozenset[int], *, spelled: bool) -> Any:
-    """The kernel's model, or None if it has none. `spelled`: it is given raw bytes to spell."""
+def compile_model(
+    model: Model, hidden: frozenset[int], *, spelled: bool, phrases: bool = False
+) -> Any:
+    """The kernel's model, or None if it has none.
+
+    `spelled`: it is given raw bytes to spell. `phrases`: its words tend to have spaces in them.
+    """
     build = _BUILDERS.get(type(model))  # by exact type, since a subclass may change the rules
-    return build and build(model, _Setting(kernel.pieces(model.vocab), hidden, spelled))
+    return build and build(model, _Setting(kernel.pieces(model.vocab), hidden, spelled, phrases))
 
 
 def id_or_none(token: int | None) -> int:
@@ -59,6 +65,7 @@ def _merge_bpe(model: MergeBpe, setting: _Setting) -> Any:
         suffix=model.suffix,
         end_of_word=_id(model, model.suffix if model.separate_suffix else None),
         spelled=setting.spelled,
+        phrases=setting.phrases,
     )
 
 
@@ -66,7 +73,7 @@ def _rank_bpe(model: RankBpe, setting: _Setting) -> Any:
     hides_a_character = any(len(model.vocab[token] or "") == 1 for token in setting.hidden)
     if hides_a_character or len(model.vocab) > kernel.MAX_RANKS:
         return None
-    return kernel.rank_bpe(*setting.without(), setting.spelled)
+    return kernel.rank_bpe(*setting.without(), setting.spelled, setting.phrases)
 
 
 def _wordpiece(model: WordPiece, setting: _Setting) -> Any:

@@ -40,6 +40,10 @@ class NativeRunner(ReferenceRunner):
         encode = encoder.encode_in_template if request.add_special_tokens else encoder.encode
         return cast(Callable[[str], list[int]], encode)
 
+    def count(self, text: str, request: EncodeRequest) -> int:
+        encoder = self._compiled(request.allowed_special)
+        return cast(int, encoder.count(text, request.add_special_tokens))
+
     def encode_batch(self, request: EncodeRequest) -> list[list[int]]:
         return cast(list[list[int]], self._run("encode_batch", request.texts, request))
 

@@ -133,6 +133,7 @@ KNOWN = (
     OFFSETS,
     DECODER,
 )
+"""Every known difference between a spec and its translation for sentencepiece."""
 
 
 def always(mismatch: Mismatch) -> bool:

@@ -16,13 +16,17 @@ class TokenizerClass:
     family: str
     """Whose pipeline it builds. "generic" takes the file's, and "unknown" may do anything."""
     roles: Mapping[str, str | None] = field(default_factory=dict)
+    """Its default token for each role."""
     template: tuple[str, str] | None = None
     """For one text and for a pair, in roles, where the class sets its own."""
     heeds: tuple[str, ...] = ()
     """The keys of tokenizer_config.json by which it changes its pipeline."""
     token_types: bool = False
+    """Whether its model takes `token_type_ids`."""
     pads_left: bool = False
+    """Whether it pads on the left by default."""
     mask_takes_space: bool = False
+    """Whether its mask token takes in the whitespace before it."""
 
 
 def _roles(**tokens: str | None) -> dict[str, str | None]:
@@ -169,6 +173,8 @@ _OVERRULING_TYPES = ("qwen2", "qwen3_5", "qwen3_5_moe", "qwen3_5_moe_text")
 
 
 def named_class(name: str) -> TokenizerClass:
+    """What transformers' class of this name adds. One that tokkit lacks has the family
+    "unknown"."""
     short = name.removesuffix("Fast")
     known = BY_NAME.get(short) or BY_NAME.get(short.removesuffix("Tokenizer"))
     return replace(known or TokenizerClass(family="unknown"), name=name)

@@ -40,14 +40,18 @@ class ModelFolder:
 
     def __init__(self, path: Path | None, written: Mapping[Path, bytes] | None = None) -> None:
         self.path = path or Path()
+        """The folder."""
         self._is_on_disk = path is not None
         self._written = written or {}
         self.config = self.read(CONFIG)
+        """The content of tokenizer_config.json."""
         # The older files count only until the config lists the added tokens.
         self.lists_tokens = "added_tokens_decoder" in self.config
+        """Whether that file lists the added tokens with their ids."""
         self._old_roles = {} if self.lists_tokens else self.read(OLD_ROLES)
 
     def read(self, name: str) -> dict[str, Any]:
+        """The JSON object in the file `name`, or an empty one if there is no such file."""
         path = self.path / name
         if path in self._written:
             values = json.loads(self._written[path])
@@ -68,6 +72,7 @@ class ModelFolder:
         return folder
 
     def get(self, key: str, kind: type, default: Any = None) -> Any:
+        """A value of `config`, or `default`. One that is no `kind` is a `FormatError`."""
         value = self.config.get(key)
         if value is not None and not isinstance(value, kind):
             raise FormatError(
@@ -105,6 +110,7 @@ class ModelFolder:
         return self.roles_in(self.config, self._old_roles)
 
     def roles_in(self, *files: Mapping[str, Any]) -> dict[str, AddedToken | None]:
+        """The token of each role that these settings name. A later file wins a standard role."""
         merged = {key: value for file in files for key, value in file.items()}
         entries = {role: merged[role] for role in ROLES if role in merged}
         # Of a model's own roles, such as image_token, the first file's plain names win.
@@ -152,6 +158,7 @@ class ModelFolder:
         return sorted(tokens, key=lambda token: token.id)
 
     def tokens_in(self, entries: object) -> list[AddedToken]:
+        """The special tokens of a list in the settings."""
         if not isinstance(entries, list):
             raise FormatError(f"{self.path}: {entries!r:.60} is not a list of special tokens.")
         return [self._token(entry, special=True) for entry in entries if entry]

@@ -42,6 +42,7 @@ def extras_of(
 
 
 def sentinels(folder: ModelFolder) -> list[str]:
+    """T5's tokens `<extra_id_0>` and on: as many as the folder's `extra_ids` says, or 100."""
     count = folder.get("extra_ids", int, 100)
     if count > _MAX_SENTINELS:
         raise ConfigError(f"extra_ids is {count:,}, over the limit of {_MAX_SENTINELS:,}.")

@@ -31,6 +31,7 @@ FOLDER_SETTINGS = Difference(
     example="cafe\u0301",
     explains=lambda mismatch: False,  # the saved file alone is exact
 )
+"""The difference that a folder's other files make, where they disagree with a saved spec."""
 
 # These belong to a tokenizer, not to the folder that it is saved in.
 _DECIDE_IDS = {
@@ -160,4 +161,5 @@ def folder_differences(
 
 
 def unfit(folder: ModelFolder, error: object) -> Difference:
+    """`FOLDER_SETTINGS`, for settings that cannot be applied to the spec because of `error`."""
     return replace(FOLDER_SETTINGS, cause=f"The settings in {folder.path} do not fit it. {error}")

@@ -15,7 +15,7 @@ _HTML = re.compile(
 
 
 def control_tokens(spec: Spec, literals: str) -> Sequence[AddedToken]:
-    """`literals` is the text of the chat templates. docs/chat.md has the rule in words."""
+    """`literals` is the chat templates' text. docs/guides/encode-chats.md has the rule."""
     tokens = {token.content: token for token in (*_user_defined(spec), *spec.added_tokens)}
     declared = spec.metadata.get(AS_LOADED, {}).get("chat_control_tokens") or ()
     named = {*spec.roles.values(), *declared}

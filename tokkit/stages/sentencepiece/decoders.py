@@ -27,8 +27,11 @@ class SentencePieceDecoder(Decoder):
     fuses = True
     replaces_each_byte = True
     unknown: str | None = None
+    """The unknown piece."""
     unknown_surface: str = " ⁇ "
+    """The text that it becomes."""
     byte_fallback: bool = False
+    """Whether pieces like `<0x41>` stand for bytes."""
     strip: Literal["none", "first", "leading"] = "leading"
     """Which pieces lose one opening `▁`: the first, or each until there is some text."""
 
@@ -69,15 +72,20 @@ class Denormalizer(Decoder):
 
     kind = "denormalizer"
     charsmap: bytes = field(repr=False)
+    """The replacement rules, compiled as a `.model` holds them."""
     add_dummy_prefix: bool = False
+    """Whether to put a space before the text."""
     remove_extra_whitespaces: bool = False
+    """Whether to drop spaces at the ends, and make each run of them one."""
     escape_whitespaces: bool = False
+    """Whether to write each space as `▁`."""
 
     def validate(self) -> None:
         self.normalizer  # noqa: B018 (building it checks the rules)
 
     @cached_property
     def normalizer(self) -> SentencePieceNormalizer:
+        """The normalizer that has these settings."""
         return SentencePieceNormalizer(
             self.charsmap,
             add_dummy_prefix=self.add_dummy_prefix,
@@ -87,6 +95,7 @@ class Denormalizer(Decoder):
 
     @property
     def touches_spaces(self) -> bool:
+        """Whether any of the three settings for spaces is on."""
         return self.add_dummy_prefix or self.remove_extra_whitespaces or self.escape_whitespaces
 
     def decode(self, pieces: list[str]) -> list[str]:

@@ -23,9 +23,13 @@ class SentencePieceModel(Model):
     """A vocabulary with a score and a type for each piece."""
 
     scores: tuple[float, ...]
+    """One for each id."""
     unknown: str | None = None
+    """The piece for text that the vocabulary lacks."""
     byte_fallback: bool = False
+    """Whether such text becomes pieces like `<0x41>` instead."""
     sentencepiece: PieceTypes = PieceTypes()
+    """The pieces that sentencepiece treats apart."""
 
     def validate(self) -> None:
         super().validate()
@@ -40,10 +44,12 @@ class SentencePieceModel(Model):
 
     @cached_property
     def unused(self) -> frozenset[int]:
+        """The ids that are never given."""
         return frozenset(self.sentencepiece.unused)
 
     @cached_property
     def user_defined(self) -> frozenset[int]:
+        """The ids of the pieces that are kept whole."""
         return frozenset(self.sentencepiece.user_defined)
 
     @cached_property
@@ -66,7 +72,8 @@ class SentencePieceModel(Model):
             start = end
 
     @abstractmethod
-    def path(self, word: Word) -> TokenPath: ...
+    def path(self, word: Word) -> TokenPath:
+        """The word's tokens, with None as the id of text that the vocabulary lacks."""
 
     def resolve(self, path: TokenPath, word: Word) -> list[Match]:
         """`path` with its unknown text turned into tokens."""
@@ -122,6 +129,7 @@ class SentencePieceLookup(SentencePieceModel):
 
     kind = "sentencepiece_lookup"
     unit: Literal["word", "char"] = "word"
+    """What one token is."""
 
     def path(self, word: Word) -> TokenPath:
         words = (match.span() for match in _WORD.finditer(word.text))

@@ -27,11 +27,15 @@ class SentencePieceNormalizer(Normalizer):
 
     kind = "sentencepiece"
     charsmap: bytes = field(default=b"", repr=False)
+    """The replacement rules, compiled as a `.model` holds them."""
     user_defined: tuple[str, ...] = ()
     """Symbols that the charsmap leaves alone."""
     add_dummy_prefix: bool = True
+    """Whether to put a space before the text."""
     remove_extra_whitespaces: bool = True
+    """Whether to drop spaces at the ends, and make each run of them one."""
     escape_whitespaces: bool = True
+    """Whether to write each space as `▁`."""
     whitespace_as_suffix: bool = False
     """The dummy space goes last, not first."""
 
@@ -42,6 +46,7 @@ class SentencePieceNormalizer(Normalizer):
 
     @cached_property
     def rules(self) -> Charsmap:
+        """The charsmap, parsed."""
         return parse_charsmap(self.charsmap)
 
     @property
@@ -108,7 +113,9 @@ class Precompiled(Normalizer):
 
     kind = "precompiled"
     charsmap: bytes = field(repr=False)
+    """The replacement rules, compiled as a `.model` holds them."""
     unicode: int = 17
+    """The Unicode version of its grapheme clusters."""
 
     def validate(self) -> None:
         unicode.grapheme_classes(self.unicode)
@@ -116,6 +123,7 @@ class Precompiled(Normalizer):
 
     @cached_property
     def rules(self) -> Charsmap:
+        """The charsmap, parsed."""
         return parse_charsmap(self.charsmap)
 
     def replacements(self, text: str) -> Iterator[tuple[str, str]]:

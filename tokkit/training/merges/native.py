@@ -11,6 +11,8 @@ from tokkit.training.merges.task import MergeTask
 from tokkit.training.word_counts import WordCounts, is_byte_level
 
 _MOST_COUNT = (1 << 64) - 1
+# In phrases of prose, the last merge has a count of 1 for every 10 to 50 bytes a merge.
+_BYTES_A_COUNT = 100
 _PLACES = [(first, last) for last in (False, True) for first in (False, True)]
 
 
@@ -18,16 +20,18 @@ class NativeLearner:
     """The kernel's learner, told to forget the pairs too rare to be among the first `most`.
 
     Before merges come down below the count of the word of rank `most`, each commoner word has
-    become one piece, which takes about `most` merges. Where it takes fewer, as when words share
-    pieces across scripts, learning starts over and forgets nothing.
+    become one piece, which takes about `most` merges. Long words are nearly all rare, so there the
+    bytes for each merge give a better guess. Where a guess is too high, as when words share pieces
+    across scripts, learning starts over and forgets nothing.
     """
 
     def __init__(self, words: WordCounts, task: MergeTask, most: int) -> None:
         self._words, self._task = words, task
         self._least = min(max(task.min_frequency, 1), _MOST_COUNT)
-        may_forget = task.score == "frequency" and not task.earlier
-        guess = words.kernel_table.count_of_rank(most) if may_forget else 0
-        self._floor = max(self._least, guess)
+        table, self._floor = words.kernel_table, self._least
+        if task.score == "frequency" and most:
+            by_size = table.bytes() // (most * _BYTES_A_COUNT)
+            self._floor = max(self._least, table.count_of_rank(most), by_size)
         self._learner = self._start()
         self._made = 0
 

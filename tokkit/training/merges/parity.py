@@ -25,6 +25,7 @@ class ParityTask:
     global_merges: int = 0
     """How many merges come first, by their count in all the groups."""
     window_size: int = 0
+    """How many turns `alpha` looks back on. 0 turns that rule off."""
     alpha: float = 2.0
     """A group with over `alpha / groups` of the last `window_size` turns lets others go first."""
 

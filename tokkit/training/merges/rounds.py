@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from tokkit.contracts.algorithm import TrainContext
+from tokkit.engine.readable import readable_bytes
 from tokkit.errors import ConfigError
+from tokkit.stages.byte_pieces import BYTE_ALPHABET, spelled_bytes
 from tokkit.support.limits import MAX_TOKENIZER_FILE_BYTES
 from tokkit.support.progress import Progress
 from tokkit.support.terminal import printable
@@ -20,6 +22,7 @@ class Merges:
     """What was learned."""
 
     pairs: tuple[tuple[str, str], ...]
+    """The two symbols of each merge, in order."""
     counts: tuple[int, ...]
     """How often each pair stood in the words when it was merged."""
     pieces: tuple[str, ...]
@@ -39,6 +42,7 @@ def run_learner(request: TrainContext, learner: MergeLearner, task: MergeTask, m
     pairs: list[tuple[str, str]] = []
     counts: list[int] = []
     characters = 0
+    show = _as_text if set(task.alphabet) == set(BYTE_ALPHABET) else printable
     while batch := learner.learn(min(most - len(pairs), _MERGES_AT_ONCE)):
         for left, right, count, _ in batch:
             pairs.append((pieces[left], pieces[right]))
@@ -54,11 +58,15 @@ def run_learner(request: TrainContext, learner: MergeLearner, task: MergeTask, m
             for number, (_, _, count, score) in enumerate(batch, len(pairs) - len(batch) + 1):
                 if number <= len(task.earlier):
                     continue
-                step = f"merge {number}: {printable(' '.join(pairs[number - 1]))}  count {count}"
+                step = f"merge {number}: {' '.join(map(show, pairs[number - 1]))}  count {count}"
                 if task.score == "likelihood":
                     step += f"  score {score:.6g}"
                 request.progress(Progress("Merging pairs", number, most, step=step))
     return Merges(tuple(pairs), tuple(counts), tuple(pieces), tuple(learner.uses()))
+
+
+def _as_text(piece: str) -> str:
+    return readable_bytes(spelled_bytes(piece) or b"")
 
 
 def _learner(request: TrainContext, words: WordCounts, task: MergeTask, most: int) -> MergeLearner:

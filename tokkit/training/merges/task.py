@@ -24,16 +24,21 @@ class MergeTask:
     suffix: str = ""
     """Marks a word's end."""
     separate_suffix: bool = False
+    """Whether `suffix` is a symbol of its own, or else part of the last character."""
     max_length: int | None = None
     """In starting symbols."""
     min_frequency: int = 1
+    """The least count of a merged pair."""
     tie_break: TieBreak = "lowest_id"
+    """Which of several pairs of equal score is merged first."""
     score: Literal["frequency", "likelihood"] = "frequency"
+    """A pair's count, or that over the product of its two symbols' counts."""
     earlier: tuple[tuple[str, str], ...] = ()
     """Merges learned on other words. They are made first, in order, whatever their counts here."""
     max_words: int | None = None
     """No later merge spells more words than this: runs of characters that are not `spaces`."""
     spaces: str = ""
+    """The characters that part words, for `max_words`."""
 
     def __post_init__(self) -> None:
         if self.earlier and self.score != "frequency":
@@ -45,9 +50,11 @@ class MergeTask:
         return ("" if first else self.prefix) + char + (self.suffix if fused else "")
 
     def join(self, left: str, right: str) -> str:
+        """The piece that merging two symbols makes."""
         return left + right[len(self.prefix) :]
 
     def has_too_many_words(self, piece: str) -> bool:
+        """Whether `piece` spells more than `max_words` words."""
         words = (run for is_space, run in groupby(piece, self.spaces.__contains__) if not is_space)
         return self.max_words is not None and len(list(words)) > self.max_words
 

@@ -1,1 +1,1 @@
-"""Unigram training: seeds, EM, and pruning by loss. docs/unigram.md tells the method."""
+"""Unigram training: seeds, EM, and pruning by loss. docs/reference/unigram.md tells the method."""

@@ -21,12 +21,17 @@ class UnigramTask:
     groups: dict[str, int]
     """As in `Alphabet`. No piece holds a character that is not here."""
     reserved: Collection[str] = ()
+    """What no piece may spell."""
     max_length: int = 16
+    """Of a piece, in characters."""
     min_frequency: int = 1
+    """The least count of a candidate piece."""
     loss: Loss = "tokens"
+    """What pruning aims at: the fewest tokens, or the highest likelihood."""
     given: dict[str, int] = field(default_factory=dict)
     """Pieces of an existing vocabulary, with costs that do not change."""
     keep_given: bool = True
+    """Whether the `given` pieces all stay, or may be pruned too."""
 
     @staticmethod
     def rounded(score: float) -> float:
@@ -35,10 +40,12 @@ class UnigramTask:
 
     @property
     def least_seeds(self) -> int:
+        """How many candidate pieces to start from at least, if the text has them."""
         return self.size
 
     @property
     def most_seeds(self) -> int:
+        """How many to start from at most."""
         return max(2 * self.size, min(max(30 * self.size, 10_000), 1_000_000))
 
 

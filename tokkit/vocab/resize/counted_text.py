@@ -13,7 +13,7 @@ from tokkit.stages.bpe import MergeBpe
 from tokkit.stages.characters import MARKER
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.sentencepiece.models import ScoredBpe
-from tokkit.stages.space_runs import BEFORE_SPACE_RUNS, crosses_words
+from tokkit.stages.space_runs import before_space_runs, crosses_words
 from tokkit.stages.splitters import Split
 from tokkit.stages.unigram import Unigram
 from tokkit.support import arguments
@@ -33,7 +33,9 @@ class Tally:
     """How many tokens some texts take, and how many of those are the unknown token."""
 
     tokens: int
+    """How many tokens they take."""
     unknown: int
+    """How many of those are the unknown token."""
 
 
 class CountedText:
@@ -128,7 +130,7 @@ def _word_pipeline(spec: Spec) -> WordPipeline:
     if takes_texts and not any(MARKER in piece[1:] for piece in spec.model.ids):
         return WordPipeline(spec.normalizers, (Split(Pattern(MARKER), "merged_with_next"),))
     if takes_texts and not any(map(crosses_words, spec.model.ids)):
-        return WordPipeline(spec.normalizers, (BEFORE_SPACE_RUNS,))
+        return WordPipeline(spec.normalizers, (before_space_runs(),))
     return WordPipeline(spec.normalizers, spec.splitters)
 
 

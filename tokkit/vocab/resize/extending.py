@@ -37,10 +37,13 @@ class Extended:
     """The result of `extend`. `before` and `after` are of the texts that it learned from."""
 
     tokenizer: Tokenizer
+    """The larger tokenizer."""
     old_ids: Mapping[int, tuple[int, ...]] = field(repr=False)
     """For each new id, the old ids of its text. Start its embedding from their mean."""
     before: Tally
+    """The texts' tokens under the old tokenizer."""
     after: Tally
+    """The same under the new one."""
 
 
 def extend(

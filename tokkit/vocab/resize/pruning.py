@@ -28,10 +28,13 @@ class Pruned:
     """The result of `prune`. `before` and `after` are of the texts that it was given."""
 
     tokenizer: Tokenizer
+    """The smaller tokenizer."""
     new_ids: Mapping[int, int] = field(repr=False)
     """The new id of each old id that was kept, in order: its keys pick the rows of an embedding."""
     before: Tally
+    """The texts' tokens under the old tokenizer."""
     after: Tally
+    """The same under the new one."""
 
 
 def prune(

@@ -25,12 +25,19 @@ class Measurement:
     """One tokenizer on one body of text. Empty texts are not counted."""
 
     tokenizer: str
+    """The tokenizer's name."""
     text: str
+    """The name of the body of text."""
     vocab_size: int
+    """The tokenizer's highest id plus one."""
     texts: int
+    """How many texts there are."""
     bytes: int
+    """Their size in UTF-8."""
     tokens: int
+    """How many tokens they take."""
     bytes_per_token: float
+    """Higher means better compression."""
     tokens_per_word: float
     """A word is a run of characters between whitespace."""
     unknown_rate: float
@@ -113,12 +120,14 @@ class Comparison:
     """A row for each tokenizer and body of text."""
 
     rows: tuple[Measurement, ...]
+    """The measurements."""
     _: KW_ONLY
     parallel: bool = False
     """Whether the bodies translate one another."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
+        """The columns of the printed table."""
         columns = (_TOKENS, *COLUMNS) if self.parallel else COLUMNS
         return columns if self.rows[0].bits_per_byte is None else (*columns, *_LM_COLUMNS)
 
@@ -137,6 +146,7 @@ class Comparison:
 
     @property
     def spread_title(self) -> str:
+        """The heading of the table of spreads."""
         return f"Spread, by {'tokens on parallel text' if self.parallel else 'bytes per token'}"
 
     @property
@@ -149,6 +159,7 @@ class Comparison:
         ]
 
     def to_json(self) -> dict[str, Any]:
+        """The rows, spreads and notes as JSON values."""
         rows, spreads = list(map(asdict, self.rows)), list(map(asdict, self.spreads))
         return {"rows": rows, "spreads": spreads, "notes": self.notes}
 

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from tokkit.contracts.backend import Token
 from tokkit.engine.encoding import Encoder, added_spellings, split
+from tokkit.engine.readable import Readable
 from tokkit.errors import ConfigError, InputError
 from tokkit.spec import AllowedSpecial
 from tokkit.stages.added_tokens import AddedTokenMatcher
 from tokkit.stages.aligned import Aligned
 from tokkit.stages.base import Word
+from tokkit.stages.normalizers import SpellBytes
+from tokkit.stages.splitters import ByteLevel
 from tokkit.support import arguments
 from tokkit.support.limits import MAX_EXPLAINED_CHARACTERS, MAX_EXPLAINED_PATHS
 from tokkit.text.display import render_page, visible
 from tokkit.tokenizer import Tokenizer
-from tokkit.vocab.study.model_steps import Step, model_steps
+from tokkit.vocab.study.model_steps import Show, Step, model_steps
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -51,29 +54,41 @@ class Explanation:
     """Prints as text, in colour through rich, and as HTML in a notebook."""
 
     text: str
+    """The input."""
     stages: tuple[StageText, ...]
+    """The text after each stage before the model."""
     model: str
+    """The model's kind."""
     words: tuple[WordSteps, ...]
     """Each distinct word, in order."""
     tokens: tuple[Token, ...]
+    """The result, as `segment` gives it."""
     decoded: str
+    """What those tokens decode to."""
     outside_kernel: tuple[str, ...] = ()
     """The stages that the tokenizer's backend does not run in the kernel."""
+    readable: Explanation | None = field(default=None, repr=False)
+    """For a byte-level tokenizer, what is printed: the same, with pieces as the text they spell."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """The fields as JSON values."""
+        exact = asdict(replace(self, readable=None))
+        del exact["readable"]
+        return exact
 
     def to_html(self) -> str:
         """A self-contained page."""
         return render_page("tokkit.vocab", "explanation.html", body=self._repr_html_)
 
     def _repr_html_(self) -> str:
-        return render_page("tokkit.vocab", "explained.html", it=self, colours=_COLOURS)
+        return render_page(
+            "tokkit.vocab", "explained.html", it=self.readable or self, colours=_COLOURS
+        )
 
     def __rich__(self) -> Text:
         from rich.text import Text
 
-        return Text("\n").join(self._lines())
+        return self.readable.__rich__() if self.readable else Text("\n").join(self._lines())
 
     def __str__(self) -> str:
         return self.__rich__().plain
@@ -131,24 +146,36 @@ def explain(
     encoder = Encoder(spec, allowed)
     stages = list(_stages(encoder, allowed, text))
     words = dict.fromkeys(part.text for token, part in stages[-1][1] if token is None and part)
-    return Explanation(
-        text=text,
-        stages=tuple(
-            StageText(name, tuple(part.text for _, part in parts)) for name, parts in stages
-        ),
-        model=spec.model.kind,
-        words=tuple(
-            WordSteps(
-                word,
-                tuple(model_steps(spec.model, Word(word, encoder.hidden), paths)),
-                tuple(spec.pieces[token] or "" for token, _, _ in encoder.tokenize(word)),
-            )
-            for word in words
-        ),
-        tokens=tuple(tokens),
-        decoded=reference.decode(token.id for token in tokens),
-        outside_kernel=tokenizer.runner.outside_kernel,
-    )
+
+    def written_by(show: Show) -> Explanation:
+        return Explanation(
+            text=text,
+            stages=tuple(_stage_texts(stages, show)),
+            model=spec.model.kind,
+            words=tuple(
+                WordSteps(
+                    show(word),
+                    tuple(model_steps(spec.model, Word(word, encoder.hidden), paths, show)),
+                    tuple(show(spec.pieces[token] or "") for token, _, _ in encoder.tokenize(word)),
+                )
+                for word in words
+            ),
+            tokens=tuple(replace(token, piece=show(token.piece)) for token in tokens),
+            decoded=reference.decode(token.id for token in tokens),
+            outside_kernel=tokenizer.runner.outside_kernel,
+        )
+
+    exact, readable = written_by(str), Readable(spec)
+    return replace(exact, readable=written_by(readable)) if readable.is_byte_level else exact
+
+
+def _stage_texts(stages: list[tuple[str, _Parts]], show: Show) -> Iterator[StageText]:
+    """`show` writes the parts that are spelled in bytes."""
+    is_spelled = False
+    for name, parts in stages:
+        is_spelled |= name in (ByteLevel.kind, SpellBytes.kind)
+        texts = (show(p.text) if is_spelled and token is None else p.text for token, p in parts)
+        yield StageText(name, tuple(texts))
 
 
 def _stages(encoder: Encoder, allowed: frozenset[str], text: str) -> Iterator[tuple[str, _Parts]]:

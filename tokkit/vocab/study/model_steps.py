@@ -1,7 +1,7 @@
 """What each kind of model does with one word, step by step."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from tokkit.engine.sampling.paths import Paths
@@ -9,6 +9,8 @@ from tokkit.stages.base import Match, Model, Word
 from tokkit.stages.sentencepiece.models import ScoredBpe
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
+
+Show = Callable[[str], str]
 
 _MAX_SHOWN_SYMBOLS = 40
 _MAX_SHOWN_MISSES = 4
@@ -23,20 +25,21 @@ class Step:
     log_probability: float | None = None
 
 
-def model_steps(model: Model, word: Word, paths: int) -> list[Step]:
+def model_steps(model: Model, word: Word, paths: int, show: Show) -> list[Step]:
+    """The steps, with each piece as `show` writes it."""
     if isinstance(model, Unigram):
-        return _best_paths(model, word, paths)
+        return _best_paths(model, word, paths, show)
     if isinstance(model, WordPiece):
-        return _longest_matches(model, word)
-    return _merges(model, word)
+        return _longest_matches(model, word, show)
+    return _merges(model, word, show)
 
 
-def _merges(model: Model, word: Word) -> list[Step]:
+def _merges(model: Model, word: Word, show: Show) -> list[Step]:
     steps: list[Step] = []
 
     def spell(symbol: Match) -> str:
         token, start, end = symbol
-        return word.text[start:end] if token < 0 else model.vocab[token] or ""
+        return show(word.text[start:end] if token < 0 else model.vocab[token] or "")
 
     def record(rank: float, left: Match, right: Match, symbols: Collection[Match]) -> None:
         order = f"score {-rank:g}" if isinstance(model, ScoredBpe) else f"rank {rank}"
@@ -48,7 +51,7 @@ def _merges(model: Model, word: Word) -> list[Step]:
     return steps
 
 
-def _longest_matches(model: WordPiece, word: Word) -> list[Step]:
+def _longest_matches(model: WordPiece, word: Word, show: Show) -> list[Step]:
     text = word.text
     if len(text) > model.max_word_length:
         return [Step((), f"over {model.max_word_length} characters, so the word is unknown")]
@@ -61,18 +64,18 @@ def _longest_matches(model: WordPiece, word: Word) -> list[Step]:
             piece = prefix + text[start:end]
             if model.visible_id(piece, word) is not None:
                 break
-            misses.append(piece)
+            misses.append(show(piece))
         else:
             return [*steps, Step((), f"nothing matches {misses[0]}, so the word is unknown")]
         if len(misses) > _MAX_SHOWN_MISSES:
             misses[1:-1] = ["…"]
         tried = f", after trying {', '.join(misses)}" if misses else ""
-        steps.append(Step((piece,), f"longest match{tried}"))
+        steps.append(Step((show(piece),), f"longest match{tried}"))
         start = end
     return steps
 
 
-def _best_paths(model: Unigram, word: Word, count: int) -> list[Step]:
+def _best_paths(model: Unigram, word: Word, count: int, show: Show) -> list[Step]:
     # From each place to the end: the score of the best path, and that of all paths together.
     best, total = {len(word.text): 0.0}, {len(word.text): 0.0}
     for start in reversed(range(len(word.text))):
@@ -85,7 +88,7 @@ def _best_paths(model: Unigram, word: Word, count: int) -> list[Step]:
     for loss, ids in Paths(model, word.hidden).best([word.text], count, chosen):
         score = best[0] - loss
         share = f"{math.exp(score - total[0]):.1%} of {_probability(total[0])} over all paths"
-        pieces = tuple(model.vocab[token] or "" for token in ids)
+        pieces = tuple(show(model.vocab[token] or "") for token in ids)
         steps.append(Step(pieces, f"probability {_probability(score)}, {share}", score))
     return steps
 

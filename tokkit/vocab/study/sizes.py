@@ -33,9 +33,12 @@ class Sweep:
     """A tokenizer for each size, smallest first, and how each did on the held-out texts."""
 
     tokenizers: tuple[Tokenizer, ...]
+    """One for each size."""
     rows: tuple[Measurement, ...]
+    """Their measurements, in the same order."""
 
     def to_json(self) -> dict[str, Any]:
+        """The rows as JSON values."""
         return {"rows": [asdict(row) for row in self.rows]}
 
     def to_html(self) -> str:

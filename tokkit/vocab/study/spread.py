@@ -13,13 +13,17 @@ class Spread:
     """One tokenizer across the groups. 1 and 0 mean that all fare alike."""
 
     tokenizer: str
+    """The tokenizer's name."""
     by: Literal["tokens", "bytes_per_token"]
     """Tokens on parallel text. Bytes per token also differ by script, so they say less."""
     worst: str
+    """The group that fares worst."""
     best: str
+    """The group that fares best."""
     worst_over_best: float
     """The worst group's tokens over the best's: for the same content, or for as many bytes."""
     gini: float
+    """The Gini coefficient of the groups' values."""
 
 
 def spread_of(

@@ -59,7 +59,7 @@ _HONOURED: dict[str, dict[str, Accepts]] = {
     "bbpe": _MERGING | {"split": _any, "split_pattern": _any, "split_digits": _any},
     "wordpiece": _UNLIMITED | {"score": lambda value: value == "frequency"},
     "unigram": _MARKED | {"max_piece_length": _any, "min_frequency": lambda value: value <= 1},
-    "word": _UNLIMITED,
+    "word": _UNLIMITED | {"split": _any},
 }
 
 

@@ -1,6 +1,7 @@
 """The model of a tokenizer.json."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from tokkit import ConfigError
@@ -58,8 +59,9 @@ def _bpe(settings: JsonObject, is_byte_level: bool) -> MergeBpe:
 
 
 def _merges(merges: list[Any]) -> Any:
-    if set(map(type, merges)) == {str} and "#version" in "".join(merges):
-        return [line for line in merges if not line.startswith("#version")]
+    with suppress(TypeError):  # they are not all lines
+        if "#version" in "".join(merges):
+            return [line for line in merges if not line.startswith("#version")]
     return merges
 
 

@@ -1,0 +1,87 @@
+"""Phrases, and words too long to wait in the backlog, get the reference's ids."""
+
+import random
+from itertools import pairwise
+
+import pytest
+
+import tokkit
+from tokkit import plugin as p
+
+LETTERS = "aabbcé "
+
+
+def both(spec):
+    return tokkit.Tokenizer(spec), tokkit.Tokenizer(spec, backend="reference")
+
+
+def phrase(rng, size):
+    return "".join(rng.choices(LETTERS + " ", k=size))
+
+
+def random_merges(rng, text, late):
+    """Merges of neighbours in `text`. Only the last `late` may join a letter to a space."""
+    row, merges = list(p.spell_bytes(text.encode())), []
+    for is_late, count in ((False, 60), (True, late)):
+        stage = []
+        for _ in range(count):
+            left, right = pair = rng.choice(list(pairwise(row)))
+            if pair in stage or (not is_late and right[0] == "Ġ" and left[-1] in "abc"):
+                continue
+            stage.append(pair)
+            for at in range(len(row) - 2, -1, -1):
+                if tuple(row[at : at + 2]) == pair:
+                    row[at : at + 2] = [left + right]
+        merges += rng.sample(stage, len(stage)) if rng.random() < 0.3 else stage
+    return merges
+
+
+def phrase_model(rng):
+    merges = random_merges(rng, phrase(rng, 300), rng.choice([0, 5, 30]))
+    if rng.random() < 0.2:
+        rng.shuffle(merges)
+    vocab = [*dict.fromkeys(p.spell_bytes(LETTERS.encode())), *map("".join, merges), "aĠb", "cĠc"]
+    vocab = list(dict.fromkeys(vocab))
+    if rng.random() < 0.3:
+        return p.RankBpe(vocab)
+    return p.MergeBpe(vocab, merges, ignore_merges=rng.random() < 0.5)
+
+
+@pytest.mark.parametrize("cached", [True, False])
+def test_phrases_merge_as_a_whole(cached, kernel, request):
+    request.addfinalizer(lambda: kernel.allow_cache(True))
+    kernel.allow_cache(cached)
+    for seed in range(40):
+        rng = random.Random(f"{cached} {seed}")
+        model = phrase_model(rng)
+        commas = p.Split(p.Pattern(",", "literal"), behavior="removed")
+        native, reference = both(tokkit.Spec(model, splitters=[commas, p.ByteLevel()]))
+        phrases = [phrase(rng, rng.choice([1, 3, 8, 30])) for _ in range(60)]
+        phrases += [phrase(rng, 900), "a b", "c c", "", "a" * 300 + " b"]
+        if isinstance(model, p.MergeBpe):
+            phrases.append("a x b")  # x vanishes, and then the spaces meet
+        texts = [*phrases, ",".join(rng.choices(phrases[:60], k=300))]
+        assert native.encode_batch(texts) == reference.encode_batch(texts), seed
+        assert [native.encode(text) for text in phrases] == reference.encode_batch(phrases), seed
+
+
+@pytest.mark.parametrize("splitters", [[p.Whitespace()], [p.Split(p.Pattern(",", "literal"))]])
+def test_a_huge_word_keeps_its_place_among_new_words(splitters):
+    rng = random.Random(0)
+    merges = list(dict.fromkeys(random_merges(rng, phrase(rng, 300), 9)))
+    vocab = dict.fromkeys([*p.spell_bytes(LETTERS.encode()), *map("".join, merges)])
+    model = p.MergeBpe(list(vocab), merges)
+    native, reference = both(tokkit.Spec(model, splitters=[*splitters, p.ByteLevel()]))
+    huge = "".join(rng.choices("abcé", k=56_000))
+    texts = ["ab ba", f"cab é,a {huge} b,bac ab", "", "ca"]
+    assert native.encode_batch(texts) == reference.encode_batch(texts)
+
+
+@pytest.mark.parametrize("longest", [3, 70])
+def test_unigram_pieces_cross_the_stretches_of_a_long_word(longest):
+    rng = random.Random(longest)
+    word = "".join(rng.choices("ab한", k=50)) * 180
+    starts = rng.choices(range(50), k=90)
+    vocab = sorted({*word, *(word[at : at + rng.randint(2, longest)] for at in starts)})
+    native, reference = both(tokkit.Spec(p.Unigram(vocab, [-1 - rng.random() for _ in vocab])))
+    assert native.encode(word) == reference.encode(word)
