@@ -24,7 +24,8 @@ SENTENCES = 20_000
 SPARE_BYTES = 128 << 20
 # Whole programs, which import nothing of this file's.
 STARTS = {
-    "tokkit": "import sys, tokkit; print(tokkit.load(sys.argv[1]).encode('word'))",
+    "tokkit": "import sys; sys.path.append(sys.argv[2]); import tokkit; "
+    "print(tokkit.load(sys.argv[1]).encode('word'))",
     "tokenizers": "import sys, tokenizers; tok = tokenizers.Tokenizer.from_file(sys.argv[1]); "
     "print(list(tok.compile().encode('word', add_special_tokens=False).ids))",
 }
@@ -49,7 +50,13 @@ def tokkit(library: Any, path: str, threads: int) -> Calls:
     tok = library.load(path)
     allowed = "all" if path.endswith(".json") else ()  # as the peers read each kind of file
     batch = partial(tok.encode_flat, threads=threads, allowed_special=allowed)
-    return Calls(batch, lambda flat: cut(*flat), tok.encode, tok.decode_batch, tok.segment)
+    return Calls(
+        batch,
+        lambda flat: cut(*flat),
+        lambda text: tok.encode(text, allowed_special=allowed),
+        tok.decode_batch,
+        lambda text: tok.segment(text, allowed_special=allowed),
+    )
 
 
 def tokenizers(library: Any, path: str, threads: int) -> Calls:

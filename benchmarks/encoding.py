@@ -12,16 +12,21 @@ there is not timed again, so short runs add up to one table, which is printed an
 """
 
 import argparse
+import compileall
 import itertools
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import time
 import venv
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import cache
+from importlib import import_module
+from importlib.metadata import distribution
 from pathlib import Path
 
 from encoders import LIBRARIES, STARTS
@@ -82,6 +87,23 @@ def race(cell: Cell, commands: dict[str, Command], repeats: int) -> None:
         commands = {name: commands[name] for name in commands if name in ("tokkit", *close)}
 
 
+@cache
+def as_installed(folder: Path) -> Path:
+    """A copy of tokkit as pip lays it out, so that it can start in the peers' environment.
+
+    In a checkout it would also checksum the kernel's source, and look through every test package.
+    """
+    shutil.rmtree(folder, ignore_errors=True)
+    for package in "tokkit", "tokkit_plugins", "pluggy":
+        for source in reversed(import_module(package).__path__):
+            shutil.copytree(source, folder / package, dirs_exist_ok=True)
+    (about := folder / "tokkit-0.dist-info").mkdir()
+    for name in "METADATA", "entry_points.txt":
+        (about / name).write_text(distribution("tokkit").read_text(name) or "", encoding="utf-8")
+    compileall.compile_dir(folder, quiet=1)
+    return folder
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.output = options, options.output
@@ -119,7 +141,8 @@ class Bench:
     def command(self, library: str, path: Path, task: str, *texts: Path) -> Command:
         python = sys.executable if library == "tokkit" else self.python
         if task == "start":
-            return [python, "-P", "-c", STARTS[library], path]
+            installed = as_installed(self.output / "installed")
+            return [self.python, "-P", "-c", STARTS[library], path, installed]
         return [python, WORKER, library, path, task, *texts]
 
     def heat(self, tokenizer: str, path: Path, corpora: list[str]) -> None:

@@ -11,6 +11,9 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+from encoders import SPARE_BYTES
+
 import tokkit
 
 NO_SPACE = "".join(random.Random(0).choices("etaoinshrdlucm", k=10_000_000))
@@ -29,6 +32,7 @@ def megabytes(field: str) -> float:
 
 def measure(tok: tokkit.Tokenizer, text: str) -> tuple[float, float]:
     """CPU seconds, and the peak of memory beyond the input and the output."""
+    np.ones(SPARE_BYTES, np.uint8)  # a virtual machine may take long to hand out untouched memory
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, start = megabytes("VmRSS"), time.thread_time()
     ids, _ = tok.encode_flat([text], threads=1)

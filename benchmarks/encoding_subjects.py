@@ -27,6 +27,8 @@ EXAONE = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?(?:\p{L}\p{M}*(?: \p{L}\p{M}*)*)+"
     r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]?|\s*[\r\n]|\s+(?!\S)|\s+"
 )
+# No model's, so that no library has been tuned for it. It parts camelCase and pairs digits.
+MADE_UP = r" ?\p{Lu}?\p{Ll}+| ?\p{Lu}+(?!\p{Ll})| ?\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]{1,4}|\s+"
 Json = dict[str, Any]
 
 
@@ -117,4 +119,5 @@ SUBJECTS = {
     "falcon-split": Subject(LLAMA3, partial(write_ranks, FALCON, None)),
     "exaone-split": ranks(LLAMA3, EXAONE),
     "superbpe-split": ranks(LLAMA3, SUPERBPE),
+    "made-up-split": ranks(LLAMA3, MADE_UP),
 }
