@@ -5,7 +5,7 @@ KERNEL := $(shell find kernel -type f)
 STUB := $(BIN)/python -m nanobind.stubgen -q -m tokkit._kernel -O build && grep -v source_checksum build/_kernel.pyi
 DEMO := build/demo
 
-.PHONY: demo test test-hub test-ray lint format clean
+.PHONY: demo test test-hub test-ray lint format docs clean
 
 demo: $(VENV)/.demo  ## Train four tokenizers on the bundled text and cross-check each
 	@for algorithm in bpe bbpe wordpiece unigram; do \
@@ -34,6 +34,10 @@ format: $(VENV)/.test
 	$(STUB) > tokkit/_kernel.pyi
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(filter %.cpp %.hpp,$(KERNEL))
+	$(BIN)/python scripts/api_reference.py
+
+docs: $(VENV)/.docs  ## The manual as a site, in build/docs
+	$(BIN)/python -m mkdocs build
 
 clean:
 	rm -rf build $(VENV)
@@ -46,6 +50,10 @@ $(VENV)/.demo: pyproject.toml $(KERNEL) | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[tiktoken]" "tokenizers<0.24"
 	touch $@
 
+$(VENV)/.docs: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[docs]"
+	touch $@
+
 $(VENV)/.test: pyproject.toml $(KERNEL) | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[all,test,lint]"
-	touch $@ $(VENV)/.demo
+	$(BIN)/pip install --quiet --editable ".[all,test,lint,docs]"
+	touch $@ $(VENV)/.demo $(VENV)/.docs

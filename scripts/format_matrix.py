@@ -1,4 +1,4 @@
-"""Rewrite the table in docs/formats.md, by training each kind of tokenizer and saving it."""
+"""Rewrite the table in docs/reference/formats.md, by training and saving each kind."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ from tokkit.contracts.registry import registry
 from tokkit.plugin import WriteRequest
 
 ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs" / "formats.md"
+PAGE = ROOT / "docs/reference/formats.md"
 FORMATS = ("tokkit", "huggingface", "sentencepiece", "tiktoken", "gpt2", "bert", "subword-nmt")
 KINDS = [
     ("bbpe", {}),

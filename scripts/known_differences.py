@@ -15,10 +15,10 @@ support it. Each difference applies only to some tokenizers. One that changes id
 added token's text, emits a `DifferenceWarning` from `load`, `with_backend` or `save`.
 
 `tokkit check` reports these as `known` and still passes, unless it is run with `--strict`. Each
-excuses only the answers that its own test accepts. See [conformance](conformance.md).
+excuses only the answers that its own test accepts. See [conformance](../guides/check-and-diff.md).
 
 This page is generated from the plugins' declarations:
-`python scripts/known_differences.py > docs/known-differences.md`.
+`python scripts/known_differences.py > docs/reference/known-differences.md`.
 """
 _ASPECTS = {"ids": "ids", "offsets": "offsets", "decoded": "decoded text"}
 

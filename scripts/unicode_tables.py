@@ -3,7 +3,8 @@
     pip install unicodedata2==18.0.0
     python scripts/unicode_tables.py        # also needs node and npm
 
-The data is the Unicode Consortium's, under the Unicode License v3.
+The data is the Unicode Consortium's, under the Unicode License v3. Its notice is LICENSE.txt in
+that folder: keep the years and versions there in step with PACKAGES.
 
 A set of code points is stored as its boundaries: the points at which membership flips. Every
 version stores only the boundaries that differ from the version before, which covers both new
