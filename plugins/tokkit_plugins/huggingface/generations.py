@@ -1,5 +1,6 @@
 """What differs between the two generations of tokenizers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
@@ -82,12 +83,15 @@ OWNERS = {"1.0": OLD, "2.0": NEW}
 """The generation whose ids a file of each version gives."""
 
 
+def normalized(text: Aligned, normalizers: Iterable[Normalizer]) -> Aligned:
+    for normalizer in normalizers:
+        text = normalizer.normalize(text)
+    return text
+
+
 def spelling(spec: Spec, token: AddedToken) -> str:
     """The text that an added token matches."""
-    text = Aligned.of(token.content)
-    for normalizer in spec.normalizers if token.normalized else ():
-        text = normalizer.normalize(text)
-    return text.text
+    return normalized(Aligned.of(token.content), spec.normalizers if token.normalized else ()).text
 
 
 def may_drop_start(normalizer: Normalizer, marker: str) -> bool:

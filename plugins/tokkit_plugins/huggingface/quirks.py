@@ -25,7 +25,14 @@ from tokkit.plugin import (
     without_sentencepiece_stages,
 )
 from tokkit_plugins.huggingface.byte_guard import guard_for, needs_guard
-from tokkit_plugins.huggingface.generations import NEW, OLD, AnyStage, Generation, spelling
+from tokkit_plugins.huggingface.generations import (
+    NEW,
+    OLD,
+    AnyStage,
+    Generation,
+    normalized,
+    spelling,
+)
 from tokkit_plugins.huggingface.scores import misread, spell
 
 _BYTE_OF_PIECE = {piece: byte for byte, piece in enumerate(BYTE_PIECES)}
@@ -51,8 +58,7 @@ class _KeepingStart(Normalizer):
 
     def normalize(self, text: Aligned) -> Aligned:
         first = text.spans[:1]
-        for normalizer in self.normalizers:
-            text = normalizer.normalize(text)
+        text = normalized(text, self.normalizers)
         return Aligned(text.text, [*first, *text.spans[1:]]) if text else text
 
 
