@@ -37,3 +37,22 @@ if(TOKKIT_SANITIZE)
   target_link_options(_kernel PRIVATE ${sanitizers})
 endif()
 install(TARGETS _kernel LIBRARY DESTINATION tokkit)
+
+# nanobind and its robin_map are linked in, so their notices go wherever the kernel goes.
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -c [[
+from importlib.metadata import files
+print(next(file for file in files("nanobind") if file.name == "LICENSE").locate().as_posix())]]
+  OUTPUT_STRIP_TRAILING_WHITESPACE OUTPUT_VARIABLE nanobind_license)
+if(NOT EXISTS "${nanobind_license}")
+  message(FATAL_ERROR "The nanobind package has no LICENSE file. Install nanobind with pip.")
+endif()
+install(FILES "${nanobind_license}" DESTINATION tokkit/licenses RENAME nanobind.txt)
+# That package has robin_map's notice only as the first comment of each header.
+file(READ "${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h" header)
+string(FIND "${header}" "*/" end)
+string(SUBSTRING "${header}" 0 ${end} notice)
+string(REGEX REPLACE "(/\\*\\*\r?\n)? \\* ?" "" notice "${notice}")
+string(STRIP "${notice}" notice)
+file(WRITE "${PROJECT_BINARY_DIR}/robin_map.txt" "${notice}\n")
+install(FILES "${PROJECT_BINARY_DIR}/robin_map.txt" DESTINATION tokkit/licenses)
