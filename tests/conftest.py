@@ -1,9 +1,13 @@
+from copy import copy
+
 import pytest
 import tokenizers
 from hypothesis import HealthCheck, settings
 
 import support
+import tokkit
 from support.peer_normalizers import IS_1
+from tokkit.contracts.registry import registry
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -35,3 +39,11 @@ def resave(request):
         "blank lines at the end": lambda data: data + b"\n\n",
     }[request.param]
     return lambda path: path.write_bytes(change(path.read_bytes()))
+
+
+@pytest.fixture
+def register(monkeypatch):
+    """`tokkit.register`, undone after the test so that no broken plugin outlives it."""
+    registry.problems()  # imports every plugin, whose claims must outlive the test
+    monkeypatch.setattr(registry, "_claims", {k: copy(v) for k, v in registry._claims.items()})
+    return tokkit.register

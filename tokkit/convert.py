@@ -15,6 +15,7 @@ from tokkit.conformance.probes import fixture_texts
 from tokkit.contracts.difference import Difference, Mismatch
 from tokkit.contracts.format import Format, ReadRequest, Written
 from tokkit.spec import Spec
+from tokkit.storage.lost_settings import warn_of_lost_settings
 from tokkit.storage.reading import Location, read_spec
 from tokkit.storage.writing import destination, render, warn_if_shadowed
 from tokkit.support import arguments
@@ -109,6 +110,7 @@ def convert(
     if is_folder:
         warn_if_shadowed(spec, chosen, path)
     write_files(written.files)
+    warn_of_lost_settings(spec, chosen, path, written)
     comparisons = [comparison for comparison, _ in readers]
     return Conversion(
         chosen.name, [*written.files], options, written.differences, comparisons, owner

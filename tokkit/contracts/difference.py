@@ -77,10 +77,10 @@ def warn_of(differences: Iterable[Difference], subject: str) -> None:
 
 
 def warn_caller(message: str) -> None:
-    warnings.warn(message, DifferenceWarning, stacklevel=_level_of_caller())
+    warnings.warn(message, DifferenceWarning, stacklevel=level_of_caller())
 
 
-def _level_of_caller() -> int:
+def level_of_caller() -> int:
     """The first frame outside tokkit. Python warns once a line, so the line must be the user's."""
     level, frame = 0, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _OWN_PACKAGES:

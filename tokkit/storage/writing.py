@@ -10,6 +10,7 @@ from tokkit.contracts.format import Format, ReadRequest, WriteRequest, Written
 from tokkit.contracts.registry import registry
 from tokkit.errors import ConfigError, TokkitError
 from tokkit.spec import Spec
+from tokkit.storage.lost_settings import warn_of_lost_settings
 from tokkit.storage.reading import format_by_content, format_for
 from tokkit.support.files import as_path, write_files
 
@@ -65,6 +66,7 @@ def save(spec: Spec, path: str | os.PathLike[str], name: str | None) -> Written:
     if is_folder:
         warn_if_shadowed(spec, format, target)
     write_files(written.files)
+    warn_of_lost_settings(spec, format, target, written)
     return written
 
 
