@@ -3,10 +3,11 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+import tokenizers
 
 import tokkit
 from support import gguf_files, trained
-from support.model_folders import bare_folder, spm_bytes, whole_folder, write
+from support.model_folders import auto, bare_folder, spm_bytes, whole_folder, write
 from tokkit import plugin
 from tokkit.cli.app import run
 from tokkit.storage.tokkit_file import TokkitFormat
@@ -265,3 +266,97 @@ def test_a_folder_with_no_settings_need_not_open_in_auto_tokenizer(tmp_path):
     report = tokkit.audit(tmp_path)
     assert statuses(report)["AutoTokenizer"] == "unsupported"
     assert report.ok
+
+
+def turns(ending):
+    return "{% for m in messages %}{{ m.role }}: {{ m.content }}" + ending + "{% endfor %}"
+
+
+@pytest.mark.parametrize(
+    ("ending", "files", "is_endless"),
+    [
+        ("<|user|>", {}, True),
+        ("\n<|user|>", {"config": ["</s>"]}, True),
+        ("<|user|>", {"config": ["</s>", "<|user|>"], "generation_config": ["</s>"]}, True),
+        ("<|user|>", {"config": ["</s>"], "generation_config": ["</s>", "<|user|>"]}, False),
+        ("<|user|>", {"config": ["</s>", "<|user|>"]}, False),
+        ("</s><|user|>", {}, False),
+        ("{{ '</s>' if loop.last and m.role == 'assistant' else '<|user|>' }}", {}, False),
+        ("\n", {}, False),
+    ],
+)
+def test_advice_on_the_end_of_a_turn(plain, ending, files, is_endless):
+    peer = auto(plain)
+    for name, tokens in files.items():
+        write(plain, **{name: {"eos_token_id": peer.convert_tokens_to_ids(tokens)}})
+    advice = advice_on(plain, eos_token="</s>", chat_template=turns(ending))
+    assert list(advice) == ["eos-does-not-end-turn"] * is_endless
+    assert all('with "<|user|>", but eos_token is "</s>"' in text for text in advice.values())
+
+
+@pytest.mark.parametrize("role", ["bos_token", "eos_token", "pad_token"])
+@pytest.mark.parametrize("file", ["config", "generation_config", "text_config"])
+def test_advice_on_the_id_of_a_role(plain, file, role):
+    def advice_with(id):
+        values = {f"{role}_id": id}
+        write(plain, **{"config": {file: values}} if file == "text_config" else {file: values})
+        return advice_on(plain, **{role: "<|user|>"})
+
+    right, wrong = auto(plain).convert_tokens_to_ids(["<|user|>", "<s>"])
+    assert advice_with(right) == {}
+    shown = f'{role}_id {wrong} ("<s>"), but the tokenizer\'s {role} is "<|user|>"'
+    assert shown in advice_with(wrong)["role-id-differs"]
+
+
+def test_an_id_with_no_declared_role_need_only_have_a_token(plain):
+    assert advice_on(write(plain, config={"eos_token_id": 5, "pad_token_id": -1})) == {}
+    advice = advice_on(write(plain, config={"eos_token_id": 50256}))
+    assert "eos_token_id 50256 (no token)" in advice["role-id-differs"]
+
+
+def test_a_role_whose_token_only_the_settings_add_is_no_contradiction(gpt2):
+    write(gpt2, tokenizer_config={"tokenizer_class": "GPT2Tokenizer", "pad_token": "<|end|>"})
+    id = auto(gpt2).pad_token_id
+    write(gpt2, config={"pad_token_id": id}, added_tokens={"<|end|>": id})
+    assert tokkit.audit(gpt2).advice == ()
+
+
+def test_a_damaged_generation_config_is_named(plain):
+    (plain / "generation_config.json").write_text("{")
+    assert "The ids in generation_config.json were not checked" in str(tokkit.audit(plain))
+
+
+PLACES = ["added_tokens_decoder", "added_tokens.json", "post_processor", "padding"]
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_advice_on_an_id_that_contradicts_the_vocabulary(plain, place):
+    def advice_with(id):
+        config = {}
+        if place == "added_tokens_decoder":
+            config[place] = {id: {"content": "<s>", "special": True}}
+        elif place == "added_tokens.json":
+            write(plain, added_tokens={"<s>": id})
+        else:
+            file = tokenizers.Tokenizer.from_file(str(plain / "tokenizer.json"))
+            if place == "padding":
+                file.enable_padding(pad_id=id, pad_token="<s>")
+            else:
+                file.post_processor = tokenizers.processors.TemplateProcessing(
+                    "<s> $A", special_tokens=[("<s>", id)]
+                )
+            file.save(str(plain / "tokenizer.json"))
+        return advice_on(plain, **config)
+
+    right, wrong = auto(plain).convert_tokens_to_ids(["<s>", "</s>"])
+    assert advice_with(right) == {}
+    message = advice_with(wrong)["written-id-differs"]
+    assert message.startswith(place)
+    assert f'"<s>" the id {wrong} ("</s>") instead of {right}.' in message
+
+
+def test_advice_on_a_new_token_under_an_id_that_is_taken(plain):
+    id = auto(plain).convert_tokens_to_ids("</s>")
+    write(plain, tokenizer_config={"added_tokens_decoder": {id: {"content": "<q>"}}})
+    (advice,) = tokkit.audit(plain).advice
+    assert f'gives "<q>" the id {id} ("</s>").' in advice.message

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tokkit.conformance.auditing.chat_advice import chat_advice
 from tokkit.conformance.auditing.copies import Copy
+from tokkit.conformance.auditing.written_ids import WrittenIds
 from tokkit.conformance.checks.coverage import NothingDropped
 from tokkit.conformance.harness.sides import reference_for
 from tokkit.conformance.reports.report import Advice, plural
@@ -24,11 +25,18 @@ _CHARACTERS = [*map(chr, (*range(0x100), *_LEADS, *range(0x40000, 0x110000, 0x40
 def advise(copies: Sequence[Copy], folder: Path) -> list[Advice]:
     """Each piece of advice once, with the copies that it is about."""
     rows = _embedding_rows(folder)
+    written = WrittenIds(folder)
     found: dict[tuple[str, str], list[str]] = {}
     for copy in copies:
         spec = copy.spec
-        chat = () if copy.is_bare else chat_advice(reference_for(spec))
-        for item in (*chat, *_padding(spec), *_dropped(spec), *_beyond(spec, rows)):
+        items = [] if copy.is_bare else [*chat_advice(reference_for(spec), written.stop_ids)]
+        # A file that is opened again without the settings may lack the tokens that they add.
+        if not copy.is_bare and copy is next(c for c in copies if c.file == copy.file):
+            items += written.against_roles(spec)
+        # The other copies are held to the first, and may spell a token in their own way.
+        if not copy.is_bare and copy is copies[0]:
+            items += written.against_vocabulary(spec)
+        for item in (*items, *_padding(spec), *_dropped(spec), *_beyond(spec, rows)):
             found.setdefault(item, []).append(copy.name)
     return [Advice(name, message, tuple(names)) for (name, message), names in found.items()]
 

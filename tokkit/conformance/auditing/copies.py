@@ -2,10 +2,12 @@
 
 import os
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tokkit.conformance.auditing.written_ids import GENERATION_CONFIG
 from tokkit.conformance.harness.live import OwnedFile, running
 from tokkit.conformance.harness.outcomes import Raised, outcome
 from tokkit.conformance.harness.sides import Origin
@@ -61,8 +63,9 @@ class Holdings:
 
 def open_copies(source: str | os.PathLike[str]) -> Holdings:
     address = os.fspath(source)
-    folder, files, broken = _find(source)
-    found = Holdings(address, folder or files[0].path.parent, broken=broken)
+    notes: list[str] = []
+    folder, files, broken = _find(source, notes)
+    found = Holdings(address, folder or files[0].path.parent, broken=broken, notes=notes)
     is_alone = len({file.path for file in files}) == 1
     with warnings.catch_warnings(action="ignore", category=DifferenceWarning):
         for location in files:
@@ -77,7 +80,19 @@ def open_copies(source: str | os.PathLike[str]) -> Holdings:
     with suppress(FormatError):
         if folder and ModelFolder(folder).config.get("auto_map"):
             found.notes.append(f"{CONFIG} names code of the model's own, which was not run.")
+        settings = ModelFolder(found.folder)
+        with _noting_unread(found.notes):
+            settings.read(GENERATION_CONFIG)
     return found
+
+
+@contextmanager
+def _noting_unread(notes: list[str]) -> Iterator[None]:
+    """No copy depends on that file, so nothing else would tell."""
+    try:
+        yield
+    except FormatError as error:
+        notes.append(f"The ids in {GENERATION_CONFIG} were not checked. {error}")
 
 
 def _is_for_loaders(folder: Path, files: list[Location]) -> bool:
@@ -88,7 +103,9 @@ def _is_for_loaders(folder: Path, files: list[Location]) -> bool:
     return (folder / CONFIG).is_file() or any(format.applies_settings for format in apart)
 
 
-def _find(source: str | os.PathLike[str]) -> tuple[Path | None, list[Location], dict[str, str]]:
+def _find(
+    source: str | os.PathLike[str], notes: list[str]
+) -> tuple[Path | None, list[Location], dict[str, str]]:
     """The folder, unless a file is named; each main file; and why any could not be fetched."""
     formats = sorted(registry.items("format"), key=lambda format: format.folder_rank)
     files: list[Location] = []
@@ -98,6 +115,8 @@ def _find(source: str | os.PathLike[str]) -> tuple[Path | None, list[Location], 
 
         repository = Repository(source)
         folder = repository.path
+        with _noting_unread(notes):
+            repository.fetch([GENERATION_CONFIG])
         for format in filter(repository.holds, () if folder.is_file() else formats):
             try:
                 paths = repository.fetch_first([format])[1]
