@@ -19,6 +19,8 @@ PACKAGES = [
     "tokkit.plugin",
 ]
 NOTICE = "<!-- `make format` writes this page from the docstrings. Edit those. -->"
+RETURNED = "## Returned types"
+RETURNED_NOTE = "The calls and fields above give these. The package does not export their names."
 MISSING = "NO DOCSTRING"
 WIDTH = 100
 Kind = griffe.ParameterKind
@@ -138,9 +140,10 @@ def ancestry(cls, listed, links):
     return f"Extends {', '.join(bases)}{setting}." if bases else ""
 
 
-def class_entry(name, cls, links):
+def class_entry(name, cls, links, *, is_exported=True):
     listed, constructor = members(cls, links), ""
-    if init := next((c["__init__"] for c in (cls, *cls.mro()) if "__init__" in c.members), None):
+    init = next((c["__init__"] for c in (cls, *cls.mro()) if "__init__" in c.members), None)
+    if init and is_exported:
         is_written = bool(init.lineno)  # a dataclass's types stand with its fields
         constructor = f"```\n{call(name, parameters(init, typed=is_written))}\n```"
     items = "\n".join(map(summary, sorted(listed.values(), key=lambda m: m.is_function)))
@@ -153,6 +156,38 @@ def entry(name, item, links):
     if item.is_function:
         return [f"```\n{call(name, parameters(item), item.returns)}\n```", prose(item)]
     return [prose(item)]
+
+
+def returned_entry(name, item, links):
+    if item.is_class:
+        return class_entry(name, item, links, is_exported=False)
+    return [f"```\n{name} = {item.value}\n```", prose(item) if item.docstring else ""]
+
+
+def types_given_by(item, described):
+    """tokkit's own classes and aliases in what `item`, or a listed member of it, gives."""
+    for member in members(item, described).values() if item.is_class else [item]:
+        annotation = member.returns if member.is_function else member.annotation
+        for part in annotation.iterate(flat=True) if isinstance(annotation, griffe.Expr) else ():
+            if isinstance(part, griffe.ExprName) and part.canonical_path.startswith("tokkit."):
+                found = target(item.modules_collection[part.canonical_path])
+                if found.is_class or not str(found.value).startswith("TypeVar"):
+                    yield found
+
+
+def returned_types(packages, exported):
+    """For each package, the types without a public name that it is the first to lead to."""
+    seen, returned = set(exported), {}
+    for module, names in packages.items():
+        pending, found = list(names.values()), []
+        while pending:
+            for item in types_given_by(pending.pop(), exported):
+                if item.path not in seen:
+                    seen.add(item.path)
+                    found.append(item)
+                    pending.append(item)
+        returned[module] = sorted(found, key=lambda item: item.name)
+    return returned
 
 
 def groups(module):
@@ -171,7 +206,7 @@ def pages():
         path: f"[`{name}`]({module.path}.md#{name.lower()})"
         for path, (module, name) in homes.items()
     }
-    written = {}
+    returned, written = returned_types(packages, homes), {}
     for module, names in packages.items():
         titles = groups(module)
         blocks = [f"# {module.path}", NOTICE, prose(module)]
@@ -181,6 +216,10 @@ def pages():
             blocks.append(f"{'###' if titles else '##'} `{name}`")
             is_home = homes[item.path][0] is module
             blocks += entry(name, item, links) if is_home else [f"See {links[item.path]}."]
+        if returned[module]:
+            blocks += [RETURNED, RETURNED_NOTE]
+        for item in returned[module]:
+            blocks += [f"### `{item.name}`", *returned_entry(item.name, item, links)]
         text = "\n\n".join(filter(None, blocks)).replace(f"]({module.path}.md#", "](#")
         written[FOLDER / f"{module.path}.md"] = text + "\n"
     return written

@@ -8,6 +8,8 @@ import griffe
 import pytest
 
 import api_reference
+import support
+import tokkit
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +55,27 @@ def parsed(signature):
 def test_text_that_looks_like_markup_stays_text():
     item = griffe.Attribute("a", docstring=griffe.Docstring("`<s> *` or <s> *a*"))
     assert api_reference.prose(item) == r"`<s> *` or &lt;s> \*a\*"
+
+
+def test_what_public_calls_return_has_an_entry(pages, tmp_path):
+    tok = support.trained("bbpe").with_settings(chat_template="{{ messages[0].content }}")
+    (tmp_path / "a.txt").write_text("one two three\n", encoding="utf-8")
+    packed = tokkit.corpus.pack(tok, [tmp_path / "a.txt"], tmp_path / "packed")
+    returned = {
+        "tokkit.md": {
+            tok.encode_chat([{"role": "user", "content": "Hi"}]): "assistant_mask",
+            tok.decoder(): "stopped",
+            tok.as_tiktoken(): "encode_ordinary",
+        },
+        "tokkit.corpus.md": {packed.blocks(2): "seed"},
+    }
+    for page, members in returned.items():
+        for value, member in members.items():
+            entry = pages[api_reference.FOLDER / page].partition(f"# `{type(value).__name__}`\n")[2]
+            assert f"- `{member}" in entry.partition("\n#")[0], value
+
+
+def test_no_page_has_two_entries_of_one_name(pages):
+    for text in pages.values():
+        names = re.findall(r"^#+ `(\w+)`$", text, flags=re.MULTILINE)
+        assert len(set(names)) == len(names)

@@ -12,6 +12,7 @@ import support
 import tokkit
 from support import faulty
 from tokkit import plugin as p
+from tokkit.cli.app import run
 from tokkit.conformance import golden
 from tokkit.conformance.probes import feeding
 
@@ -251,3 +252,26 @@ def test_the_installed_owner_may_have_differences_of_its_own(tok, register, few_
     report = tokkit.check(tok, backends=["native", "reference"], formats=["faulty"])
     assert report.ok
     assert [(c.check, c.name) for c in report.differences] == [("owner", "section-sign")]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "missed"),
+    [
+        ({"formats": iter(["tokkit", "bert"])}, "the bert format"),
+        ({"formats": ["tokkit"], "skip": ["trainers", "save_load"]}, "the tokkit format"),
+        ({"backends": ["native", "reference", "sentencepiece"]}, "the sentencepiece backend"),
+    ],
+)
+def test_a_named_subject_that_was_not_checked_is_no_pass(keywords, missed, few_probes):
+    usual = {"backends": ["native", "reference"], "formats": [], "skip": ["trainers"]}
+    report = tokkit.check(support.trained("bbpe"), **usual | keywords)
+    assert (report.ok, report.has_failed, report.unchecked) == (False, False, (missed,))
+    assert report.verdict == f"Incomplete. No check ran on {missed}."
+    assert 'errors="1"' in report.to_junit()
+
+
+def test_the_command_exits_with_2_for_a_named_backend_that_refuses(tmp_path, capsys, few_probes):
+    support.trained("bbpe").save(path := tmp_path / "a.tokkit")
+    backends = [f"--backend={name}" for name in ("native", "reference", "sentencepiece")]
+    assert run(["check", str(path), "--skip=trainers", *backends]) == 2
+    assert "No check ran on the sentencepiece backend." in capsys.readouterr().err

@@ -73,3 +73,18 @@ def test_an_unknown_name_is_one_message(tmp_path):
 @parametrize_with_checks({"bbpe": lambda: support.trained("bbpe")}, backends=["native"], formats=[])
 def test_the_helper_gives_cases_to_call(case, few_probes):
     case()
+
+
+@pytest.mark.parametrize("algorithms", [["bbpe"], ["bbpe", "wordpiece"]])
+def test_a_named_format_must_take_one_of_the_tokenizers(algorithms, few_probes):
+    tokenizers = {name: support.trained(name) for name in algorithms}
+    mark = parametrize_with_checks(tokenizers, backends=["native"], formats=["bert"])
+    failed = []
+    for name, case in zip(mark.kwargs["ids"], mark.args[1], strict=True):
+        try:
+            case()
+        except (pytest.skip.Exception, pytest.xfail.Exception):
+            continue
+        except pytest.fail.Exception:
+            failed.append(name)
+    assert failed == ([] if "wordpiece" in algorithms else ["all-named-were-checked"])

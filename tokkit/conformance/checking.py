@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tokkit.conformance import golden
@@ -41,8 +42,9 @@ def check(
 ) -> Report:
     """Run every check on the fixtures, on probes drawn from the spec, and on `texts`.
 
-    `backends` and `formats` default to all. `skip` names checks to leave out. With `strict`, a
-    known difference fails too. `record` writes a golden file, and `against` verifies one.
+    `backends` and `formats` default to all that can hold the tokenizer; one that is named must be
+    checked, or the report is not `ok`. `skip` names checks to leave out. With `strict`, a known
+    difference fails too. `record` writes a golden file, and `against` verifies one.
     """
     source = Origin.of(tok)
     if texts is not None:
@@ -50,10 +52,11 @@ def check(
     skipped = chosen("check", skip)
     checks = [item for item in all_checks() if item.name not in skipped]
     named = None if backends is None else chosen("backend", backends)
+    saved_as = chosen("format", formats)
     pinned = None if against is None else golden.read(against)
     recorder = None if record is None else golden.Recorder(source.tokenizer, record)
     with scratch_folder() as folder, listening(progress) as listener:
-        suite = Suite(source, checks, named, chosen("format", formats), folder, listener)
+        suite = Suite(source, checks, named, saved_as, folder, listener)
         probes = suite.run_probes([source.tokenizer.spec], suite.differences, seed)
         if recorder:
             recorder.add(probes)
@@ -65,7 +68,19 @@ def check(
         report = suite.report(strict)
     if recorder:
         recorder.write()
-    return report
+    missed = unchecked([report], named or (), () if formats is None else saved_as)
+    return replace(report, unchecked=missed)
+
+
+def unchecked(
+    reports: Iterable[Report], backends: Iterable[str], formats: Iterable[str]
+) -> tuple[str, ...]:
+    """Those of the backends and formats on which no check ran, in any of the reports."""
+    results = [result for report in reports for result in report.results]
+    ran = {(r.scope, r.subject) for r in results if r.status != "unsupported"}
+    ran.add(("backend", "reference"))  # it judges the others
+    named = [*(("backend", name) for name in backends), *(("format", name) for name in formats)]
+    return tuple(f"the {name} {scope}" for scope, name in named if (scope, name) not in ran)
 
 
 def all_checks() -> list[Check]:

@@ -62,6 +62,7 @@ class TextStream(Stream):
         self._is_busy = bool(self._prompt_left)  # whether all text must go through `_release`
 
     def push(self, id: int) -> str:
+        """The text that became final with this id, which may be empty."""
         try:
             text = self._push(id)
         except (TypeError, ValueError):
@@ -73,6 +74,7 @@ class TextStream(Stream):
         return text
 
     def finish(self) -> str:
+        """The text that was held back. The stream takes no more ids."""
         finish, self._finish, self._push = self._finish, None, _refuse
         return "" if finish is None else self._release(finish(), is_last=True)
 

@@ -218,13 +218,18 @@ class DecoderRun:
 
     def __init__(self, decoder: Decoder, place: Place) -> None:
         self.decoder = decoder
+        """The stage that runs."""
         self.place = place
+        """Where it stands in its chain."""
         self.held: list[str] = []
+        """The pieces that are not final yet."""
 
     def push(self, piece: str) -> list[str]:
+        """Take the next piece."""
         self.held.append(piece)
         return []
 
     def finish(self) -> list[str]:
+        """End the stream."""
         held, self.held = self.held, []
         return self.decoder.decode(["".join(held)] if self.place.after_fuse else held)

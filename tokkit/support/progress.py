@@ -15,7 +15,9 @@ class GroupSummary:
     """What one group of a mix gave, and how well the result fits it."""
 
     texts: int
+    """How many texts it gave."""
     bytes: int
+    """Their size in UTF-8."""
     share: float
     """Of the mix's bytes."""
     bytes_per_token: float

@@ -24,7 +24,9 @@ class Alphabet:
     """The count of each character, commonest first and then by code point."""
 
     kept: dict[str, int]
+    """The characters that get an id."""
     left_out: dict[str, int]
+    """The characters that get none."""
     groups: dict[str, int]
     """For each kept character. Apart from those in `ANY`, a piece's characters are of one group."""
     left_out_tokens: int

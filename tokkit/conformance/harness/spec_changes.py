@@ -27,9 +27,13 @@ class Fact:
     """One way in which two tokenizers' data differ."""
 
     kind: str
+    """What it is about, such as `size` or `settings`."""
     summary: str
+    """The difference in words."""
     count: int = 1
+    """How many items differ so."""
     examples: tuple[str, ...] = ()
+    """The first few of them."""
     decisive: bool = False
     """Whether it makes the two differ even if no text shows it."""
     readable: tuple[str, ...] = ()

@@ -26,7 +26,7 @@ def render(report: Report) -> str:
     for advice in report.advice:
         case = SubElement(suite, "testcase", classname="advice", name=advice.name)
         SubElement(case, "system-out").text = visible(advice.message)
-    if not report.compared:
+    if report.unchecked or not report.compared:
         case = SubElement(suite, "testcase", classname="run", name="compared")
         SubElement(case, "error", message=visible(report.verdict))
     suite.set("tests", str(len(suite)))

@@ -26,10 +26,15 @@ class Result:
     """One check on one subject: a backend, a format, or the spec itself."""
 
     check: str
+    """The check's name."""
     subject: str
+    """The name of what it ran on."""
     scope: str
+    """The kind of subject, such as `backend` or `format`."""
     status: Status
+    """How it ended."""
     texts: int = 0
+    """How many texts it read."""
     note: str = ""
     """Why it is unsupported, or the names of the known differences."""
 
@@ -39,11 +44,17 @@ class Answer:
     """What one side made of a minimal input: tokens, a decoded text, or an error."""
 
     side: str
+    """Who answered."""
     ids: tuple[int, ...] | None = None
+    """The ids, if it gave tokens."""
     pieces: tuple[str, ...] | None = None
+    """The piece of each id."""
     offsets: tuple[tuple[int, int], ...] | None = None
+    """The span of each token, where spans are compared."""
     text: str | None = None
+    """The decoded text, where that is compared."""
     error: str | None = None
+    """What it raised, if it gave no answer."""
     readable: tuple[str, ...] = ()
     """The pieces as they are printed. JSON leaves this out."""
 
@@ -53,24 +64,35 @@ class Cause:
     """All the failing texts that have one cause."""
 
     stage: StageName
+    """The first stage that differs."""
     cause: str
+    """What is wrong, in a sentence."""
     minimal: str
+    """The shortest input that was found to show it."""
     count: int
+    """How many texts show it."""
     known: bool = False
+    """Whether a known difference explains it."""
     name: str | None = None
     """The name of the known difference."""
     check: str
+    """The check that found it."""
     subject: str
+    """The name of what that ran on."""
     scope: str
+    """The kind of subject, such as `backend` or `format`."""
     is_minimal: bool = True
     """False if the text could not be shrunk, or not all the way."""
     examples: tuple[str, ...] = ()
     """Other minimal inputs."""
     settings: dict[str, Any] = field(default_factory=dict)
+    """The keywords that `encode` and `decode` were given."""
     decoded_ids: tuple[int, ...] | None = None
     """For a check of decoding, what was decoded: the ids of `minimal`, maybe cut short."""
     answers: tuple[Answer, ...] = ()
+    """What each side made of `minimal`."""
     snippet: str = ""
+    """Python that reproduces it."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +100,11 @@ class Advice:
     """Something that harms a model, and fails no audit."""
 
     name: str
+    """Its kind, such as `pad-is-eos`."""
     message: str
+    """What is wrong, and what to do."""
     copies: tuple[str, ...]
+    """The names of the copies that it is about."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -110,6 +135,8 @@ class Report:
     """Whether two distinct implementations were compared."""
     strict: bool = False
     """Whether known differences count as failures."""
+    unchecked: tuple[str, ...] = ()
+    """The backends and formats that were asked for by name, and on which no check ran."""
 
     @property
     def failures(self) -> tuple[Cause, ...]:
@@ -123,8 +150,8 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether two implementations were compared, and nothing failed."""
-        return self.compared and not self.has_failed
+        """Whether two implementations were compared, all that was named ran, and nothing failed."""
+        return self.compared and not self.unchecked and not self.has_failed
 
     @property
     def verdict(self) -> str:
@@ -137,10 +164,13 @@ class Report:
             return "Different vocabularies." if self.has_failed else "No text shows a difference."
         if self.kind == "audit":
             return self._audit_verdict(also)
+        missed = f" No check ran on {' or '.join(self.unchecked)}." if self.unchecked else ""
         if self.has_failed:
-            return f"Failed: {plural(len(self.failures), 'cause')}.{also}"
+            return f"Failed: {plural(len(self.failures), 'cause')}.{also}{missed}"
         if not self.compared:
-            return "Nothing was compared: that takes two distinct implementations."
+            return f"Nothing was compared: that takes two distinct implementations.{missed}"
+        if missed:
+            return f"Incomplete.{missed}{also}"
         return f"Passed.{also}"
 
     def _audit_verdict(self, also: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
-from tokkit.conformance.checking import all_checks, check, chosen
+from tokkit.conformance.checking import all_checks, check, chosen, unchecked
 from tokkit.conformance.reports.report import Report
 from tokkit.conformance.reports.terminal import describe
 from tokkit.tokenizer import Tokenizer
@@ -72,7 +72,19 @@ def cases(
 
 
 def _checked(run: Callable[[Tokenizer], Report], given: Tokenizer | Maker) -> Report:
-    return run(given() if callable(given) else given)
+    # A subject need not take every tokenizer. `require_checked` sees that it takes one.
+    return replace(run(given() if callable(given) else given), unchecked=())
+
+
+def require_checked(
+    found: Iterable[Case], backends: Iterable[str], formats: Iterable[str], advice: str
+) -> None:
+    """Fail the test if one of these backends or formats took none of the cases' tokenizers."""
+    import pytest
+
+    reports = [case.report() for case in found if case.check is None]
+    if missed := unchecked(reports, backends, formats):
+        pytest.fail(f"No tokenizer was taken by {' or '.join(missed)}. {advice}", pytrace=False)
 
 
 def parametrize_with_checks(
@@ -89,5 +101,13 @@ def parametrize_with_checks(
     """
     import pytest
 
+    backends = None if backends is None else chosen("backend", backends)
+    formats = None if formats is None else chosen("format", formats)
     found = cases(tokenizers, backends, formats, texts=texts, strict=strict)
-    return pytest.mark.parametrize("case", found.values(), ids=list(found))
+    tests: dict[str, Callable[[], None]] = {**found}
+    if backends or formats:
+        advice = "Add a tokenizer that it can hold."
+        tests["all-named-were-checked"] = partial(
+            require_checked, found.values(), backends or (), formats or (), advice
+        )
+    return pytest.mark.parametrize("case", tests.values(), ids=list(tests))

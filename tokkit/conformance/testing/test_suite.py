@@ -10,7 +10,7 @@ import pytest
 from tokkit.conformance.checking import chosen
 from tokkit.conformance.harness.sides import Origin
 from tokkit.conformance.testing.common_options import PROBES, SEPARATOR, Train
-from tokkit.conformance.testing.kit import Case, Maker, cases
+from tokkit.conformance.testing.kit import Case, Maker, cases, require_checked
 from tokkit.errors import ConfigError, InputError, UnsupportedError
 from tokkit.support.bundled import fixture_path
 from tokkit.tokenizer import Tokenizer
@@ -83,12 +83,10 @@ def test_conformance(case: Case, pytestconfig: pytest.Config) -> None:
 
 
 def test_each_named_plugin_was_put_to_the_test(pytestconfig: pytest.Config) -> None:
-    reports = [case.report() for case in _cases(pytestconfig).values() if case.check is None]
-    for scope in "backend", "format":
-        for name in pytestconfig.getoption(f"tokkit_{scope}") or ():
-            results = [r for report in reports for r in report.results if r.subject == name]
-            ran = any(r.scope == scope and r.status != "unsupported" for r in results)
-            assert ran, f"The {scope} {name} took no tokenizer. Name one with --tokkit-tokenizer."
+    found = _cases(pytestconfig).values()
+    backends, formats = (pytestconfig.getoption(f"tokkit_{s}") or () for s in ("backend", "format"))
+    require_checked(found, backends, formats, "Name one with --tokkit-tokenizer.")
+    reports = [case.report() for case in found if case.check is None]
     assert any(report.compared for report in reports), "Nothing was compared."
 
 

@@ -24,10 +24,14 @@ class Blocks(Sequence["NDArray[Any]"]):
     """
 
     packed: Packed
+    """The corpus that is cut."""
     length: int
+    """The number of ids in each block."""
     seed: int | None
+    """It decides the order of the blocks. None keeps that of the corpus."""
 
     def __len__(self) -> int:
+        """The number of whole blocks. The ids after the last are left out."""
         return self.packed.tokens // self.length
 
     @overload

@@ -34,15 +34,20 @@ class TiktokenEncoding:
     def __init__(self, tok: Tokenizer) -> None:
         self._tok = tok
         self.name = f"tokkit-{tok.spec.model.kind}"
+        """`tokkit-` and the model's kind."""
         self.n_vocab = tok.vocab_size
+        """The tokenizer's `vocab_size`."""
         self.max_token_value = tok.vocab_size - 1
+        """The highest id."""
         self.special_tokens_set = set(tok.special_tokens)
+        """The spellings of the special tokens."""
 
     def __repr__(self) -> str:
         return f"<Encoding {self.name!r}>"
 
     @property
     def eot_token(self) -> int:
+        """The id of `<|endoftext|>`, or else of the eos token."""
         special = self._tok.special_tokens
         token = special.get("<|endoftext|>", special.get(self._tok.spec.roles.get("eos_token", "")))
         if token is None:
@@ -50,20 +55,24 @@ class TiktokenEncoding:
         return token
 
     def is_special_token(self, token: int) -> bool:
+        """Whether the id is a special token's."""
         return token in self._tok.special_tokens.values()
 
     def encode(
         self, text: str, *, allowed_special: Specials = (), disallowed_special: Specials = "all"
     ) -> list[int]:
+        """The ids of a text. One that spells a disallowed token is an `InputError`."""
         allowed = self._checked([text], allowed_special, disallowed_special)
         return self._tok.encode(text, allowed_special=allowed)
 
     def encode_ordinary(self, text: str) -> list[int]:
+        """The ids of a text, with special tokens' spellings as plain text."""
         return self._tok.encode(text)
 
     def encode_to_numpy(
         self, text: str, *, allowed_special: Specials = (), disallowed_special: Specials = "all"
     ) -> NDArray[np.uint32]:
+        """As `encode`, in an array."""
         allowed = self._checked([text], allowed_special, disallowed_special)
         return self._tok.encode_flat([text], allowed_special=allowed)[0]
 
@@ -75,6 +84,7 @@ class TiktokenEncoding:
         allowed_special: Specials = (),
         disallowed_special: Specials = "all",
     ) -> list[list[int]]:
+        """As `encode`, for each text."""
         arguments.require_texts(text)
         texts = list(text)
         allowed = self._checked(texts, allowed_special, disallowed_special)
@@ -83,21 +93,25 @@ class TiktokenEncoding:
     def encode_ordinary_batch(
         self, text: Iterable[str], *, num_threads: int | None = None
     ) -> list[list[int]]:
+        """As `encode_ordinary`, for each text."""
         return self._tok.encode_batch(text, threads=num_threads)
 
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
+        """The id of the token with just these bytes, or a `KeyError`."""
         data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
         if data not in self._ids_by_bytes:
             raise MissingToken(f"{text_or_bytes!r} is not one token.")
         return self._ids_by_bytes[data]
 
     def decode_bytes(self, tokens: Iterable[int]) -> bytes:
+        """The bytes of the text, which may end inside a character."""
         try:
             return self._tok.decode_bytes(tokens)
         except InputError as error:
             raise MissingToken(str(error)) from None
 
     def decode(self, tokens: Iterable[int], errors: str = "replace") -> str:
+        """The text. `errors` is as for `bytes.decode`."""
         return self.decode_bytes(tokens).decode("utf-8", errors)
 
     def decode_batch(
@@ -107,11 +121,13 @@ class TiktokenEncoding:
         errors: str = "replace",
         num_threads: int | None = None,
     ) -> list[str]:
+        """As `decode`, for each row."""
         return [self.decode(tokens, errors) for tokens in batch]
 
     def decode_bytes_batch(
         self, batch: Iterable[Iterable[int]], *, num_threads: int | None = None
     ) -> list[bytes]:
+        """As `decode_bytes`, for each row."""
         return list(map(self.decode_bytes, batch))
 
     def decode_single_token_bytes(self, token: int) -> bytes:
@@ -122,6 +138,7 @@ class TiktokenEncoding:
         return self.decode_bytes([token, token])[len(alone) :]
 
     def decode_tokens_bytes(self, tokens: Iterable[int]) -> list[bytes]:
+        """As `decode_single_token_bytes`, for each id."""
         return list(map(self.decode_single_token_bytes, tokens))
 
     def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
@@ -133,6 +150,7 @@ class TiktokenEncoding:
         return text, offsets
 
     def token_byte_values(self) -> list[bytes]:
+        """The bytes of each token that is not special, sorted."""
         return sorted(
             d for d, token in self._ids_by_bytes.items() if not self.is_special_token(token)
         )

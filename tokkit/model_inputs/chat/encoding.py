@@ -22,7 +22,11 @@ class Chat:
     """The `ids` of a chat, and the `text` that its template wrote."""
 
     def __init__(self, ids: list[int], text: str, find_mask: Callable[[], list[int]]) -> None:
-        self.ids, self.text, self._find_mask = ids, text, find_mask
+        self.ids: list[int] = ids
+        """The ids of the whole chat, as the model takes them."""
+        self.text: str = text
+        """The chat as the template wrote it."""
+        self._find_mask = find_mask
 
     @cached_property
     def assistant_mask(self) -> list[int]:

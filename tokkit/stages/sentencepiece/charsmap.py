@@ -59,6 +59,7 @@ class Charsmap:
 
     @cached_property
     def longest_replacement(self) -> str:
+        """The replacement of the most bytes."""
         return max(self._strings.split(b"\0"), key=len).decode(errors="ignore")
 
     def keys(self) -> Iterator[str]:

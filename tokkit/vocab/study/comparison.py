@@ -67,16 +67,23 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Column:
+    """One measure in the table of a comparison."""
+
     field: str
+    """The attribute of a row that it shows."""
     title: str
+    """Its heading."""
     style: str
+    """The format specification of its numbers."""
     best_of: Callable[[Iterable[float]], float] | None = None
     """`max` or `min`, if one end is the better."""
 
     def value(self, row: Measurement | Spread) -> float:
+        """The row's number."""
         return float(getattr(row, self.field))
 
     def show(self, row: Measurement | Spread) -> str:
+        """The row's number as it is printed."""
         value = self.value(row)
         shown = format(value, self.style)
         # A rare loss must not be rounded into a clean result.

@@ -37,7 +37,9 @@ class StageText:
     """The parts of the text after one stage."""
 
     stage: str
+    """The stage's name."""
     parts: tuple[str, ...]
+    """The text, in the parts that it has been cut into so far."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,11 @@ class WordSteps:
     """What the model did with one word, and the pieces that it ended with."""
 
     word: str
+    """The word as the model saw it."""
     steps: tuple[Step, ...]
+    """What the model did, in order."""
     pieces: tuple[str, ...]
+    """The result."""
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,11 @@ class Step:
     """A line of an explanation: some pieces, and what is to be said of them."""
 
     pieces: tuple[str, ...]
+    """The pieces as they are printed."""
     note: str
+    """What happened, such as a merge."""
     log_probability: float | None = None
+    """For Unigram, the score of this path."""
 
 
 def model_steps(model: Model, word: Word, paths: int, show: Show) -> list[Step]:
