@@ -77,7 +77,9 @@ def test_only_a_column_of_valid_strings_stays_a_buffer():
     def joined(column):
         return joined_column(pyarrow.record_batch({"text": column}).slice(1), "text")
 
-    assert joined(["left out", "a\nb", "", "é"]) == Joined(3, b"a\nb\xff\xff\xc3\xa9\xff")
+    for kind in pyarrow.string(), pyarrow.large_string():
+        column = pyarrow.array(["left out", "a\nb", "", "é"], kind)
+        assert joined(column) == Joined(3, b"a\nb\xff\xff\xc3\xa9\xff")
     halves = pyarrow.array([b"", b"\xc3", b"\xa9"]).view(pyarrow.string())
     assert joined(halves) is joined(["a", "b", None]) is joined([1, 2]) is None
 

@@ -1,13 +1,14 @@
 """The forms in which texts leave a reader. Only the unusual ones need a string for each."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from tokkit.corpus.readers.fields import Row, Wanted
 from tokkit.corpus.readers.json_lines import line_records
 from tokkit.corpus.readers.lines import Lines
 from tokkit.corpus.readers.records import record_rows
-from tokkit.engine.native.buffers import TEXT_END, Chunk, count_lines, json_texts, texts_in
+from tokkit.engine.native.buffers import TEXT_END, Chunk, json_texts, texts_in
 from tokkit.support import arguments, limits
 
 
@@ -56,14 +57,20 @@ def joined_column(rows: Any, field: str) -> Joined | None:
     column = rows.column(0)
     if column.type not in (pyarrow.string(), pyarrow.large_string()) or column.null_count:
         return None
-    texts = column.cast(pyarrow.large_binary())
-
-    def ended_by(end: bytes) -> bytes:
-        nothing, between = (pyarrow.scalar(value, texts.type) for value in (b"", end))
-        ended = compute.binary_join_element_wise(texts, nothing, between)
-        return bytes(ended.buffers()[2][: ended.total_values_length])
-
-    lines = ended_by(b"\n")
-    if len(lines) > limits.MAX_TEXT_CHARACTERS or count_lines(lines) is None:
+    kind = pyarrow.binary() if column.type == pyarrow.string() else pyarrow.large_binary()
+    texts = column.view(kind)
+    if texts.total_values_length > limits.MAX_TEXT_CHARACTERS:
         return None
-    return Joined(len(rows), ended_by(TEXT_END))
+    try:
+        column.validate(full=True)  # reading does not check that the strings are UTF-8
+    except pyarrow.ArrowInvalid:
+        return None
+    ended = compute.binary_join_element_wise(texts, *_nothing_and_end(kind))
+    return Joined(len(rows), bytes(ended.buffers()[2][: ended.total_values_length]))
+
+
+@cache  # making them takes as long as joining a batch of short texts
+def _nothing_and_end(kind: Any) -> list[Any]:
+    import pyarrow
+
+    return [pyarrow.scalar(value, kind) for value in (b"", TEXT_END)]
