@@ -6,6 +6,7 @@ import pytest
 
 import tokkit
 from support import kernel_cases as cases
+from tokkit.engine.cuts import Cuts
 from tokkit.engine.native import long_texts
 from tokkit.stages.bpe import MergeBpe
 from tokkit.stages.lookup import Lookup
@@ -100,3 +101,21 @@ def test_added_tokens_keep_their_places_among_waiting_words(cached, kernel, requ
     texts = ["".join(rng.choices(words + marks, k=rng.choice([0, 2, 400]))) for _ in range(60)]
     expected = tokkit.Tokenizer(spec, backend="reference").encode_batch(texts)
     assert tokkit.Tokenizer(spec).encode_batch(texts) == expected
+
+
+def test_a_proved_pair_serves_for_the_later_cuts():
+    spec = tokkit.Spec(Lookup(["a"]), splitters=[Whitespace()])
+    part, cuts, asked = long_texts.PART_LENGTH, Cuts(spec, ()), []
+    # The first pair never comes again, and the third stretch has no cut at all.
+    words = "ab cd e " * (part // 8)
+    text = "x" * part + "y " + words[2:] + words + "x" * part + words * 3
+
+    class Watched:
+        def find(self, text, start):
+            asked.append(start // part)
+            return cuts.find(text, start)
+
+    places = long_texts.cut_places(Watched(), text)
+    assert asked == [1, 2, 3]
+    assert [at // part for at in places] == [1, 2, 4, 5, 6]
+    assert all(cuts.find(text, at) == at for at in places)
