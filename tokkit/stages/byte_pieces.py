@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Mapping
 
-_KEPT = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_KEPT = {*range(33, 127), *range(161, 173), *range(174, 256)}
 _MOVED = [byte for byte in range(256) if byte not in _KEPT]
 
 BYTE_ALPHABET = "".join(chr(b if b in _KEPT else 256 + _MOVED.index(b)) for b in range(256))

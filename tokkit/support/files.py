@@ -11,7 +11,6 @@ from typing import Any
 
 from tokkit.errors import ConfigError, FormatError, TokkitError
 from tokkit.support.limits import MAX_TOKENIZER_FILE_BYTES
-from tokkit.support.temporary import temporary
 
 # What a failed download leaves under a tokenizer's name.
 _IMPOSTORS = {
@@ -145,6 +144,8 @@ def write_files(
     files: Mapping[Path, bytes | Iterable[bytes]], *, stale: Iterable[Path] = ()
 ) -> None:
     """Write every file aside, remove the `stale`, then rename each into place, in order."""
+    from tokkit.support.temporary import temporary  # loading needs no shutil, tempfile or signal
+
     names: dict[Path, Path] = {}
     for path in files:
         if (other := names.setdefault(writable(path), path)) != path:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from tokkit.stages.base import Model, Word
@@ -12,10 +11,11 @@ from tokkit.stages.lookup import Lookup
 from tokkit.stages.sentencepiece.models import ScoredBpe, SentencePieceLookup, SentencePieceModel
 from tokkit.stages.unigram import Unigram
 from tokkit.stages.wordpiece import WordPiece
+from tokkit.support.frozen import frozen
 from tokkit.support.kernel import kernel
 
 
-@dataclass(frozen=True)
+@frozen
 class _Setting:
     pieces: Any
     hidden: frozenset[int]

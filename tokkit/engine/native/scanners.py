@@ -1,13 +1,13 @@
 """The known split patterns, as settings of the kernel's scanners, which outrun the automaton."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from tokkit.stages.base import Splitter
 from tokkit.stages.pattern import Pattern
 from tokkit.stages.splitters import Split
+from tokkit.support.frozen import frozen
 from tokkit.support.kernel import kernel
 from tokkit.text import unicode
 from tokkit.text.patterns.known import DEEPSEEK_CHAIN, DEEPSEEK_HAN, is_deepseek_chain
@@ -15,7 +15,7 @@ from tokkit.text.unicode import sets
 from tokkit.text.unicode.sets import Ranges
 
 
-@dataclass(frozen=True)
+@frozen
 class _Settings:
     """kernel/split/splitter.hpp explains the switches."""
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
@@ -13,6 +12,7 @@ from tokkit.stages import splitters as core
 from tokkit.stages.base import Splitter
 from tokkit.stages.characters import MARKER, WHITESPACE, punctuation_ranges
 from tokkit.stages.space_runs import cuts_before_space_runs
+from tokkit.support.frozen import frozen
 from tokkit.support.kernel import kernel
 from tokkit.text import unicode
 from tokkit.text.patterns.automaton import Cutting
@@ -31,7 +31,7 @@ _JOINS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Delimiters:
     """A rule that cuts at single characters, so that several can share one pass."""
 

@@ -1,13 +1,15 @@
 """The tokenizer classes of transformers 5: which one a folder gets, and what each assumes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
+
+from tokkit.support.frozen import frozen
 
 ROLES = tuple(f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask"))
 """In the order in which transformers gives ids to tokens that have none."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class TokenizerClass:
     """What a class adds to its files."""
 

@@ -6,9 +6,9 @@ right, reads those states, and takes the preferred way among those that match. I
 back or start again, so the time is linear whatever the pattern looks ahead for.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from tokkit.support.frozen import frozen
 from tokkit.text.patterns.alphabet import Alphabet
 
 Table = list[list[int]]
@@ -31,7 +31,7 @@ class Cutting(NamedTuple):
 MATCHES = Cutting(frozenset([True]), keeps_empty=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Automaton:
     alphabet: Alphabet
     backward: Table
