@@ -35,8 +35,12 @@ void Pipeline::run(const Input& input, bool aligned, PipelineSink& sink, Scratch
     if (id != kNoId) return sink.take_added(id, text[range]);
     if (stages_.normalizers.empty()) return run_stretch(text[range], sink, scratch);
     const auto one = scratch.buffers.borrow(), other = scratch.buffers.borrow();
-    run_stretch(normalize_all(stages_.normalizers, text[range], *one, *other, scratch), sink,
-                scratch);
+    const Text normal = normalize_all(stages_.normalizers, text[range], *one, *other, scratch);
+    // Of up to three copies of the text, only one is read from here on.
+    if (range.end == text.size && !buffer->holds(normal)) buffer->release_if_huge();
+    if (!one->holds(normal)) one->release_if_huge();
+    if (!other->holds(normal)) other->release_if_huge();
+    run_stretch(normal, sink, scratch);
   });
 }
 

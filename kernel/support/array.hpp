@@ -48,6 +48,11 @@ class Array {
     size_ = size;
   }
   void clear() { size_ = 0; }
+  // For when the items are no longer needed. Room of a usual size is kept for the next use.
+  void release_if_huge() {
+    if (capacity_ > kHugeBytes / sizeof(T)) [[unlikely]]
+      *this = Array();
+  }
 
   T* data() const { return static_cast<T*>(block_.data()); }
   T* begin() const { return data(); }
@@ -58,6 +63,8 @@ class Array {
   bool empty() const { return size_ == 0; }
 
  private:
+  static constexpr std::size_t kHugeBytes = 16 << 20;
+
   void swap(Array& other) noexcept {
     std::swap(block_, other.block_);
     std::swap(size_, other.size_);

@@ -16,7 +16,8 @@ class Lender {
    public:
     explicit Loan(Lender& lender) : lender_(lender), item_(*lender.items_[lender.lent_++]) {}
     Loan(const Loan&) = delete;
-    ~Loan() { --lender_.lent_; }
+    // What one stage needed for a huge word must not add to what the next one needs.
+    ~Loan() { item_.release_if_huge(), --lender_.lent_; }
     T& operator*() const { return item_; }
     T* operator->() const { return &item_; }
 
@@ -25,7 +26,7 @@ class Lender {
     T& item_;
   };
 
-  // The object holds whatever its last user left.
+  // The object may hold whatever its last user left.
   Loan borrow() {
     if (lent_ == items_.size()) [[unlikely]]
       items_.push_back(std::make_unique<T>());

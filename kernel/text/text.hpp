@@ -2,6 +2,7 @@
 #pragma once
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "support/array.hpp"
@@ -83,6 +84,11 @@ struct Buffer {
     const std::size_t count = bytes.size() - spans.size();
     spans.end_at(std::fill_n(spans.room(count), count, span));
   }
+  bool holds(Text text) const {
+    const std::less_equal<const Byte*> in_order;
+    return in_order(bytes.begin(), text.data) && in_order(text.data, bytes.end());
+  }
+  void release_if_huge() { bytes.release_if_huge(), spans.release_if_huge(); }
   // Valid until the next write.
   Text text() {
     bytes.room(kPadding);
