@@ -1,4 +1,6 @@
 // The four normal forms. Python twin: text/unicode/normalization.py.
+#include <array>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -48,10 +50,8 @@ class UnicodeForm final : public LocalNormalizer {
   Text normalize(const Text& text, Buffer& out, Scratch& scratch) const override {
     const auto changes = scratch.numbers.borrow();
     changes->clear();
-    for (const Byte* at = text.data; at < text.end(); scratch.pace.step(4)) {
-      decompose(next_char(at), *changes);
-    }
-    order_marks(*changes);
+    decompose(text, scratch.pace, [&](Change change) { changes->push(change); });
+    if (!is_ordered(*changes)) order_marks(text, *changes, scratch.pace);
     if (composes()) compose(*changes, scratch.pace);
     std::size_t at = 0;
     for (const Change change : *changes) {
@@ -66,39 +66,48 @@ class UnicodeForm final : public LocalNormalizer {
   bool composes() const { return !pairs_.empty(); }
   Byte rank(Change change) const { return ranks_[point_of(change)]; }
 
-  void decompose(char32_t point, Array<Change>& changes) const {
-    if (is_syllable(point)) {
-      const char32_t head = (point - kSyllable) / kTails, tail = (point - kSyllable) % kTails;
-      changes.push(make_change(kLead + head / kVowels, 1));
-      changes.push(make_change(kVowel + head % kVowels, 0));
-      if (tail) changes.push(make_change(kNoTail + tail, 0));
-    } else if (const auto found = parts_.find(point); found != parts_.end()) {
-      std::uint32_t used = 1;
-      for (const char32_t part : found->second) {
-        changes.push(make_change(part, std::exchange(used, 0)));
+  template <class Visit>
+  void decompose(Text text, Pace& pace, Visit visit) const {
+    for (const Byte* at = text.data; at < text.end(); pace.step(4)) {
+      const char32_t point = next_char(at);
+      if (is_syllable(point)) {
+        const char32_t head = (point - kSyllable) / kTails, tail = (point - kSyllable) % kTails;
+        visit(make_change(kLead + head / kVowels, 1));
+        visit(make_change(kVowel + head % kVowels, 0));
+        if (tail) visit(make_change(kNoTail + tail, 0));
+      } else if (const auto found = parts_.find(point); found != parts_.end()) {
+        std::uint32_t used = 1;
+        for (const char32_t part : found->second) visit(make_change(part, std::exchange(used, 0)));
+      } else {
+        visit(make_change(point, 1));
       }
-    } else {
-      changes.push(make_change(point, 1));
     }
   }
 
-  void order_marks(Array<Change>& changes) const {
-    const auto by_rank = [&](Change left, Change right) { return rank(left) < rank(right); };
-    for (Change* at = changes.begin(); at < changes.end(); ++at) {
-      Change* first = at;
-      while (at < changes.end() && rank(*at)) ++at;
-      if (!std::is_sorted(first, at, by_rank)) sort_marks(first, at);
-      if (at == changes.end()) break;
-    }
+  bool is_ordered(const Array<Change>& changes) const {
+    const auto swaps = [&](Change one, Change next) {
+      return rank(next) && rank(next) < rank(one);
+    };
+    return std::adjacent_find(changes.begin(), changes.end(), swaps) == changes.end();
   }
 
-  // A counting sort, since a text may be nothing but marks.
-  void sort_marks(Change* first, Change* last) const {
-    const std::vector<Change> marks(first, last);
-    std::size_t starts[257] = {};
-    for (const Change mark : marks) ++starts[rank(mark) + 1];
-    for (int next = 1; next < 257; ++next) starts[next] += starts[next - 1];
-    for (const Change mark : marks) first[starts[rank(mark)]++] = mark;
+  // A text may be nothing but marks. So each run of them gets a counting sort, which takes them
+  // from the text again instead of from a copy.
+  void order_marks(Text text, Array<Change>& changes, Pace& pace) const {
+    std::array<std::size_t, 256> places;  // where the run's next mark of each rank goes
+    std::size_t done = 0, run_end = 0;
+    decompose(text, pace, [&](Change change) {
+      const std::size_t at = done++;
+      if (!rank(change)) return;
+      if (at >= run_end) {
+        places.fill(0);
+        for (run_end = at; run_end < changes.size() && rank(changes[run_end]); ++run_end) {
+          ++places[rank(changes[run_end])];
+        }
+        std::exclusive_scan(places.begin(), places.end(), places.begin(), at);
+      }
+      changes[places[rank(change)]++] = change;
+    });
   }
 
   void compose(Array<Change>& changes, Pace& pace) const {
