@@ -4,6 +4,7 @@
 #include "model/byte_bpe.hpp"
 #include "model/marker_cuts.hpp"
 #include "model/models.hpp"
+#include "model/symbol_row.hpp"
 
 namespace tokkit {
 namespace {
@@ -33,12 +34,15 @@ class MergeBpe final : public Model {
     const auto symbols = scratch.numbers.borrow();
     const auto ends = scratch.wide_numbers.borrow();
     symbols->clear(), ends->clear();
-    for_each_symbol(word, scratch.pace, [&](Id id, std::size_t size) {
+    for_each_symbol(word, word.data, word.end(), scratch.pace, [&](Id id, std::size_t size) {
       symbols->push(id);
       ends->push((ends->empty() ? 0 : ends->back()) + size);
     });
     std::size_t begin = 0;
-    merges_.apply(*symbols, scratch.pace, [&](Merged token) {
+    const auto read = [&](std::size_t first, std::size_t count) {
+      return std::span<const Id>(*symbols).subspan(first, std::min(count, symbols->size() - first));
+    };
+    merges_.apply(read, scratch.pace, [&](Merged token) {
       const std::size_t end = (*ends)[token.end - 1];
       matches.push(in_characters(word, {token.id, std::exchange(begin, end), end}));
     });
@@ -47,10 +51,11 @@ class MergeBpe final : public Model {
  private:
   void encode_word(Text word, Array<Id>& ids, Scratch& scratch) const override {
     if (const Id whole = find_whole(word); whole != kNoId) return ids.push(whole);
-    const auto symbols = scratch.numbers.borrow();
-    symbols->clear();
-    for_each_symbol(word, scratch.pace, [&](Id id, std::size_t) { symbols->push(id); });
-    merges_.append_ids(*symbols, ids, scratch.pace);
+    SymbolRow symbols(word, scratch, [&](const Byte* at, const Byte* stop, Array<Id>& out) {
+      return for_each_symbol(word, at, stop, scratch.pace,
+                             [&](Id id, std::size_t) { out.push(id); });
+    });
+    merges_.append_ids(symbols, ids, scratch.pace);
   }
 
   void encode_words(Text text, Words words, bool spelled, Array<Id>& ids, Range* places,
@@ -58,7 +63,8 @@ class MergeBpe final : public Model {
     const auto write_symbols = [&](Text word, Id* out) -> Id* {
       if (spelled || has_affixes_) return nullptr;
       if ((*out = find_whole(word)) != kNoId) return out + 1;
-      for_each_symbol(word, worker.scratch.pace, [&](Id id, std::size_t) { *out++ = id; });
+      for_each_symbol(word, word.data, word.end(), worker.scratch.pace,
+                      [&](Id id, std::size_t) { *out++ = id; });
       return out;
     };
     merge_words(merges_, write_symbols, text, words, spelled, ids, places, worker.scratch);
@@ -68,17 +74,19 @@ class MergeBpe final : public Model {
     return settings_.ignore_merges ? index_.find(word.view()) : kNoId;
   }
 
-  // Calls `visit(id, size)` for the word before any merge.
+  // Calls `visit(id, size)` for the word before any merge, from `at` to `stop`, and on to the end
+  // of any unknown text there. Returns where it stopped.
   template <class Visit>
-  void for_each_symbol(Text word, Pace& pace, Visit visit) const {
+  const Byte* for_each_symbol(Text word, const Byte* at, const Byte* stop, Pace& pace,
+                              Visit visit) const {
     std::size_t unknown = 0;  // the size of an unknown token that is still held back
     std::string marked;
-    for (const Byte* at = word.data; at < word.end(); pace.step(1)) {
+    for (; at < stop || (unknown && at < word.end()); pace.step(1)) {
       const Byte* const start = at;
       Id id = chars_[next_char(at)];
       const std::size_t size = at - start;
       std::string_view piece(reinterpret_cast<const char*>(start), size);
-      if (has_affixes_) {
+      if (has_affixes_ && (at == word.end() || !settings_.prefix.empty())) {
         marked.assign(start == word.data ? "" : settings_.prefix).append(piece);
         if (at == word.end() && settings_.separate_suffix == kNoId) marked += settings_.suffix;
         id = index_.find(piece = marked);
@@ -94,7 +102,8 @@ class MergeBpe final : public Model {
       }
     }
     if (unknown) visit(fallback_.unknown, unknown);
-    if (settings_.separate_suffix != kNoId) visit(settings_.separate_suffix, 0);
+    if (at == word.end() && settings_.separate_suffix != kNoId) visit(settings_.separate_suffix, 0);
+    return at;
   }
 
   // Widens a range to the characters that it touches.
@@ -124,12 +133,12 @@ class RankBpe final : public ModelOf<RankBpe> {
     if (const Id whole = index_.find(word.view()); whole != kNoId) {
       return emit(out, whole, 0, word.size);
     }
-    const auto symbols = scratch.numbers.borrow();
-    symbols->clear();
-    for (const Byte* at = word.data; at < word.end(); scratch.pace.step(1))
-      symbols->push(chars_[next_char(at)]);
+    SymbolRow symbols(word, scratch, [&](const Byte* at, const Byte* stop, Array<Id>& row) {
+      for (; at < stop; scratch.pace.step(1)) row.push(chars_[next_char(at)]);
+      return at;
+    });
     std::size_t at = 0;
-    merges_.apply(*symbols, scratch.pace, [&](Merged token) {
+    merges_.apply(symbols, scratch.pace, [&](Merged token) {
       if (token.id >= index_.pieces().size()) throw Untokenizable{to_utf8(char_at(word.data + at))};
       const std::size_t begin = at;
       emit(out, token.id, begin, at += index_.pieces()[token.id].size());

@@ -105,7 +105,13 @@ class ByteBpe : public Model {
     };
     if (size <= Lockstep::kMaxSymbols) return lockstep.add(write(0, size, lockstep.room()), place);
     place.begin = ids.size();
-    merges_->merge_long(size, write, ids, pace);
+    Array<Id> part;
+    const auto read = [&](std::size_t first, std::size_t count) {
+      part.resize(std::min(count, size - first));
+      write(first, first + part.size(), part.data());
+      return std::span<const Id>(part);
+    };
+    merges_->merge_long(std::ref(read), ids, pace);
     place.end = ids.size();
   }
 

@@ -179,27 +179,26 @@ Merged* MergeTable::merge_by_heap(std::span<const Id> symbols, std::uint32_t off
 // A row of tokens is a word's encoding exactly if each two neighbours are the encoding of their own
 // text. So the word is merged a window at a time, each window starting at the last token kept from
 // the one before. If that token comes out the same, the two rows fit; if not, the window doubles.
-std::vector<bool> MergeTable::merge_long(std::size_t size, const WriteSymbols& write,
-                                         Array<Id>& ids, Pace& pace) const {
-  if (size >= std::numeric_limits<std::uint32_t>::max() - 2) {
-    throw std::overflow_error("A word is limited to 2**32 symbols.");
-  }
-  std::vector<bool> is_end(size + 1);
-  is_end[0] = true;
+std::vector<bool> MergeTable::merge_long(const ReadSymbols& read, Array<Id>& ids,
+                                         Pace& pace) const {
+  std::vector<bool> is_end{true};
   std::uint32_t covered = 0;
   const auto drop_after = [&](std::size_t position) {
     for (; covered > position; ids.resize(ids.size() - 1)) {
       for (is_end[covered] = false; !is_end[covered];) --covered;
     }
   };
-  Array<Id> part;
   Array<Merged> room;
   for (std::size_t window = kShort / 2;; pace.step(window)) {
     const std::uint32_t seam = covered;
     if (seam) drop_after(seam - 1);
     const std::uint32_t start = covered;
-    part.resize(std::min(window, size - start));
-    write(start, start + part.size(), part.data());
+    const std::span<const Id> part = read(start, window);
+    const std::size_t end = start + part.size();
+    if (end >= std::numeric_limits<std::uint32_t>::max() - 2) {
+      throw std::overflow_error("A word is limited to 2**32 symbols.");
+    }
+    if (is_end.size() <= end) is_end.resize(2 * end);
     Merged* const first = room.room(part.size());
     const std::span tokens(first, part.size() <= kShort ? merge_short(part, start, first)
                                                         : merge_by_heap(part, start, first, pace));
@@ -209,7 +208,8 @@ std::vector<bool> MergeTable::merge_long(std::size_t size, const WriteSymbols& w
       continue;
     }
     // The tokens near the window's end may be cut short by it.
-    const std::size_t sure = start + window >= size ? size : start + window - window / 8;
+    const bool is_last = part.size() < window;
+    const std::size_t sure = is_last ? end : end - window / 8;
     std::uint32_t last_start = start;
     for (const Merged token : tokens) {
       if (token.end > sure && covered > start) break;
@@ -217,7 +217,7 @@ std::vector<bool> MergeTable::merge_long(std::size_t size, const WriteSymbols& w
       last_start = std::exchange(covered, token.end);
       is_end[covered] = true;
     }
-    if (covered == size) return is_end;
+    if (is_last) return is_end;
     if (last_start < start + window / 4) window *= 2;
   }
 }

@@ -35,31 +35,32 @@ class MergeTable {
 
   // Joins neighbours until none can be, lowest rank first and leftmost on a tie, in linear time.
   // Calls `visit(merged)` for each token. A symbol that is in no merge, such as kNoId, stays.
-  template <class Visit>
-  void apply(std::span<const Id> symbols, Pace& pace, Visit visit) const {
-    if (symbols.size() <= kShort) {
+  // `symbols(first, count)` returns a span of that many, or of fewer where the word ends.
+  template <class Symbols, class Visit>
+  void apply(Symbols& symbols, Pace& pace, Visit visit) const {
+    if (const std::span<const Id> few = symbols(0, kShort + 1); few.size() <= kShort) {
       Merged tokens[kShort];
-      for (const Merged token : std::span(tokens, merge_short(symbols, 0, tokens))) visit(token);
+      for (const Merged token : std::span(tokens, merge_short(few, 0, tokens))) visit(token);
     } else {
       Array<Id> ids;
-      const std::vector<bool> is_end = merge_long(symbols.size(), copier(symbols), ids, pace);
-      for (std::uint32_t end = 1, index = 0; end <= symbols.size(); ++end) {
+      const std::vector<bool> is_end = merge_long(std::ref(symbols), ids, pace);
+      for (std::uint32_t end = 1, index = 0; index < ids.size(); ++end) {
         if (is_end[end]) visit(Merged{ids[index++], end});
       }
     }
   }
 
-  void append_ids(std::span<const Id> symbols, Array<Id>& ids, Pace& pace) const {
-    if (symbols.size() > kShort)
-      return void(merge_long(symbols.size(), copier(symbols), ids, pace));
+  template <class Symbols>
+  void append_ids(Symbols& symbols, Array<Id>& ids, Pace& pace) const {
+    if (symbols(0, kShort + 1).size() > kShort)
+      return void(merge_long(std::ref(symbols), ids, pace));
     apply(symbols, pace, [&](Merged token) { ids.push(token.id); });
   }
 
-  // Writes the symbols from `begin` up to `end`, so that a long word's need not all be in memory.
-  using WriteSymbols = std::function<void(std::size_t begin, std::size_t end, Id* out)>;
-  // Appends the ids of `size` symbols, and returns whether a token ends at each place among them.
-  std::vector<bool> merge_long(std::size_t size, const WriteSymbols& write, Array<Id>& ids,
-                               Pace& pace) const;
+  // As `symbols` above, so that a long word's need not all be in memory.
+  using ReadSymbols = std::function<std::span<const Id>(std::size_t first, std::size_t count)>;
+  // Appends the ids, and returns whether a token ends at each place among the symbols.
+  std::vector<bool> merge_long(const ReadSymbols& read, Array<Id>& ids, Pace& pace) const;
 
   // In no order, and among them free slots, with kNoId and kNoRank.
   std::span<const Merge> all() const { return slots_; }
@@ -121,11 +122,6 @@ class MergeTable {
   Merged* merge_short(std::span<const Id> symbols, std::uint32_t offset, Merged* out) const;
   Merged* merge_by_heap(std::span<const Id> symbols, std::uint32_t offset, Merged* out,
                         Pace& pace) const;
-  static WriteSymbols copier(std::span<const Id> symbols) {
-    return [symbols](std::size_t begin, std::size_t end, Id* out) {
-      std::copy(symbols.begin() + begin, symbols.begin() + end, out);
-    };
-  }
 
   Array<Merge> slots_;
   std::vector<std::uint16_t> seeds_;

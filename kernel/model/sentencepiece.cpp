@@ -3,6 +3,7 @@
 
 #include "model/marker_cuts.hpp"
 #include "model/spell_unknown.hpp"
+#include "model/symbol_row.hpp"
 #include "text/char_trie.hpp"
 
 namespace tokkit {
@@ -68,14 +69,13 @@ class ScoredBpe final : public ModelOf<ScoredBpe> {
 
   template <class Out>
   void run(Text word, Out& out, Scratch& scratch) const {
-    const auto symbols = scratch.numbers.borrow();
-    symbols->clear();
-    for (const Byte* at = word.data; at < word.end(); scratch.pace.step(1)) {
-      symbols->push(next_symbol(at, word.end()));
-    }
+    SymbolRow symbols(word, scratch, [&](const Byte* at, const Byte* stop, Array<Id>& row) {
+      for (; at < stop; scratch.pace.step(1)) row.push(next_symbol(at, word.end()));
+      return at;
+    });
     const Pieces& pieces = index_.pieces();
     UnknownSpeller speller(word, fallback_, out);
-    merges_.apply(*symbols, scratch.pace, [&](Merged token) {
+    merges_.apply(symbols, scratch.pace, [&](Merged token) {
       if (token.id >= pieces.size()) return speller.add(kNoId, char_size(*speller.next()));
       const auto parts = unused_.find(token.id);
       if (parts == unused_.end()) return speller.add(token.id, pieces[token.id].size());

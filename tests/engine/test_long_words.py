@@ -1,11 +1,13 @@
 """Phrases, and words too long to wait in the backlog, get the reference's ids."""
 
 import random
+import unicodedata
 from itertools import pairwise
 
 import pytest
 
 import tokkit
+from support import kernel_cases as cases
 from tokkit import plugin as p
 
 LETTERS = "aabbcé "
@@ -85,3 +87,74 @@ def test_unigram_pieces_cross_the_stretches_of_a_long_word(longest):
     vocab = sorted({*word, *(word[at : at + rng.randint(2, longest)] for at in starts)})
     native, reference = both(tokkit.Spec(p.Unigram(vocab, [-1 - rng.random() for _ in vocab])))
     assert native.encode(word) == reference.encode(word)
+
+
+def test_a_long_word_is_read_in_stretches():
+    compared = set()
+    for seed in range(80):
+        rng = random.Random(seed)
+        words = ["".join(rng.choices("aabé한", k=12)) for _ in range(4)]
+        model = cases.random_model(rng, words, byte_level=False)
+        atoms = words * 50
+        if isinstance(model, p.RankBpe):
+            model = p.RankBpe(list(dict.fromkeys([*model.vocab, *"abé한"])))
+        elif isinstance(model, p.MergeBpe | p.ScoredBpe):
+            atoms += ["😀"] * 20 + ["😀" * 1100]  # unknown text, some of it longer than a stretch
+        else:
+            continue
+        native, reference = both(tokkit.Spec(model))
+        word = "".join(rng.choices(atoms, k=500))
+        assert native.encode(word) == reference.encode(word), seed
+        compared.add(type(model))
+    assert len(compared) == 3
+
+
+def test_a_long_word_may_end_anywhere_in_a_window():
+    model = p.MergeBpe(["a", "b", "aa", "aab"], ["a a", "aa b"])
+    native, reference = both(tokkit.Spec(model))
+    words = [("aaaaab" * 70)[:size] for size in range(250, 400)]
+    assert native.encode_batch(words) == reference.encode_batch(words)
+
+
+@pytest.mark.parametrize("length", [5000, 5001])
+@pytest.mark.parametrize("lead", [0, 9000])
+def test_merging_goes_back_over_several_stretches(length, lead):
+    # Each pair ranks before the one to its left, so the last character decides the first pair.
+    chain = [chr(0x4E00 + at) for at in range(length)]
+    merges = list(pairwise(chain))[::-1]
+    model = p.MergeBpe(["a", *chain, *map("".join, merges)], merges)
+    native, reference = both(tokkit.Spec(model))
+    word = "a" * lead + "".join(chain) + "a" * lead
+    assert native.encode(word) == reference.encode(word)
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKD"])
+def test_runs_of_marks_are_ordered_with_their_offsets(form):
+    rng = random.Random(form)
+    # Some are several marks, or a letter and marks, so a run may begin within a character.
+    marks = "\u0301\u0300\u0323\u0327\u05b0\u0344\u0345\u0f73\uff9e"
+    runs = ["".join(rng.choices(marks, k=rng.choice([0, 1, 2, 5, 400]))) for _ in range(40)]
+    text = "".join(rng.choice("aệ한ᾂ") + run for run in runs)
+    model = p.MergeBpe(sorted(set(unicodedata.normalize(form, text))), [])
+    native, reference = both(tokkit.Spec(model, normalizers=[p.UnicodeForm(form.lower())]))
+    assert native.segment(text) == reference.segment(text)
+    assert "".join(model.vocab[at] for at in native.encode(text)) == unicodedata.normalize(
+        form, text
+    )
+
+
+@pytest.mark.parametrize(
+    ("normalizers", "word"),
+    [
+        ([p.Strip()], "ab"),  # the result lies in the input's copy
+        ([p.Lowercase(), p.Strip()], "AB"),
+        ([p.Prepend("ab"), p.Lowercase(), p.Strip()], "AB"),
+    ],
+)
+def test_a_text_so_huge_that_its_spare_copies_are_released(normalizers, word):
+    spec = tokkit.Spec(p.Lookup(["ab"]), normalizers=normalizers, splitters=[p.Whitespace()])
+    native, reference = both(tokkit.Tokenizer(spec).with_tokens(["<x>"], special=True).spec)
+    for template in [" {word} <x> {word}{gap}", " {word}{gap}<x> {word}"]:
+        expected = reference.encode(template.format(word=word, gap=" "), allowed_special="all")
+        huge = template.format(word=word, gap=" " * (17 << 20))
+        assert native.encode(huge, allowed_special="all") == expected
