@@ -7,7 +7,6 @@
 namespace tokkit {
 namespace {
 
-constexpr Id kUnreached = kNoId - 1;
 // How many characters' pieces are looked up before any of them is scored.
 constexpr std::size_t kStretch = 32;
 constexpr std::size_t kDecoded = 4096;
@@ -70,8 +69,12 @@ Id Lattice::find(Text text) const {
   return found;
 }
 
-template <class Score, bool kMargin>
-Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scratch& scratch) const {
+template <class Score, bool kMargin, class Step>
+Lattice::Found Lattice::best_path(Score total, Text word, Array<Step>& path,
+                                  Scratch& scratch) const {
+  constexpr bool kKeepsIds = std::is_same_v<Step, Id>;
+  constexpr Step kUnreached = static_cast<Step>(kNoId - 1);
+
   // A long word is decoded a few thousand characters at a time. `points` begins at `dropped`.
   const auto points = scratch.numbers.borrow();
   points->clear();
@@ -92,7 +95,7 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
   // `last[end]` is the last token of the best path to there. Only the totals within one piece's
   // reach are needed at a time, so they lie in a ring.
   path.resize(size + 1);
-  Id* const last = path.data();
+  Step* const last = path.data();
   std::fill_n(last, size + 1, kUnreached);
   const std::size_t mask = std::bit_ceil(std::min(longest_, size) + 1) - 1;
   const auto score_array = scratch.scores.borrow();
@@ -127,34 +130,32 @@ Lattice::Found Lattice::best_path(Score total, Text word, Array<Id>& path, Scrat
       const std::uint64_t keeps = std::uint64_t{wins} - 1, bits = std::bit_cast<std::uint64_t>(sum);
       totals[end & mask] =
           std::bit_cast<double>(bits ^ ((bits ^ std::bit_cast<std::uint64_t>(best)) & keeps));
-      last[end] = id ^ ((id ^ last[end]) & static_cast<Id>(keeps));
+      const Step step = static_cast<Step>(kKeepsIds ? id : end - start);
+      last[end] = step ^ ((step ^ last[end]) & static_cast<Step>(keeps));
     }
   }
 
   // The path is written backwards over the part of `last` that has been read.
   double margin = kInfinity;
-  Id* first = last + size + 1;
+  Step* first = last + size + 1;
   for (std::size_t end = size; end;) {
     if constexpr (kMargin) margin = std::min(margin, margins[end]);
-    const Id id = *--first = last[end];
-    end -= entry(id).chars;
+    const Step step = *--first = last[end];
+    end -= kKeepsIds ? entry(step).chars : step;
   }
   path.end_at(std::copy(first, last + size + 1, last));
   return {totals[size & mask], margin};
 }
 
-void Lattice::search(Text word, Array<Id>& path, Scratch& scratch) const {
-  best_path<double, false>(0, word, path, scratch);
-}
+template Lattice::Found Lattice::best_path<double, false>(double, Text, Array<Id>&, Scratch&) const;
+template Lattice::Found Lattice::best_path<double, false>(double, Text, Array<Byte>&,
+                                                          Scratch&) const;
+template Lattice::Found Lattice::best_path<float, false>(float, Text, Array<Id>&, Scratch&) const;
+template Lattice::Found Lattice::best_path<float, false>(float, Text, Array<Byte>&, Scratch&) const;
 
 double Lattice::search_with_margin(Text word, Array<Id>& path, Scratch& scratch) const {
   prepare(word);
   return best_path<double, true>(0, word, path, scratch).margin;
-}
-
-float Lattice::search_from(float total, Text word, Array<Id>& path, Scratch& scratch) const {
-  prepare(word);
-  return static_cast<float>(best_path<float, false>(total, word, path, scratch).total);
 }
 
 }  // namespace tokkit

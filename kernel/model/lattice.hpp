@@ -17,12 +17,30 @@ class Lattice {
  public:
   Lattice(const Pieces& pieces, std::vector<double> scores, double unknown_score);
 
-  // Sums in double, from zero. It is quicker some time after `prepare`.
-  void search(Text word, Array<Id>& path, Scratch& scratch) const;
-  // The same, and returns by how much the path beats every other.
+  // Calls `visit(id)` along the best path, summed in `Score` from `total`, and returns the new
+  // total. It is quicker some time after `prepare`.
+  template <class Score, class Visit>
+  Score search(Score total, Text word, Scratch& scratch, Visit visit) const {
+    if (word.size <= kHugeWord || longest_ > kMostChars) {
+      const auto path = scratch.numbers.borrow();
+      total = static_cast<Score>(best_path<Score, false>(total, word, *path, scratch).total);
+      for (const Id id : *path) visit(id);
+      return total;
+    }
+    // A search keeps a step for each character. Lengths take a quarter of the memory of ids.
+    Array<Byte> lengths;
+    total = static_cast<Score>(best_path<Score, false>(total, word, lengths, scratch).total);
+    std::size_t end = 0;
+    for (Byte chars : lengths) {
+      const std::size_t begin = end;
+      for (; chars; --chars) end += char_size(word.data[end]);
+      visit(find(word.slice(begin, end)));
+      scratch.pace.step(end - begin);
+    }
+    return total;
+  }
+  // Sums in double, from zero, and returns by how much the path beats every other.
   double search_with_margin(Text word, Array<Id>& path, Scratch& scratch) const;
-  // Sums as sentencepiece does: in float, from `total`. Returns the new total.
-  float search_from(float total, Text word, Array<Id>& path, Scratch& scratch) const;
 
   // Asks for the memory that a search of `word` will read first.
   void prepare(Text word) const;
@@ -37,6 +55,8 @@ class Lattice {
   double largest_score() const { return largest_score_; }
 
  private:
+  static constexpr std::size_t kHugeWord = 1 << 20, kMostChars = 253;
+
   // Together, so that one wait for memory brings all that a search needs of a piece.
   struct Entry {
     double score;
@@ -53,8 +73,9 @@ class Lattice {
 
   void find_edges(std::span<const std::uint32_t> points, Array<std::uint64_t>& edges,
                   Pace& pace) const;
-  template <class Score, bool kMargin>
-  Found best_path(Score total, Text word, Array<Id>& path, Scratch& scratch) const;
+  // A step of the path is a token's id, or as a Byte its length in characters.
+  template <class Score, bool kMargin, class Step>
+  Found best_path(Score total, Text word, Array<Step>& path, Scratch& scratch) const;
 
   CharTrie trie_;
   Array<Entry> entries_;

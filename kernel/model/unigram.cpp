@@ -20,21 +20,19 @@ class Unigram final : public ModelOf<Unigram> {
 
   template <class Out>
   void run(Text word, Out& out, Scratch& scratch) const {
-    const auto path = scratch.numbers.borrow();
-    lattice_.search(word, *path, scratch);
     std::size_t at = 0, known = 0;
-    for (const Id id : *path) {
+    lattice_.search(0.0, word, scratch, [&](Id id) {
       const std::size_t begin = at;
       at += lattice_.size(id, word.data + at);
       if (id == kNoId || id == fallback_.unknown) {
         if (hides_bytes_ && spells_byte_piece(word.view().substr(at - 1, 6))) {
           emit_unknown(word, std::exchange(known, at), at, out);
         }
-        continue;
+        return;
       }
       if (known < begin) emit_unknown(word, known, begin, out);
       emit(out, id, begin, known = at);
-    }
+    });
     if (known < at) emit_unknown(word, known, at, out);
   }
 
@@ -76,10 +74,7 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
 
   template <class Out>
   void run(Text word, Out& out, Scratch& scratch) const {
-    const auto path = scratch.numbers.borrow();
-    lattice_.search_from(0, word, *path, scratch);
-    UnknownSpeller speller(word, fallback_, out);
-    for (const Id id : *path) speller.add(id, lattice_.size(id, speller.next()));
+    search_from(0, word, out, scratch);
   }
 
   bool takes_given_ids() const override { return false; }
@@ -96,6 +91,15 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
   }
 
  private:
+  // Returns the new total.
+  template <class Out>
+  float search_from(float total, Text word, Out& out, Scratch& scratch) const {
+    lattice_.prepare(word);
+    UnknownSpeller speller(word, fallback_, out);
+    return lattice_.search(total, word, scratch,
+                           [&](Id id) { speller.add(id, lattice_.size(id, speller.next())); });
+  }
+
   void encode_parts(Text text, Words parts, float& total, Array<Id>& ids, Worker& worker) const {
     CacheTable* const table = cache_.open(worker.cache);
     const auto path = worker.scratch.numbers.borrow();
@@ -112,11 +116,11 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
         is_safe = std::abs(total) < static_cast<float>(path->back());
         path->resize(path->size() - 1);
       }
-      if (is_safe) {
-        for (const Id id : *path) total += static_cast<float>(lattice_.score(id));
-      } else {
-        total = lattice_.search_from(total, part, *path, worker.scratch);
+      if (!is_safe) {
+        total = search_from(total, part, ids, worker.scratch);
+        continue;
       }
+      for (const Id id : *path) total += static_cast<float>(lattice_.score(id));
       if (std::find(path->begin(), path->end(), kNoId) == path->end()) {
         for (const Id id : *path) ids.push(id);
       } else {

@@ -158,3 +158,16 @@ def test_a_text_so_huge_that_its_spare_copies_are_released(normalizers, word):
         expected = reference.encode(template.format(word=word, gap=" "), allowed_special="all")
         huge = template.format(word=word, gap=" " * (17 << 20))
         assert native.encode(huge, allowed_special="all") == expected
+
+
+@pytest.mark.parametrize(("piece_types", "longest"), [(None, 5), (p.PieceTypes(), 5), (None, 254)])
+def test_unigram_finds_the_ids_of_a_huge_word_from_their_lengths(piece_types, longest):
+    rng = random.Random(0)
+    letters = "𠀀𠀁𠀂"  # of four bytes, so that the reference has fewer to get through
+    pieces = {"".join(rng.choices(letters, k=rng.randint(2, 4))) for _ in range(30)}
+    vocab = ["<unk>", "a", "é" * longest, *letters[:2], *sorted(pieces)]
+    scores = [-0.3 * rng.randint(1, 6) for _ in vocab]
+    model = p.Unigram(vocab, scores, "<unk>", False, False, piece_types)
+    native, reference = both(tokkit.Spec(model))
+    word = "é" * 600 + "".join(rng.choices(letters + "a", [30, 30, 30, 1], k=270_000))
+    assert native.encode(word) == reference.encode(word)
