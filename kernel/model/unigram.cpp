@@ -91,9 +91,9 @@ class SentencePieceUnigram final : public ModelOf<SentencePieceUnigram> {
   }
 
  private:
-  // Returns the new total.
+  // Returns the new total. Inlined, it would slow the loop over cached parts.
   template <class Out>
-  float search_from(float total, Text word, Out& out, Scratch& scratch) const {
+  TOKKIT_NOINLINE float search_from(float total, Text word, Out& out, Scratch& scratch) const {
     lattice_.prepare(word);
     UnknownSpeller speller(word, fallback_, out);
     return lattice_.search(total, word, scratch,
