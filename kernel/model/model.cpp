@@ -14,6 +14,10 @@ class Selection {
     indexes_[size_] = static_cast<std::uint16_t>(index);
     size_ += wanted;
   }
+  void add_in_order(std::size_t index) {
+    add_if(true, index);
+    std::rotate(std::upper_bound(indexes_, room() - 1, index), room() - 1, room());
+  }
   std::uint16_t* room() { return indexes_ + size_; }
   void end_at(const std::uint16_t* end) { size_ = end - indexes_; }
   const std::uint16_t* begin() const { return indexes_; }
@@ -26,6 +30,7 @@ class Selection {
 
 // Looks a block of words up in passes, each of which asks for the memory that the next will read.
 // So the waits overlap, where one word at a time would wait for each in turn.
+// Returns the missing words in order, which `fill_holes` needs.
 Selection recall(const CacheTable& table, Text text, Words words, CacheTable::Key* keys,
                  CacheTable::Ids* found) {
   constexpr std::size_t kSlotsInLine = 64 / sizeof(CacheTable::Slot);
@@ -62,7 +67,7 @@ Selection recall(const CacheTable& table, Text text, Words words, CacheTable::Ke
     spilled.add_if(words[at].end - words[at].begin > CacheTable::kInlineBytes, at);
   }
   for (const std::size_t at : spilled) {
-    missing.add_if(!CacheTable::belong_to(found[at], text[words[at]]), at);
+    if (!CacheTable::belong_to(found[at], text[words[at]])) missing.add_in_order(at);
   }
   return missing;
 }

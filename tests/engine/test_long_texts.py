@@ -100,3 +100,13 @@ def test_added_tokens_keep_their_places_among_waiting_words(cached, kernel, requ
     texts = ["".join(rng.choices(words + marks, k=rng.choice([0, 2, 400]))) for _ in range(60)]
     expected = tokkit.Tokenizer(spec, backend="reference").encode_batch(texts)
     assert tokkit.Tokenizer(spec).encode_batch(texts) == expected
+
+
+def test_a_word_with_the_hash_of_a_cached_one_keeps_its_place():
+    # Of words that differ only in their 8th, 12th and 16th bytes, many share a hash.
+    letters = [chr(0x1F600 + at) for at in range(64)]
+    spec = tokkit.Spec(MergeBpe(letters, []), splitters=[Whitespace()])
+    rng = random.Random(0)
+    words = [letters[0] + "".join(rng.choices(letters, k=3)) for _ in range(20_000)]
+    expected = [letters.index(letter) for word in words for letter in word]
+    assert tokkit.Tokenizer(spec).encode(" ".join(words)) == expected
