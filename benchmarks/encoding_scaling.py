@@ -2,10 +2,9 @@
 
     python benchmarks/encoding_scaling.py TOKENIZER...
 
-Each kind of text is encoded as one string of 1 MB and one of 10 MB.
+Each kind of text is encoded as one string of 3 MB and one of 30 MB.
 """
 
-import random
 import re
 import sys
 import time
@@ -16,18 +15,30 @@ from encoders import SPARE_BYTES
 
 import tokkit
 
-NO_SPACE = "".join(random.Random(0).choices("etaoinshrdlucm", k=10_000_000))
+
+def drawn(characters: str, size: int) -> str:
+    """About `size` bytes of the characters, which are all of one size, in random order."""
+    points = np.array([ord(character) for character in characters], "<u4")
+    count = size // len(characters[0].encode())
+    return np.random.default_rng(0).choice(points, count).tobytes().decode("utf-32-le")
+
+
 TEXTS = {
     "one letter": lambda size: "a" * size,
+    "no space": lambda size: drawn("etaoinshrdlucm", size),
     "spaces": lambda size: " " * size,
+    "newlines": lambda size: "\n" * size,
     "digits": lambda size: "1234567890" * (size // 10),
+    "letter, digit": lambda size: "a1" * (size // 2),
     "combining marks": lambda size: "\u0301\u0323" * (size // 4),
-    "no space": lambda size: NO_SPACE[:size],
+    "emoji": lambda size: drawn("".join(map(chr, range(0x1F600, 0x1F640))), size),
+    "CJK": lambda size: drawn("".join(map(chr, range(0x4E00, 0x5E00))), size),
 }
 
 
 def megabytes(field: str) -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1000
+    kibibytes = re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    return int(kibibytes) * 1024 / 1e6
 
 
 def measure(tok: tokkit.Tokenizer, text: str) -> tuple[float, float]:
@@ -40,14 +51,14 @@ def measure(tok: tokkit.Tokenizer, text: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    print("| Tokenizer | Text | Seconds for 10 MB | Times 1 MB's | Extra MB |")
+    print("| Tokenizer | Text | Seconds for 30 MB | Times 3 MB's | Extra MB |")
     print("| --- | --- | --: | --: | --: |")
     for source in sys.argv[1:]:
         tok = tokkit.load(source)
         tok.encode_flat(["warm up"])
         for kind, make in TEXTS.items():
-            small, _ = measure(tok, make(1_000_000))
-            large, extra = measure(tok, make(10_000_000))
+            small, _ = measure(tok, make(3_000_000))
+            large, extra = measure(tok, make(30_000_000))
             name = Path(source).name
             print(f"| {name} | {kind} | {large:.3f} | {large / small:.1f} | {extra:.0f} |")
 
