@@ -119,3 +119,13 @@ def test_a_proved_pair_serves_for_the_later_cuts():
     assert asked == [1, 2, 3]
     assert [at // part for at in places] == [1, 2, 4, 5, 6]
     assert all(cuts.find(text, at) == at for at in places)
+
+
+def test_a_word_with_the_hash_of_a_cached_one_keeps_its_place():
+    # Of words that differ only in their 8th, 12th and 16th bytes, many share a hash.
+    letters = [chr(0x1F600 + at) for at in range(64)]
+    spec = tokkit.Spec(MergeBpe(letters, []), splitters=[Whitespace()])
+    rng = random.Random(0)
+    words = [letters[0] + "".join(rng.choices(letters, k=3)) for _ in range(20_000)]
+    expected = [letters.index(letter) for word in words for letter in word]
+    assert tokkit.Tokenizer(spec).encode(" ".join(words)) == expected
