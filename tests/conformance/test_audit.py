@@ -314,6 +314,18 @@ def test_an_id_with_no_declared_role_need_only_have_a_token(plain):
     assert "eos_token_id 50256 (no token)" in advice["role-id-differs"]
 
 
+@pytest.mark.parametrize("saved_as", [float, str])
+def test_a_number_counts_however_it_was_saved(plain, saved_as):
+    def advice_with(number):
+        config = {"eos_token_id": [number(50256)], "vocab_size": number(5)}
+        write(plain, config=config, added_tokens={"<s>": number(7)})
+        return {advice.name: advice.message for advice in tokkit.audit(plain).advice}
+
+    expected = advice_with(int)
+    assert set(expected) == {"role-id-differs", "written-id-differs", "ids-beyond-vocab-size"}
+    assert advice_with(saved_as) == expected
+
+
 def test_a_role_whose_token_only_the_settings_add_is_no_contradiction(gpt2):
     write(gpt2, tokenizer_config={"tokenizer_class": "GPT2Tokenizer", "pad_token": "<|end|>"})
     id = auto(gpt2).pad_token_id

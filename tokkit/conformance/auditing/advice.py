@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokkit.conformance.auditing.chat_advice import chat_advice
 from tokkit.conformance.auditing.copies import Copy
-from tokkit.conformance.auditing.written_ids import WrittenIds
+from tokkit.conformance.auditing.written_ids import WrittenIds, whole_number
 from tokkit.conformance.checks.coverage import NothingDropped
 from tokkit.conformance.harness.sides import reference_for
 from tokkit.conformance.reports.report import Advice, plural
@@ -72,13 +72,14 @@ def _embedding_rows(folder: Path) -> int | None:
         config = ModelFolder(folder).read(MODEL_CONFIG)
         # A model of text and images keeps its language model's settings apart.
         for section in config.get("text_config"), config:
-            if isinstance(section, dict) and type(size := section.get("vocab_size")) is int:
+            size = whole_number(section.get("vocab_size")) if isinstance(section, dict) else None
+            if size is not None:
                 return size
     return None
 
 
 def _beyond(spec: Spec, rows: int | None) -> Iterator[tuple[str, str]]:
-    if rows is not None and (beyond := [p for p in spec.pieces[max(rows, 0) :] if p is not None]):
+    if rows is not None and (beyond := [p for p in spec.pieces[rows:] if p is not None]):
         message = (
             f"{MODEL_CONFIG} has vocab_size {rows:,}, so the model has no embedding for "
             f"{plural(len(beyond), 'token')}: {_listed(beyond)}. Resize the embeddings, or keep "

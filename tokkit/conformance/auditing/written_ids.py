@@ -1,5 +1,6 @@
 """The ids that a folder's files write down, held to the vocabulary and the roles."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -75,8 +76,8 @@ class WrittenIds:
             wrong = [
                 f"{quoted(token)} the id {_described(spec, id)}"
                 + (f" instead of {ids[token]}" if token in ids else "")
-                for token, id in claims
-                if isinstance(token, str) and type(id) is int
+                for token, written in claims
+                if isinstance(token, str) and (id := whole_number(written)) is not None
                 # A new token under a free id contradicts nothing.
                 if _piece(spec, id) != token and (token in ids or _piece(spec, id) is not None)
             ]
@@ -94,9 +95,8 @@ class WrittenIds:
         padding = _object(file.get("padding"))
         return {
             f"added_tokens_decoder in {CONFIG}": [
-                (entry.get("content") if isinstance(entry, dict) else entry, int(id))
+                (entry.get("content") if isinstance(entry, dict) else entry, id)
                 for id, entry in listed.items()
-                if id.isdecimal()
             ],
             OLD_ADDED: list(self._read(OLD_ADDED).items()),
             f"added_tokens in {_TOKENIZER}": [
@@ -129,7 +129,13 @@ def _array(value: object) -> list[Any]:
 
 def _ids(value: object) -> list[int]:
     """One id or several. Some configs write -1 for none."""
-    return [id for id in _array(value) or [value] if type(id) is int and id >= 0]
+    return [id for id in map(whole_number, _array(value) or [value]) if id is not None]
+
+
+def whole_number(value: object) -> int | None:
+    """A number from 0 up, also if a tool has saved it as 2.0 or "2"."""
+    found = re.fullmatch(r"([0-9]{1,18})(\.0+)?", str(value))
+    return int(found[1]) if found else None
 
 
 def _piece(spec: Spec, id: int) -> str | None:
