@@ -147,11 +147,11 @@ def _replace(stage: n.Replace, seam: Seam) -> Outcomes:
 
 
 def _precompiled(stage: Precompiled, seam: Seam) -> Outcomes:
-    left, (firsts, _) = seam.left[-1], stage.rules.in_long_keys
+    left, rules = seam.left[-1], stage.rules
     # Such a character joins the next one's cluster, which its rule would replace whole.
     prepended = unicode.grapheme_classes(stage.unicode)["Prepend"]
     joiners = (chr(point) for low, high in prepended for point in range(low, high + 1))
-    if seam.right in firsts or any(stage.rules.is_open(char, 0) for char in joiners):
+    if rules.starts_long_key(seam.right) or any(rules.is_open(char, 0) for char in joiners):
         return None
     if len(unicode.graphemes(f"a{left}{seam.right}", stage.unicode)) < 3:
         return None
@@ -159,8 +159,10 @@ def _precompiled(stage: Precompiled, seam: Seam) -> Outcomes:
 
 
 def _sentencepiece(stage: SentencePieceNormalizer, seam: Seam) -> Outcomes:
-    left, (firsts, later) = seam.left[-1], stage.rules.in_long_keys
-    if stage.whitespace_as_suffix or left in later or seam.right in later or seam.right in firsts:
+    left, rules = seam.left[-1], stage.rules
+    if stage.whitespace_as_suffix or rules.starts_long_key(seam.right):
+        return None
+    if left in rules.later_in_keys or seam.right in rules.later_in_keys:
         return None
     if any(symbol.endswith(left) or left + seam.right in symbol for symbol in stage.user_defined):
         return None

@@ -79,26 +79,38 @@ class Charsmap:
                     )
 
     @cached_property
-    def in_long_keys(self) -> tuple[frozenset[str], frozenset[str]]:
-        """The characters that begin a key of several, and those that come later in one."""
-        children, units = self._children(), self._units
+    def _long_key_starts(self) -> dict[str, int]:
+        """The characters that begin a key of several, each with the node that it leads to."""
+        children = self._children()
+        return {char: node for char, node in self._steps(children, self._root) if node in children}
 
-        def steps(node: int, char: bytes) -> Iterator[tuple[str, int]]:
-            if char and len(char) > _FOLLOWING[char[0]]:
-                yield char.decode(errors="ignore"), node
-                return
-            for at in children.get(node, ()):
-                yield from steps(at ^ _offset(units[at]), char + bytes([units[at] & 0xFF]))
+    def starts_long_key(self, char: str) -> bool:
+        """Whether a key of several characters begins with this one."""
+        return char in self._long_key_starts
 
-        firsts = {char: node for char, node in steps(self._root, b"") if node in children}
+    @cached_property
+    def later_in_keys(self) -> frozenset[str]:
+        """The characters that come after the first in some key."""
+        children = self._children()
         later: set[str] = set()
-        seen = level = set(firsts.values())
+        seen = level = set(self._long_key_starts.values())
         while level:
-            found = [step for node in level for step in steps(node, b"")]
+            found = [step for node in level for step in self._steps(children, node)]
             later.update(char for char, _ in found)
             level = {node for _, node in found} - seen
             seen = seen | level
-        return frozenset(firsts), frozenset(later)
+        return frozenset(later)
+
+    def _steps(
+        self, children: dict[int, list[int]], node: int, char: bytes = b""
+    ) -> Iterator[tuple[str, int]]:
+        """Each character that may come next, with the node that it leads to."""
+        if char and len(char) > _FOLLOWING[char[0]]:
+            yield char.decode(errors="ignore"), node
+            return
+        for at in children.get(node, ()):
+            unit = self._units[at]
+            yield from self._steps(children, at ^ _offset(unit), char + bytes([unit & 0xFF]))
 
     def _children(self) -> dict[int, list[int]]:
         children = defaultdict(list)
