@@ -1,18 +1,16 @@
 """What harms a model even where every copy of its tokenizer agrees."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from tokkit.conformance.auditing.chat_advice import chat_advice
 from tokkit.conformance.auditing.copies import Copy
-from tokkit.conformance.auditing.written_ids import WrittenIds, whole_number
+from tokkit.conformance.auditing.written_ids import WrittenIds
 from tokkit.conformance.checks.coverage import NothingDropped
 from tokkit.conformance.harness.sides import reference_for
 from tokkit.conformance.reports.report import Advice, plural
 from tokkit.contracts.check import CheckRequest
-from tokkit.errors import FormatError
-from tokkit.interop.transformers_files.folder import MODEL_CONFIG, ModelFolder
+from tokkit.interop.transformers_files.folder import MODEL_CONFIG
 from tokkit.spec import Spec
 from tokkit.text.display import quoted
 
@@ -24,19 +22,20 @@ _CHARACTERS = [*map(chr, (*range(0x100), *_LEADS, *range(0x40000, 0x110000, 0x40
 
 def advise(copies: Sequence[Copy], folder: Path) -> list[Advice]:
     """Each piece of advice once, with the copies that it is about."""
-    rows = _embedding_rows(folder)
     written = WrittenIds(folder)
     found: dict[tuple[str, str], list[str]] = {}
     for copy in copies:
         spec = copy.spec
-        items = [] if copy.is_bare else [*chat_advice(reference_for(spec), written.stop_ids)]
-        # A file that is opened again without the settings may lack the tokens that they add.
-        if not copy.is_bare and copy is next(c for c in copies if c.file == copy.file):
-            items += written.against_roles(spec)
-        # The other copies are held to the first, and may spell a token in their own way.
-        if not copy.is_bare and copy is copies[0]:
-            items += written.against_vocabulary(spec)
-        for item in (*items, *_padding(spec), *_dropped(spec), *_beyond(spec, rows)):
+        items: list[tuple[str, str]] = []
+        if not copy.is_bare:
+            items += chat_advice(reference_for(spec), written.stop_ids)
+            # A file that is opened again without the settings may lack the tokens that they add.
+            if copy is next(c for c in copies if c.file == copy.file):
+                items += written.against_roles(spec)
+            # The other copies are held to the first, and may spell a token in their own way.
+            if copy is copies[0]:
+                items += written.against_vocabulary(spec)
+        for item in (*items, *_padding(spec), *_dropped(spec), *_beyond(spec, written.vocab_size)):
             found.setdefault(item, []).append(copy.name)
     return [Advice(name, message, tuple(names)) for (name, message), names in found.items()]
 
@@ -65,17 +64,6 @@ def _dropped(spec: Spec) -> Iterator[tuple[str, str]]:
             "Remove or replace them before encoding."
         )
         yield "dropped-bytes", message
-
-
-def _embedding_rows(folder: Path) -> int | None:
-    with suppress(FormatError):  # opening the copies has reported a damaged file
-        config = ModelFolder(folder).read(MODEL_CONFIG)
-        # A model of text and images keeps its language model's settings apart.
-        for section in config.get("text_config"), config:
-            size = whole_number(section.get("vocab_size")) if isinstance(section, dict) else None
-            if size is not None:
-                return size
-    return None
 
 
 def _beyond(spec: Spec, rows: int | None) -> Iterator[tuple[str, str]]:

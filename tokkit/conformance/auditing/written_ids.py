@@ -33,14 +33,24 @@ class WrittenIds:
         return {}
 
     @cached_property
+    def _model_sections(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """A model of text and images keeps its language model's settings apart. They come first."""
+        config = self._read(MODEL_CONFIG)
+        return _object(config.get("text_config")), config
+
+    @property
+    def vocab_size(self) -> int | None:
+        """How many ids the model has embeddings for."""
+        sizes = (_whole_number(section.get("vocab_size")) for section in self._model_sections)
+        return next((size for size in sizes if size is not None), None)
+
+    @cached_property
     def _of_roles(self) -> dict[tuple[str, str], list[int]]:
         """The ids that each of the model's configs gives to each role."""
-        model = self._read(MODEL_CONFIG)
+        text, model = self._model_sections
         sections = {
             GENERATION_CONFIG: self._read(GENERATION_CONFIG),
-            # A model of text and images keeps its language model's settings apart.
-            MODEL_CONFIG: _object(model.get("text_config"))
-            | {key: value for key, value in model.items() if value is not None},
+            MODEL_CONFIG: text | {key: value for key, value in model.items() if value is not None},
         }
         return {
             (file, role): ids
@@ -77,7 +87,7 @@ class WrittenIds:
                 f"{quoted(token)} the id {_described(spec, id)}"
                 + (f" instead of {ids[token]}" if token in ids else "")
                 for token, written in claims
-                if isinstance(token, str) and (id := whole_number(written)) is not None
+                if isinstance(token, str) and (id := _whole_number(written)) is not None
                 # A new token under a free id contradicts nothing.
                 if _piece(spec, id) != token and (token in ids or _piece(spec, id) is not None)
             ]
@@ -129,10 +139,10 @@ def _array(value: object) -> list[Any]:
 
 def _ids(value: object) -> list[int]:
     """One id or several. Some configs write -1 for none."""
-    return [id for id in map(whole_number, _array(value) or [value]) if id is not None]
+    return [id for id in map(_whole_number, _array(value) or [value]) if id is not None]
 
 
-def whole_number(value: object) -> int | None:
+def _whole_number(value: object) -> int | None:
     """A number from 0 up, also if a tool has saved it as 2.0 or "2"."""
     found = re.fullmatch(r"([0-9]{1,18})(\.0+)?", str(value))
     return int(found[1]) if found else None
