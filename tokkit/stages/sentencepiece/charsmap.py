@@ -81,8 +81,7 @@ class Charsmap:
     @cached_property
     def _long_key_starts(self) -> dict[str, int]:
         """The characters that begin a key of several, each with the node that it leads to."""
-        children = self._children()
-        return {char: node for char, node in self._steps(children, self._root) if node in children}
+        return {char: node for char, node in self._steps(self._root) if node in self._branches}
 
     def starts_long_key(self, char: str) -> bool:
         """Whether a key of several characters begins with this one."""
@@ -91,26 +90,28 @@ class Charsmap:
     @cached_property
     def later_in_keys(self) -> frozenset[str]:
         """The characters that come after the first in some key."""
-        children = self._children()
         later: set[str] = set()
         seen = level = set(self._long_key_starts.values())
         while level:
-            found = [step for node in level for step in self._steps(children, node)]
+            found = [step for node in level for step in self._steps(node)]
             later.update(char for char, _ in found)
             level = {node for _, node in found} - seen
             seen = seen | level
         return frozenset(later)
 
-    def _steps(
-        self, children: dict[int, list[int]], node: int, char: bytes = b""
-    ) -> Iterator[tuple[str, int]]:
+    @cached_property
+    def _branches(self) -> dict[int, list[int]]:
+        """Kept only once a cut is sought, so that a load holds no such table."""
+        return self._children()
+
+    def _steps(self, node: int, char: bytes = b"") -> Iterator[tuple[str, int]]:
         """Each character that may come next, with the node that it leads to."""
         if char and len(char) > _FOLLOWING[char[0]]:
             yield char.decode(errors="ignore"), node
             return
-        for at in children.get(node, ()):
+        for at in self._branches.get(node, ()):
             unit = self._units[at]
-            yield from self._steps(children, at ^ _offset(unit), char + bytes([unit & 0xFF]))
+            yield from self._steps(at ^ _offset(unit), char + bytes([unit & 0xFF]))
 
     def _children(self) -> dict[int, list[int]]:
         children = defaultdict(list)
